@@ -1,0 +1,47 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <span>
+
+#include "fovea/core/large_vector.hpp"
+#include "fovea/core/partition.hpp"
+
+namespace fovea {
+
+/// A sparse graph or square matrix whose rows are partitioned across ranks.
+///
+/// An undirected edge is in the rows of both of its ends, and a loop once in its own. A directed
+/// edge is in the row of its source. No row holds a neighbour twice.
+struct Graph {
+  MPI_Comm comm = MPI_COMM_SELF;
+  Partition rows;
+  bool directed = false;
+  bool weighted = false;
+  LargeVector<std::int64_t> offsets{0};  ///< Where each owned row starts, then the end.
+  LargeVector<Node> neighbours;          ///< Global ids, ascending in each row.
+  LargeVector<double> weights;           ///< Beside `neighbours`, if `weighted`.
+
+  [[nodiscard]] Node nodes() const { return rows.total(); }
+
+  // `row` counts from this rank's first.
+  [[nodiscard]] Node degree(Node row) const {
+    return static_cast<Node>(offsets[row + 1] - offsets[row]);
+  }
+  [[nodiscard]] std::span<const Node> neighbours_of(Node row) const {
+    return std::span(neighbours).subspan(offsets[row], degree(row));
+  }
+  [[nodiscard]] double weight(std::int64_t entry) const { return weighted ? weights[entry] : 1.0; }
+};
+
+/// Edges in the whole graph, each undirected one counted once. Collective.
+[[nodiscard]] std::int64_t count_edges(const Graph& graph);
+
+/// The whole graph on every rank, over MPI_COMM_SELF. Collective.
+[[nodiscard]] Graph replicate(const Graph& graph);
+
+/// A digest of the graph that does not depend on the rank count. Collective.
+[[nodiscard]] std::uint64_t fingerprint(const Graph& graph);
+
+}  // namespace fovea

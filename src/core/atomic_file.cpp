@@ -1,0 +1,86 @@
+#include "fovea/core/atomic_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <random>
+#include <system_error>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+
+namespace fovea {
+
+AtomicFile::AtomicFile(MPI_Comm comm, std::string path) : comm_(comm), path_(std::move(path)) {
+  const bool leads = rank_of(comm_) == 0;
+  if (leads) {
+    std::error_code unresolved;
+    target_ = std::filesystem::weakly_canonical(path_, unresolved);
+    if (unresolved) target_ = path_;
+    draft_ = fmt::format("{}.{:08x}.part", target_, std::random_device()());
+    struct stat older {};
+    const bool replaces = stat(target_.c_str(), &older) == 0;
+    if (replaces && !S_ISREG(older.st_mode)) failure_ = S_ISDIR(older.st_mode) ? EISDIR : ESPIPE;
+    note_failure(replaces && access(target_.c_str(), W_OK) != 0);
+    if (failure_ == 0) open_draft(O_CREAT | O_EXCL);
+    owns_draft_ = descriptor_ >= 0;
+    // A private file stays private when it is replaced.
+    if (owns_draft_ && replaces) fchmod(descriptor_, older.st_mode & ACCESSPERMS);
+  }
+  broadcast(comm_, draft_);
+  throw_if_failed();
+}
+
+AtomicFile::~AtomicFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (owns_draft_) unlink(draft_.c_str());
+}
+
+void AtomicFile::open_draft(int flags) {
+  descriptor_ = open(draft_.c_str(), O_WRONLY | O_CLOEXEC | flags, DEFFILEMODE);
+  note_failure(descriptor_ < 0);
+}
+
+void AtomicFile::note_failure(bool failed) {
+  if (failed && failure_ == 0) failure_ = errno;
+}
+
+void AtomicFile::throw_if_failed() const {
+  if (const int failure = all_max(comm_, failure_); failure != 0) {
+    throw InputError(path_, "cannot write: " + std::generic_category().message(failure));
+  }
+}
+
+void AtomicFile::write_at(std::int64_t offset, std::span<const std::byte> bytes) {
+  if (descriptor_ < 0 && !bytes.empty()) open_draft(0);
+  while (!bytes.empty() && failure_ == 0) {
+    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    note_failure(written < 0 && errno != EINTR);
+    if (written <= 0) continue;
+    bytes = bytes.subspan(written);
+    offset += written;
+  }
+}
+
+void AtomicFile::append(std::span<const std::byte> mine) {
+  const auto size = static_cast<std::int64_t>(mine.size());
+  write_at(appended_ + sum_before(comm_, size), mine);
+  appended_ += all_sum(comm_, size);
+}
+
+void AtomicFile::commit() {
+  if (descriptor_ >= 0) note_failure(fsync(descriptor_) != 0);
+  throw_if_failed();
+  if (owns_draft_) {
+    note_failure(std::rename(draft_.c_str(), target_.c_str()) != 0);
+    owns_draft_ = failure_ != 0;
+  }
+  throw_if_failed();
+}
+
+}  // namespace fovea

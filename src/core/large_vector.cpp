@@ -1,0 +1,31 @@
+#include "fovea/core/large_vector.hpp"
+
+#include <sys/mman.h>
+
+#include <new>
+
+namespace fovea {
+namespace {
+
+constexpr std::size_t huge_page = std::size_t{2} << 20;
+constexpr std::align_val_t cache_line{64};
+
+}  // namespace
+
+void* allocate_large(std::size_t bytes) {
+  if (bytes < huge_page) return ::operator new(bytes, cache_line);
+  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (block == MAP_FAILED) throw std::bad_alloc();
+  madvise(block, bytes, MADV_HUGEPAGE);
+  return block;
+}
+
+void release_large(void* block, std::size_t bytes) noexcept {
+  if (bytes < huge_page) {
+    ::operator delete(block, cache_line);
+  } else {
+    munmap(block, bytes);
+  }
+}
+
+}  // namespace fovea
