@@ -24,6 +24,13 @@ struct LinkGraph {
   LargeVector<Node> neighbours;      ///< Ascending in each row, and never the node itself.
   LargeVector<LinkWeights> weights;  ///< Beside `neighbours`; empty if all are {1, 1}.
   LargeVector<float> loops;          ///< Each node's arc to itself; empty if no node has one.
+  /// Equal for nodes that the bonus cannot tell apart. If empty, a bonus tells all nodes apart.
+  std::vector<std::uint64_t> bonus_keys;
+
+  // Only for a region, whose pinned nodes keep just their links to the unpinned ones.
+  std::vector<Node> whole_degrees;  ///< Each node's degree in the whole graph.
+  Node whole_size = 0;              ///< Nodes of the whole graph.
+  std::int64_t whole_links = 0;     ///< The sum of the whole graph's degrees.
 
   [[nodiscard]] Node size() const { return static_cast<Node>(offsets.size()) - 1; }
   [[nodiscard]] Node degree(Node node) const {
