@@ -1,0 +1,113 @@
+#include "fovea/core/shared_array.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <memory>
+
+namespace fovea {
+namespace {
+
+constexpr std::size_t shared_alignment = 64;
+constexpr std::size_t fill_piece = std::size_t{4} << 20;
+// MPI's own message buffers grow in the same place.
+constexpr std::size_t spare_shared_bytes_per_rank = std::size_t{8} << 20;
+
+/// Touching a window's pages past the room in /dev/shm would kill the process.
+bool shared_memory_holds(MPI_Comm node, std::size_t size) {
+  std::error_code unknown;
+  const auto room = std::filesystem::space("/dev/shm", unknown).available;
+  return !any_rank(node, !unknown && size + size_of(node) * spare_shared_bytes_per_rank > room);
+}
+
+MPI_Comm ranks_sharing(const Machine& machine, std::size_t size) {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(machine.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  const int group = shared_memory_holds(node, size) ? machine.ranks_per_node : 1;
+  if (group <= 0) return node;
+  MPI_Comm part = MPI_COMM_NULL;
+  MPI_Comm_split(node, rank_of(node) / group, 0, &part);
+  MPI_Comm_free(&node);
+  return part;
+}
+
+}  // namespace
+
+SharedBytes::SharedBytes(const Machine& machine, std::size_t size) : comm_(machine.comm) {
+  if (size_of(comm_) > 1) {
+    {
+      const TrafficScope scope(0);
+      sharers_ = ranks_sharing(machine, size);
+    }
+    find_proxies();
+  }
+  if (sharers_ != MPI_COMM_NULL && size_of(sharers_) > 1) {
+    map_window(size);
+  } else {
+    private_.resize(size);
+    data_ = private_.data();
+  }
+  synchronise();
+}
+
+SharedBytes::~SharedBytes() {
+  const TrafficScope scope(0, 0);
+  if (window_ != MPI_WIN_NULL) MPI_Win_free(&window_);
+  if (sharers_ != MPI_COMM_NULL) MPI_Comm_free(&sharers_);
+}
+
+void SharedBytes::find_proxies() {
+  const int me = rank_of(comm_);
+  const auto leaders = gather_each(comm_, all_min(sharers_, me));
+  std::map<int, std::vector<int>> copies;
+  for (int rank = 0; rank < std::ssize(leaders); ++rank) copies[leaders[rank]].push_back(rank);
+  copies.erase(leaders[me]);
+  for (const auto& [leader, ranks] : copies) proxies_.push_back(ranks[me % ranks.size()]);
+}
+
+void SharedBytes::map_window(std::size_t size) {
+  const std::size_t rank = rank_of(sharers_);
+  const std::size_t ranks = size_of(sharers_);
+  void* base = nullptr;
+  auto room = static_cast<MPI_Aint>(size + shared_alignment);
+  {
+    const TrafficScope scope(0);
+    int unit = 1;
+    MPI_Win_allocate_shared(rank == 0 ? room : 0, unit, MPI_INFO_NULL, sharers_, &base, &window_);
+    MPI_Win_shared_query(window_, 0, &room, &unit, &base);
+  }
+  // Pages are mapped whole, so all ranks skip the same bytes.
+  auto space = static_cast<std::size_t>(room);
+  data_ = static_cast<std::byte*>(std::align(shared_alignment, size, base, space));
+  std::fill(data_ + size * rank / ranks, data_ + size * (rank + 1) / ranks, std::byte{0});
+}
+
+void SharedBytes::fill(std::span<const std::byte> mine) {
+  auto next = gather_each(comm_, mine.size());
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::size_t{0});
+  std::ranges::copy(mine, data_ + next[rank_of(comm_)]);
+  Outbox<std::byte> outbox(next.size());
+  std::vector<std::byte> received;
+  while (!has_one_copy() && any_rank(comm_, !mine.empty())) {
+    const auto piece = mine.first(std::min(mine.size(), fill_piece));
+    mine = mine.subspan(piece.size());
+    for (const int proxy : proxies_) outbox[proxy].assign(piece.begin(), piece.end());
+    const auto counts = exchange(comm_, outbox, received);
+    const std::byte* source = received.data();
+    for (std::size_t rank = 0; rank < counts.size(); source += counts[rank++]) {
+      std::copy_n(source, counts[rank], data_ + next[rank]);
+      next[rank] += counts[rank];
+    }
+  }
+  synchronise();
+}
+
+void SharedBytes::synchronise() const {
+  if (window_ == MPI_WIN_NULL) return;
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  barrier(sharers_);
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+}
+
+}  // namespace fovea
