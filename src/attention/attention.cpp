@@ -6,11 +6,18 @@
 #include <cmath>
 #include <numeric>
 
+#include "fovea/attention/rolling.hpp"
 #include "fovea/attention/selection.hpp"
 #include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
 
 namespace fovea {
 namespace {
+
+// An open window takes the blocks within this factor of the best benefit, and at least this share
+// of the restless ones, which pays for looking through them.
+constexpr float near_the_best = 1e-2F;
+constexpr std::int64_t least_share_divisor = 16;
 
 class FullAttention final : public Attention {
  public:
@@ -37,42 +44,49 @@ class BlockAttention final : public Attention {
 
   Window choose(Benefits& benefits) override {
     const Partition& units = benefits.units();
-    const auto blocks = block_priorities(benefits);
-    const std::int64_t wanted = blocks_wanted(units.total());
-    const bool all_fit = all_sum(comm_, std::ssize(blocks)) <= wanted;
-    const std::uint64_t bound = all_fit ? 0 : threshold_of_best(comm_, blocks, wanted);
-    Window window;
+    const auto blocks = benefits.priorities(block_);
+    const std::int64_t restless = all_sum(comm_, std::ssize(blocks));
+    const std::int64_t wanted = blocks_wanted(units.total(), blocks, restless);
+    const std::uint64_t bound = restless <= wanted ? 0 : bound_of_best(blocks, wanted);
+    std::vector<Node> starts;
     for (const std::uint64_t block : blocks) {
-      if (block < bound) continue;
-      const Node start = id_of(block) - units.first();
-      for (Node unit = start; unit < std::min(start + block_, units.owned()); ++unit) {
-        window.units.push_back(unit);
-      }
+      if (block >= bound) starts.push_back(id_of(block) - units.first());
     }
+    sort_(starts.data(), starts.size(), hwy::SortAscending());
+    Window window{block_ == 1 ? std::move(starts) : units_of(starts, units.owned())};
     window.size = all_sum(comm_, std::ssize(window.units));
     return window;
   }
 
  private:
-  [[nodiscard]] std::int64_t blocks_wanted(Node total) const {
-    const auto by_share = static_cast<std::int64_t>(std::ceil(options_.share * total));
-    return std::max<std::int64_t>(1, (options_.count > 0 ? options_.count : by_share) / block_);
+  [[nodiscard]] std::int64_t blocks_wanted(Node total, std::span<const std::uint64_t> blocks,
+                                           std::int64_t restless) const {
+    const std::int64_t size = window_size(options_, total);
+    if (size > 0 || options_.windows > 0) {
+      return std::max<std::int64_t>(1, size / block_) * std::max(1, options_.windows);
+    }
+    const float best = benefit_of(all_max(comm_, blocks.empty() ? 0 : std::ranges::max(blocks)));
+    const std::int64_t near = std::ranges::count_if(
+        blocks, [best](std::uint64_t block) { return benefit_of(block) >= near_the_best * best; });
+    return std::max(all_sum(comm_, near), restless / least_share_divisor);
   }
 
-  /// For each restless block, named by its first unit, in ascending order.
-  std::vector<std::uint64_t> block_priorities(Benefits& benefits) const {
-    const auto unordered = benefits.restless();
-    std::vector<Node> restless(unordered.begin(), unordered.end());
-    sort_(restless.data(), restless.size(), hwy::SortAscending());
-    std::vector<std::uint64_t> priorities;
-    priorities.reserve(restless.size());
-    for (auto unit = restless.begin(); unit != restless.end();) {
-      const Node start = *unit / block_ * block_;
-      float sum = 0;
-      for (; unit != restless.end() && *unit < start + block_; ++unit) sum += benefits[*unit];
-      priorities.push_back(priority(sum, benefits.units().first() + start));
+  [[nodiscard]] std::uint64_t bound_of_best(std::span<const std::uint64_t> blocks,
+                                            std::int64_t wanted) const {
+    return options_.control == Control::neural
+               ? threshold_by_competition(comm_, blocks, wanted, options_.limiter)
+               : threshold_of_best(comm_, blocks, wanted);
+  }
+
+  [[nodiscard]] std::vector<Node> units_of(std::span<const Node> starts, Node owned) const {
+    std::vector<Node> units;
+    units.reserve(starts.size() * block_);
+    for (const Node start : starts) {
+      const Node length = std::min(block_, owned - start);
+      units.resize(units.size() + length);
+      std::iota(units.end() - length, units.end(), start);
     }
-    return priorities;
+    return units;
   }
 
   MPI_Comm comm_;
@@ -83,9 +97,20 @@ class BlockAttention final : public Attention {
 
 }  // namespace
 
+std::int64_t window_size(const AttentionOptions& options, Node total) {
+  if (options.count > 0) return std::min<std::int64_t>(options.count, total);
+  return static_cast<std::int64_t>(std::ceil(options.share * total));
+}
+
 std::unique_ptr<Attention> make_attention(MPI_Comm comm, const AttentionOptions& options) {
   if (options.kind == AttentionKind::all) return std::make_unique<FullAttention>(comm);
-  return std::make_unique<BlockAttention>(comm, options);
+  if (options.kind != AttentionKind::rolling)
+    return std::make_unique<BlockAttention>(comm, options);
+  if (!options.grid) {
+    throw InputError(
+        "--attention rolling needs neurons on a grid; use jumping, independent or all");
+  }
+  return make_rolling_attention(comm, *options.grid, options);
 }
 
 }  // namespace fovea

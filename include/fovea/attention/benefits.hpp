@@ -9,8 +9,8 @@
 
 namespace fovea {
 
-/// How much each unit (a neuron, a row of neurons or a block) would gain from attention. A unit
-/// at rest has benefit 0. Networks update what they touch, so nothing is ever rescanned.
+/// How much each unit (a neuron or a row of neurons) would gain from attention. A unit at rest has
+/// benefit 0. Networks update what they touch, so nothing is ever rescanned.
 class Benefits {
  public:
   explicit Benefits(Partition units)
@@ -26,17 +26,36 @@ class Benefits {
       restless_.push_back(unit);
     }
     values_[unit] = benefit > 0 ? benefit : 0;
+    if (block_ > 1) touch(unit);
   }
 
   /// The owned units whose benefit is positive, in no particular order.
   [[nodiscard]] std::span<const Node> restless();
 
+  /// The `priority` of each owned block of `block` units whose summed benefit is positive, in no
+  /// particular order. A block goes by the global id of its first unit.
+  [[nodiscard]] std::vector<std::uint64_t> priorities(Node block);
+
  private:
-  static constexpr float unlisted = -1;  // at rest, and not in `restless_`
+  static constexpr float unlisted = -1;  // at rest, and not in the list
+
+  void touch(Node unit) {
+    const Node block = unit / block_;
+    if (stale_[block] == 0) touched_.push_back(block);
+    stale_[block] = 1;
+  }
+  void group(Node block);
+  void sum_touched_blocks();
 
   Partition units_;
   LargeVector<float> values_;
   std::vector<Node> restless_;
+
+  Node block_ = 1;
+  std::vector<float> sums_;
+  std::vector<std::uint8_t> stale_;
+  std::vector<Node> touched_;
+  std::vector<Node> restless_blocks_;
 };
 
 }  // namespace fovea

@@ -2,24 +2,47 @@
 
 #include <mpi.h>
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <vector>
 
 namespace fovea {
 
-/// The real neurons of a window, as the system du/dt = f(u). Operations may be collective.
-class Motion {
- public:
-  virtual ~Motion() = default;
-  /// This rank's part of u.
-  [[nodiscard]] virtual std::span<float> state() = 0;
-  /// f at the present state.
-  virtual void rate(double time, std::span<float> out) = 0;
-  /// One Euler step in place. A network overrides this to fuse it with its field kernel.
-  virtual void step(double time, double duration);
+/// A rank's rows of df/du. Columns count over all ranks' parts of u, in rank order; entries in the
+/// same place add up.
+struct Jacobian {
+  std::vector<std::int64_t> offsets{0};
+  std::vector<std::int64_t> columns;
+  std::vector<double> values;
+
+  void add(std::int64_t column, double value) {
+    columns.push_back(column);
+    values.push_back(value);
+  }
+  void end_row() { offsets.push_back(std::ssize(columns)); }
 };
 
-/// A PETSc TS. Its default type, `fused`, steps the network's own floats; any stock type, chosen
+/// The real neurons of a window, as the system du/dt = f(u). Operations may be collective.
+template <class Real>
+class BasicMotion {
+ public:
+  virtual ~BasicMotion() = default;
+  /// This rank's part of u.
+  [[nodiscard]] virtual std::span<Real> state() = 0;
+  /// f at the present state.
+  virtual void rate(double time, std::span<Real> out) = 0;
+  /// One Euler step in place. A network overrides this to fuse it with its field kernel.
+  virtual void step(double time, double duration);
+  /// df/du at the present state, with the same entries for as long as the window stays. Without
+  /// it, implicit steppers take finite differences of `rate`.
+  [[nodiscard]] virtual std::optional<Jacobian> jacobian(double /*time*/) { return {}; }
+};
+
+using Motion = BasicMotion<float>;
+
+/// A PETSc TS. Its default type, `fused`, steps the network's own numbers; any stock type, chosen
 /// with `-ts_type`, works on a copy in a Vec.
 class Stepper {
  public:
@@ -29,8 +52,15 @@ class Stepper {
   Stepper(Stepper&&) noexcept;
   Stepper& operator=(Stepper&&) noexcept;
 
-  /// Moves from time `start` to `start + steps * step`. Collective.
+  /// Whether steps go through `BasicMotion::step`, rather than `rate`.
+  [[nodiscard]] bool is_fused() const;
+  /// The step that `advance` takes when asked for `step`: that of `-ts_dt`, if there is one.
+  [[nodiscard]] double step_taken(double step) const;
+
+  /// Moves from time `start` to `start + steps * step_taken(step)`. An explicit stock type may
+  /// shorten the step but not lengthen it, unless `-ts_adapt_dt_max` says so. Collective.
   void advance(Motion& motion, double step, int steps = 1, double start = 0);
+  void advance(BasicMotion<double>& motion, double step, int steps = 1, double start = 0);
 
  private:
   struct Parts;

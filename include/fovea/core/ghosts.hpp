@@ -1,0 +1,69 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/core/partition.hpp"
+
+namespace fovea {
+
+/// Carries the values of some owned rows to the ranks that keep them as ghosts.
+struct Route {
+  MPI_Comm comm = MPI_COMM_SELF;
+  Outbox<Node> sent;                 ///< For each rank, the owned rows that it reads.
+  std::vector<Node> received;        ///< The ghosts that are written, as local indices.
+  std::vector<std::int64_t> counts;  ///< How many of them each rank sends.
+
+  /// Collective. `local` holds the owned values, then the ghosts.
+  template <Plain T>
+  void refresh(std::span<T> local) const {
+    if (sent.size() < 2) return;
+    Outbox<T> values(sent.size());
+    std::vector<std::span<const std::byte>> parcels;
+    for (std::size_t rank = 0; rank < sent.size(); ++rank) {
+      values[rank].reserve(sent[rank].size());
+      for (const Node row : sent[rank]) values[rank].push_back(local[row]);
+      parcels.push_back(std::as_bytes(std::span(values[rank])));
+    }
+    std::vector<T> arrived(received.size());
+    detail::exchange(comm, parcels, counts, sizeof(T), arrived.data());
+    for (std::size_t k = 0; k < arrived.size(); ++k) local[received[k]] = arrived[k];
+  }
+};
+
+/// The rows of other ranks that this one reads. Local indices count the owned rows first, then
+/// the ghosts in global order.
+class Ghosts {
+ public:
+  /// Collective. @param wanted Global ids, in any order and with repeats; owned ones are ignored.
+  Ghosts(MPI_Comm comm, const Partition& rows, std::span<const Node> wanted);
+
+  [[nodiscard]] std::span<const Node> ids() const { return ids_; }
+  [[nodiscard]] Node local_index(Node id) const;
+  [[nodiscard]] Node global_id(Node local) const {
+    return local < rows_.owned() ? rows_.first() + local : ids_[local - rows_.owned()];
+  }
+
+  /// The route of all owned rows.
+  [[nodiscard]] const Route& all() const { return all_; }
+  /// The route of `rows` alone, planned in a time that follows their number. Collective.
+  [[nodiscard]] Route route(std::span<const Node> rows) const;
+
+ private:
+  struct Reader {
+    int rank = 0;
+    Node ghost = 0;  ///< The row's local index there.
+  };
+
+  Partition rows_;
+  std::vector<Node> ids_;
+  std::vector<Node> first_reader_;  ///< For each owned row, then the end; empty on a lone rank.
+  std::vector<Reader> readers_;
+  Route all_;
+};
+
+}  // namespace fovea
