@@ -1,0 +1,159 @@
+#include "matching/exact/colouring.hpp"
+
+#include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
+#include <utility>
+
+namespace fovea::matching {
+
+Colouring::Colouring(const LinkGraph& a, const LinkGraph& b) {
+  sides_[0].graph = &a;
+  sides_[1].graph = &b;
+  for (Side& side : sides_) {
+    side.order.resize(a.size());
+    side.places.resize(a.size());
+    for (Node node = 0; node < a.size(); ++node)
+      side.order[node] = side.places[node].position = node;
+  }
+  cells_.reserve(a.size());
+  cells_.push_back({.size = a.size()});
+}
+
+void Colouring::tag(int side, Node node, std::uint64_t amount) {
+  Side& own = sides_[side];
+  Place& place = own.places[node];
+  Cell& cell = cells_[place.cell];
+  const Node last_untagged = cell.start + cell.size - cell.tagged[side] - 1;
+  if (place.position > last_untagged) {
+    place.signature += amount;
+    return;
+  }
+  if (cell.tagged[0] + cell.tagged[1] == 0) tagged_cells_.push_back(place.cell);
+  ++cell.tagged[side];
+  const Node displaced = std::exchange(own.order[last_untagged], node);
+  own.order[place.position] = displaced;
+  own.places[displaced].position = place.position;
+  place.position = last_untagged;
+  place.signature = amount;
+}
+
+bool Colouring::refine() {
+  bool agreed = split_tagged_cells();
+  // NOLINTNEXTLINE(modernize-loop-convert): the queue grows on the way
+  for (std::size_t next = 0; next < queue_.size(); ++next) {
+    const Node splitter = queue_[next];
+    cells_[splitter].queued = false;
+    if (!agreed || cells() == sides_[0].graph->size()) continue;
+    tag_neighbours(0, splitter);
+    tag_neighbours(1, splitter);
+    agreed = split_tagged_cells();
+  }
+  queue_.clear();
+  return agreed;
+}
+
+void Colouring::tag_neighbours(int side, Node cell) {
+  const Side& own = sides_[side];
+  const LinkGraph& graph = *own.graph;
+  const auto nodes = members(side, cell);
+  splitter_.assign(nodes.begin(), nodes.end());  // Tagging may reorder the cell itself.
+  for (const Node node : splitter_) {
+    for (const Node neighbour : graph[node]) __builtin_prefetch(&own.places[neighbour]);
+    for (auto link = graph.offsets[node]; link < graph.offsets[node + 1]; ++link) {
+      tag(side, graph.neighbours[link], link_signature(graph.weight(link)));
+    }
+    work_ += 1 + graph.degree(node);
+  }
+}
+
+bool Colouring::split_tagged_cells() {
+  bool agreed = true;
+  for (const Node cell : tagged_cells_) {
+    agreed = agreed && cells_[cell].tagged[0] == cells_[cell].tagged[1];
+    if (agreed) {
+      sort_tagged(0, cell);
+      sort_tagged(1, cell);
+      agreed =
+          std::ranges::equal(sorted_[0], sorted_[1], {}, &Signed::signature, &Signed::signature);
+    }
+    if (agreed) split(cell);
+    cells_[cell].tagged = {};
+  }
+  tagged_cells_.clear();
+  return agreed;
+}
+
+void Colouring::sort_tagged(int side, Node cell) {
+  std::vector<Signed>& sorted = sorted_[side];
+  sorted.clear();
+  for (const Node node : members(side, cell).last(cells_[cell].tagged[side])) {
+    sorted.push_back({sides_[side].places[node].signature, node});
+  }
+  boost::sort::pdqsort_branchless(
+      sorted.begin(), sorted.end(),
+      [](const Signed& x, const Signed& y) { return x.signature < y.signature; });
+}
+
+/// The untagged nodes keep the cell, or else the first run of equal signatures does. Each other
+/// run becomes a new cell, so the cost follows the tagged nodes and not the cell's size.
+void Colouring::split(Node cell) {
+  const auto count = static_cast<Node>(sorted_[0].size());
+  const Node untagged = cells_[cell].size - count;
+  if (untagged == 0 && sorted_[0].front().signature == sorted_[0].back().signature) return;
+  const Node first_new = cells();
+  Node position = cells_[cell].start + untagged;
+  cells_[cell].size = untagged;
+  Node part = cell;
+  for (Node k = 0; k < count; ++k, ++position) {
+    if (k == 0 ? untagged > 0 : sorted_[0][k].signature != sorted_[0][k - 1].signature) {
+      part = cells();
+      cells_.push_back(
+          {.start = position, .parent = cell, .older_open = std::exchange(open_, part)});
+    }
+    ++cells_[part].size;
+    for (int side = 0; side < 2; ++side) {
+      const Node node = sorted_[side][k].node;
+      sides_[side].order[position] = node;
+      sides_[side].places[node] = {.cell = part, .position = position};
+    }
+  }
+  enqueue_parts(cell, first_new);
+}
+
+/// Hopcroft's rule: if the whole has been a splitter, its largest part need not be one.
+void Colouring::enqueue_parts(Node cell, Node first_new) {
+  Node skipped = cell;
+  if (!cells_[cell].queued) {
+    for (Node part = first_new; part < cells(); ++part) {
+      if (cells_[part].size > cells_[skipped].size) skipped = part;
+    }
+  }
+  const auto enqueue = [&](Node part) {
+    if (part == skipped) return;
+    cells_[part].queued = true;
+    queue_.push_back(part);
+  };
+  enqueue(cell);
+  for (Node part = first_new; part < cells(); ++part) enqueue(part);
+}
+
+void Colouring::undo(Mark mark) {
+  while (cells() > mark.cells) {
+    const Cell part = cells_.back();
+    for (int side = 0; side < 2; ++side) {
+      for (const Node node : members(side, cells() - 1))
+        sides_[side].places[node].cell = part.parent;
+    }
+    cells_[part.parent].size += part.size;
+    work_ += part.size;
+    cells_.pop_back();
+  }
+  open_ = mark.open;
+}
+
+Node Colouring::open_cell() {
+  for (; open_ != no_node && cells_[open_].size == 1; ++work_) open_ = cells_[open_].older_open;
+  return open_;
+}
+
+}  // namespace fovea::matching

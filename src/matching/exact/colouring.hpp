@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "fovea/core/random.hpp"
+#include "matching/local_problem.hpp"
+
+namespace fovea::matching {
+
+/// What a link adds to the signature of the node at its far end.
+[[nodiscard]] inline std::uint64_t link_signature(LinkWeights weights) {
+  return mix(std::bit_cast<std::uint64_t>(weights) + golden_step);
+}
+
+/// One partition of the nodes of two graphs of equal size, in which every cell has as many nodes of
+/// one as of the other. Cells split until their nodes see the same in every cell (colour
+/// refinement, in O(links log nodes)), and splits can be undone.
+class Colouring {
+ public:
+  /// The state to which `undo` returns.
+  struct Mark {
+    Node cells;
+    Node open;
+  };
+
+  /// Starts with one cell. The first `refine` must follow a `tag` of every node that includes the
+  /// sum of its links' signatures.
+  Colouring(const LinkGraph& a, const LinkGraph& b);
+
+  /// Adds to a node's signature, which sets it apart at the next `refine`. Side 0 is A.
+  void tag(int side, Node node, std::uint64_t amount);
+
+  /// Splits cells by signature and follows the consequences. False if the graphs disagree; the
+  /// colouring is then good only for an `undo`. Once every cell is a single pair it stops checking.
+  [[nodiscard]] bool refine();
+
+  [[nodiscard]] Mark mark() const { return {static_cast<Node>(cells_.size()), open_}; }
+  void undo(Mark mark);
+
+  /// The youngest cell with several nodes a side, which lies near the latest splits; or `no_node`.
+  [[nodiscard]] Node open_cell();
+
+  [[nodiscard]] Node cells() const { return static_cast<Node>(cells_.size()); }
+  /// In an order that any `tag` may change.
+  [[nodiscard]] std::span<const Node> members(int side, Node cell) const {
+    return std::span(sides_[side].order).subspan(cells_[cell].start, cells_[cell].size);
+  }
+
+  /// Nodes and links visited so far.
+  [[nodiscard]] std::int64_t work() const { return work_; }
+
+ private:
+  struct Place {
+    std::uint64_t signature = 0;
+    Node cell = 0;
+    Node position = 0;
+  };
+  struct Side {
+    const LinkGraph* graph = nullptr;
+    LargeVector<Node> order;  ///< Cell by cell; in each, the tagged nodes come last.
+    LargeVector<Place> places;
+  };
+  struct Cell {
+    Node start = 0;
+    Node size = 0;
+    std::array<Node, 2> tagged{};
+    Node parent = no_node;      ///< The cell that it split from.
+    Node older_open = no_node;  ///< Where `open_cell` goes on.
+    bool queued = false;
+  };
+  struct Signed {
+    std::uint64_t signature;
+    Node node;
+  };
+
+  void tag_neighbours(int side, Node cell);
+  bool split_tagged_cells();
+  void sort_tagged(int side, Node cell);
+  void split(Node cell);
+  void enqueue_parts(Node cell, Node first_new);
+
+  std::array<Side, 2> sides_;
+  LargeVector<Cell> cells_;
+  Node open_ = 0;
+  std::vector<Node> tagged_cells_;
+  std::vector<Node> queue_;
+  std::vector<Node> splitter_;
+  std::array<std::vector<Signed>, 2> sorted_;
+  std::int64_t work_ = 0;
+};
+
+}  // namespace fovea::matching
