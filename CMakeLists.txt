@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(fovea VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Neural dynamics with a window of attention")
 
+option(FOVEA_PROGRAM "Build the fovea program" ${PROJECT_IS_TOP_LEVEL})
 option(FOVEA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(FOVEA_WERROR "Treat warnings as errors" OFF)
 
@@ -12,44 +13,48 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PETSC REQUIRED IMPORTED_TARGET PETSc)
-pkg_check_modules(HIGHWAY REQUIRED IMPORTED_TARGET libhwy libhwy-contrib)
-find_package(Boost REQUIRED COMPONENTS program_options)
-find_package(fmt REQUIRED)
+include(GNUInstallDirs)
+include(cmake/fovea-dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(EXPAT REQUIRED)
-find_package(PNG REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
 find_library(LIBCSV csv REQUIRED)
 
-# What every source file is compiled with.
+# What fovea's own sources are compiled with. None of it reaches a user's code.
 add_library(fovea_settings INTERFACE)
 target_include_directories(fovea_settings INTERFACE include src)
-target_compile_definitions(fovea_settings INTERFACE FOVEA_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(fovea_settings INTERFACE FOVEA_VERSION="${PROJECT_VERSION}"
+                           $<$<VERSION_GREATER_EQUAL:${fmt_VERSION},12>:FMT_DEPRECATED_HEAVY_CORE>)
 target_compile_options(fovea_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers
                        -fno-math-errno $<$<BOOL:${FOVEA_WERROR}>:-Werror>)
-target_link_libraries(fovea_settings INTERFACE PkgConfig::PETSC MPI::MPI_CXX PkgConfig::HIGHWAY
-                      fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB EXPAT::EXPAT PNG::PNG
-                      Eigen3::Eigen ${LIBCSV})
+target_link_libraries(fovea_settings INTERFACE nlohmann_json::nlohmann_json)
+
+# What the public headers and the static libraries need.
+add_library(fovea_base INTERFACE)
+target_include_directories(fovea_base INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(fovea_base INTERFACE cxx_std_20)
+target_link_libraries(fovea_base INTERFACE PkgConfig::PETSC MPI::MPI_CXX PkgConfig::HIGHWAY
+                      fmt::fmt ZLIB::ZLIB EXPAT::EXPAT PNG::PNG Eigen3::Eigen ${LIBCSV})
+
+# Highway includes a file with run-time dispatch into itself, so it cannot be joined with others.
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)
+set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # One static library a room, which links only the rooms below it.
 function(fovea_room room)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${room}/*.cpp)
   if(sources)
     add_library(fovea_${room} STATIC ${sources})
-    target_link_libraries(fovea_${room} PUBLIC fovea_settings ${ARGN})
+    target_link_libraries(fovea_${room} PUBLIC ${ARGN} PRIVATE $<BUILD_INTERFACE:fovea_settings>)
   else()
     add_library(fovea_${room} INTERFACE)
-    target_link_libraries(fovea_${room} INTERFACE fovea_settings ${ARGN})
+    target_link_libraries(fovea_${room} INTERFACE ${ARGN})
   endif()
+  set(fovea_rooms ${fovea_rooms} ${room} PARENT_SCOPE)
 endfunction()
 
-fovea_room(core)
+fovea_room(core fovea_base)
 fovea_room(io fovea_core)
 fovea_room(run fovea_core)
 fovea_room(attention fovea_io fovea_run)
@@ -58,13 +63,15 @@ fovea_room(matching fovea_attention fovea_dynamics)
 fovea_room(energy fovea_attention fovea_dynamics)
 fovea_room(learning fovea_attention fovea_dynamics)
 add_library(fovea INTERFACE)
+add_library(fovea::fovea ALIAS fovea)
 target_link_libraries(fovea INTERFACE fovea_matching fovea_energy fovea_learning)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-if(cli_sources)
+if(FOVEA_PROGRAM)
+  find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
+  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
   add_executable(fovea_program ${cli_sources})
-  set_target_properties(fovea_program PROPERTIES OUTPUT_NAME fovea)
-  target_link_libraries(fovea_program PRIVATE fovea Boost::program_options)
+  set_target_properties(fovea_program PROPERTIES OUTPUT_NAME fovea INSTALL_RPATH_USE_LINK_PATH ON)
+  target_link_libraries(fovea_program PRIVATE fovea fovea_settings Boost::program_options)
 endif()
 
 if(FOVEA_TESTS)

@@ -2,11 +2,11 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_library(test_main OBJECT main.cpp)
-target_link_libraries(test_main PUBLIC fovea_core GTest::gtest GTest::gmock rapidcheck)
+target_link_libraries(test_main PUBLIC fovea_core fovea_settings GTest::gtest GTest::gmock rapidcheck)
 target_include_directories(test_main PUBLIC .)
 target_compile_options(test_main PUBLIC -O0)
 
-foreach(room core io run attention dynamics matching energy learning)
+foreach(room ${fovea_rooms})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${room}/*.cpp)
   if(NOT sources)
     continue()

@@ -51,6 +51,7 @@ struct Option {
 /// Throw InputError unless all of `word` is a finite number, or a whole one within the bounds.
 [[nodiscard]] double parse_real(const std::string& word);
 [[nodiscard]] std::int64_t parse_whole(const std::string& word, double lowest, double highest);
+[[nodiscard]] bool parse_switch(const std::string& word);
 [[nodiscard]] std::string show_real(double value);
 [[nodiscard]] std::string show_real(float value);
 
@@ -120,7 +121,7 @@ class Options {
     target = word;
   }
   template <class T>
-    requires std::is_arithmetic_v<T>
+  requires std::is_arithmetic_v<T>
   static void assign(const Option& option, const std::string& word, T& target) {
     using Limits = std::numeric_limits<T>;
     if constexpr (std::is_integral_v<T>) {
@@ -144,7 +145,7 @@ class Options {
     return value.empty() ? Option::Words{} : Option::Words{value};
   }
   template <class T>
-    requires std::is_arithmetic_v<T>
+  requires std::is_arithmetic_v<T>
   static Option::Words words(T value) {
     if constexpr (std::is_integral_v<T>) {
       return {std::to_string(value)};

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -81,6 +82,18 @@ void AtomicFile::commit() {
     owns_draft_ = failure_ != 0;
   }
   throw_if_failed();
+}
+
+void remove_drafts_of(const std::string& path) {
+  std::error_code ignored;  // They only waste space.
+  const auto target = std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+  for (const auto& entry : std::filesystem::directory_iterator(target.parent_path(), ignored)) {
+    const std::string& name = entry.path().native();
+    if (name.starts_with(target.native()) &&
+        fnmatch(".????????.part", &name[target.native().size()], 0) == 0) {
+      std::filesystem::remove(entry, ignored);
+    }
+  }
 }
 
 }  // namespace fovea

@@ -41,4 +41,7 @@ class AtomicFile {
   std::int64_t appended_ = 0;
 };
 
+/// Removes the drafts that killed processes left beside `path`.
+void remove_drafts_of(const std::string& path);
+
 }  // namespace fovea

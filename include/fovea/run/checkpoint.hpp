@@ -38,14 +38,14 @@ class CheckpointWriter {
 
   /// A vector, span or string that all ranks hold; rank 0's copy is stored.
   template <class Range>
-    requires Storable<typename Range::value_type>
+  requires Storable<typename Range::value_type>
   void put_array(std::string_view name, const Range& values) {
     append(name, std::as_bytes(std::span(values)), /*distributed=*/false);
   }
 
   /// A distributed array: the ranks' slices, of any lengths, joined in rank order.
   template <class Range>
-    requires Storable<typename Range::value_type>
+  requires Storable<typename Range::value_type>
   void put_slices(std::string_view name, const Range& owned) {
     append(name, std::as_bytes(std::span(owned)), /*distributed=*/true);
   }

@@ -34,8 +34,8 @@
 namespace fovea {
 
 struct RunOptions {
-  bool quiet = true;     ///< Print warnings only.
-  bool dry_run = false;  ///< Make `Run::admit` answer no.
+  bool quiet = true;                                            ///< Print warnings only.
+  bool dry_run = false;                                         ///< Make `Run::admit` answer no.
   double time_limit = std::numeric_limits<double>::infinity();  ///< Seconds from `start`.
   std::string checkpoint{};                  ///< File to save to and resume from; empty for none.
   std::optional<double> checkpoint_every{};  ///< Seconds; by default, follows the cost of a save.
@@ -133,7 +133,8 @@ class Run {
 
   /// Collective. The report as JSON on rank 0, and empty elsewhere.
   /// @param settings Stored under "options".
-  [[nodiscard]] std::string report(const std::vector<std::pair<std::string, Figure>>& settings = {});
+  [[nodiscard]] std::string report(
+      const std::vector<std::pair<std::string, Figure>>& settings = {});
 
  private:
   struct State;

@@ -1,0 +1,169 @@
+#include "cli/invocation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/config.hpp"
+#include "cli/spelling.hpp"
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+#include "fovea/io/output.hpp"
+#include "fovea/run/stop.hpp"
+
+namespace fovea::cli {
+namespace {
+
+std::string label_of(const Option& option) {
+  return option.positional ? option.name : "--" + option.name;
+}
+
+bool same_file(const std::string& first, const std::string& second) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  if (first == "-" || second == "-" || fs::is_other(first, unknown)) return false;
+  return fs::equivalent(first, second, unknown) ||
+         fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal();
+}
+
+void check_output(const Options& options, const Option& output, const std::string& path) {
+  for (const Option& other : options.all()) {
+    // Improving a result in place is what --start is for, and the output replaces it whole.
+    const bool in_place = other.name == "start" && output.name == "output";
+    if (&other == &output || other.role == Option::Role::setting || in_place) continue;
+    for (const std::string& other_path : other.show()) {
+      if (!same_file(path, other_path)) continue;
+      throw InputError(path, fmt::format("{} would overwrite the file given as {}",
+                                         label_of(output), label_of(other)));
+    }
+  }
+  check_writable(path);
+}
+
+void check_outputs(const Options& options) {
+  for (const Option& option : options.all()) {
+    if (option.role != Option::Role::output) continue;
+    for (const std::string& path : option.show()) check_output(options, option, path);
+  }
+}
+
+/// Whether a PETSc option only watches the run.
+bool only_observes(const PetscOption& option) {
+  return std::ranges::any_of(
+      std::initializer_list<const char*>{"log", "view", "monitor", "info", "malloc",
+                                         "options_left"},
+      [&](const char* part) { return option.name.find(part) != std::string::npos; });
+}
+
+Figure figure_of(const Option& option, const Option::Words& words) {
+  if (option.arity == 0) return words[0] == "true";
+  if (!option.is_numeric || words[0].find_first_not_of("+-.0123456789e") != std::string::npos) {
+    return join(words, ",");
+  }
+  if (words[0].find_first_of(".e") != std::string::npos) return parse_real(words[0]);
+  return std::int64_t{std::stoll(words[0])};
+}
+
+std::vector<std::pair<std::string, Figure>> report_settings(const Options& options,
+                                                            const std::vector<PetscOption>& petsc) {
+  std::vector<std::pair<std::string, Figure>> settings;
+  for (const Option& option : options.all()) {
+    const Option::Words words = option.show();
+    if (!words.empty()) settings.emplace_back(option.name, figure_of(option, words));
+  }
+  for (const PetscOption& option : petsc) settings.emplace_back(option.name, option.value);
+  return settings;
+}
+
+}  // namespace
+
+Invocation::Invocation(const CommandInfo& info) : info_(info), command_(info.make()) {
+  command_->declare(options_);
+  declare_shared();
+}
+
+void Invocation::declare_shared() {
+  const std::size_t first_shared = options_.all().size();
+  options_.group("Running");
+  if (info_.kind != CommandKind::tool) {
+    options_.output("report", report_, "write timings, memory, history and results as JSON");
+  }
+  if (info_.kind == CommandKind::solver) {
+    options_
+        .add("time-limit", "SECONDS", run_options_.time_limit,
+             "finish within this time, with the best answer so far")
+        .above(0);
+    options_.output("checkpoint", run_options_.checkpoint,
+                    "save here at intervals and on a signal; go on from here if it exists");
+    options_
+        .add("checkpoint-every", "SECONDS", run_options_.checkpoint_every,
+             "time between saves; by default they take at most 2% of the run")
+        .at_least(0);
+    options_.flag("dry-run", run_options_.dry_run, "check the inputs and estimate the memory");
+  }
+  options_.file("config", config_, "read options from lines 'name = value'; the command line wins");
+  options_.flag("dump-config", dump_config_, "print the options as a config file, and stop");
+  options_.flag("quiet", run_options_.quiet, "print only warnings and errors");
+  for (std::size_t k = first_shared; k < options_.all().size(); ++k) options_.all()[k].incidental();
+}
+
+void Invocation::parse(const std::vector<std::string>& words) {
+  Arguments arguments = split_command_line(options_, words);
+  const auto config = std::ranges::find(arguments.settings, "config", &Arguments::Setting::name);
+  if (config != arguments.settings.end()) {
+    merge_missing(arguments, read_config(options_, config->words.at(0), warnings_));
+  }
+  assign_arguments(options_, arguments);
+  petsc_ = arguments.petsc;
+  if (!dump_config_) check_required(options_);
+  if (run_options_.checkpoint_every && run_options_.checkpoint.empty()) {
+    throw InputError("--checkpoint-every needs --checkpoint FILE");
+  }
+}
+
+std::string Invocation::config() const {
+  return fmt::format("# Options for fovea {}\n{}", info_.name, write_config(options_, petsc_));
+}
+
+Identity Invocation::identity(MPI_Comm comm) const {
+  // Defaults are left out, so that a release with a new option still opens older checkpoints.
+  const Invocation defaults(info_);
+  auto unset = defaults.options_.all().begin();
+  Identity facts{{"(command)", info_.name}};
+  for (const Option& option : options_.all()) {
+    Option::Words words = option.show();
+    if (words == (unset++)->show() || !option.shapes_result) continue;
+    if (option.role == Option::Role::input) {
+      for (std::string& word : words) word = fingerprint_file(comm, word);
+    }
+    facts[label_of(option)] = join(words, ", ");
+  }
+  for (const PetscOption& option : petsc_) {
+    if (!only_observes(option)) facts[option.name] = option.value.empty() ? "set" : option.value;
+  }
+  return facts;
+}
+
+void Invocation::execute(MPI_Comm comm, std::chrono::steady_clock::time_point start) {
+  const bool leads = rank_of(comm) == 0;
+  agree(comm, [&] {
+    if (leads) check_outputs(options_);
+  });
+  run_options_.start = start;
+  if (!run_options_.checkpoint.empty()) {
+    stop_on_signals();
+    run_options_.identity = identity(comm);
+  }
+  Run run(comm, run_options_);
+  for (const std::string& warning : warnings_) run.warn(warning);
+  run.figure("command", std::string(info_.name));
+  command_->execute(run);
+  if (report_.empty()) return;
+  const std::string report = run.report(report_settings(options_, petsc_));
+  agree(comm, [&] {
+    if (leads) write_file(report_, report);
+  });
+}
+
+}  // namespace fovea::cli

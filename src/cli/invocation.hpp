@@ -1,0 +1,47 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/arguments.hpp"
+#include "cli/command.hpp"
+
+namespace fovea::cli {
+
+/// One use of a command: its own options, those that all commands share, and the steps around it.
+class Invocation {
+ public:
+  explicit Invocation(const CommandInfo& info);
+  Invocation(const Invocation&) = delete;
+  Invocation& operator=(const Invocation&) = delete;
+
+  /// Reads the words after the command's name, and the config file. Needs no MPI.
+  void parse(const std::vector<std::string>& words);
+
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const std::vector<PetscOption>& petsc_options() const { return petsc_; }
+  [[nodiscard]] bool dumps_config() const { return dump_config_; }
+  [[nodiscard]] std::string config() const;
+
+  /// Collective. Checks the files, runs the command and writes the report.
+  void execute(MPI_Comm comm, std::chrono::steady_clock::time_point start);
+
+ private:
+  void declare_shared();
+  [[nodiscard]] Identity identity(MPI_Comm comm) const;
+
+  CommandInfo info_;
+  std::unique_ptr<Command> command_;
+  Options options_;
+  RunOptions run_options_{.quiet = false};
+  std::string report_;
+  std::string config_;
+  bool dump_config_ = false;
+  std::vector<PetscOption> petsc_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace fovea::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+// Starting and ending MPI and PETSc for the program.
+
+#include <exception>
+#include <vector>
+
+#include "cli/arguments.hpp"
+
+namespace fovea::cli {
+
+enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kStopped = 75 };
+
+/// Whether this process is alone, or the first of those that a launcher started. Needs no MPI.
+[[nodiscard]] bool is_first_process();
+
+/// Throws InputError if the launcher belongs to another MPI, or if PETSc rejects an option.
+void start_session(const std::vector<PetscOption>& options);
+
+/// Collective. Ends a run that went well, and reports the options that PETSc never read.
+[[nodiscard]] int finish_session(const std::vector<PetscOption>& options);
+
+/// Prints one message for the whole job and returns its exit status. If other ranks do not fail
+/// too, they would wait for this one for ever, so it aborts them.
+[[nodiscard]] int fail_session(const std::exception& error);
+
+}  // namespace fovea::cli

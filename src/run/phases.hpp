@@ -1,0 +1,50 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fovea {
+
+/// What one rank has spent.
+struct Cost {
+  double seconds = 0;
+  double waiting = 0;  ///< Seconds inside MPI.
+  double compute = 0;  ///< Processor seconds outside MPI: meaningful also when ranks share a core.
+  double bytes = 0;
+  double messages = 0;
+
+  void add(const Cost& other, double factor = 1);
+};
+
+/// Divides a rank's costs among named phases. What no phase claims goes to "other".
+class Phases {
+ public:
+  struct Entry {
+    std::string name;
+    Cost cost{};
+  };
+
+  Phases();
+  void enter(std::string_view name);
+  void leave();
+  /// Brings the costs up to this moment.
+  void charge();
+
+  [[nodiscard]] const std::string& current() const { return entries_[open_.back()].name; }
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  /// The most private memory that the rank has held, as far as the ends of phases show it.
+  [[nodiscard]] double private_peak() const { return private_peak_; }
+
+ private:
+  void sample_memory();
+
+  std::vector<Entry> entries_{{"other"}};
+  std::vector<std::size_t> open_{0};
+  Cost charged_;
+  double sampled_at_ = 0;
+  double resident_peak_ = 0;
+  double private_peak_ = 0;
+};
+
+}  // namespace fovea

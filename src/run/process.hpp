@@ -1,0 +1,22 @@
+#pragma once
+
+// What Linux says about this process and its limits.
+
+namespace fovea {
+
+/// In bytes.
+struct MemoryUse {
+  double peak = 0;    ///< The largest resident size so far.
+  double own = 0;     ///< Resident now, and private.
+  double mapped = 0;  ///< Resident now, and shared: libraries and shared windows.
+};
+
+[[nodiscard]] MemoryUse memory_use();
+
+/// The node's memory, or the smallest limit of the control groups that hold this process.
+[[nodiscard]] double node_memory_limit();
+
+/// The limit of `ulimit -v` or `ulimit -d`; huge if there is none.
+[[nodiscard]] double process_memory_limit();
+
+}  // namespace fovea

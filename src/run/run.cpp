@@ -1,0 +1,197 @@
+#include "fovea/run/run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+
+#include "fovea/core/atomic_file.hpp"
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+#include "fovea/run/stop.hpp"
+#include "run/console.hpp"
+#include "run/report.hpp"
+
+namespace fovea {
+namespace {
+
+// Part of a time limit goes to what no clock here can see: the launcher's start and MPI's end.
+constexpr double kLaunchSeconds = 0.2;
+constexpr double kLargestLaunchShare = 0.2;
+
+// Saves take at most 2% of a run. Within that, a kill loses a tenth of the work done so far.
+constexpr double kWorkPerSave = 50;
+constexpr double kShareAtRisk = 0.1;
+constexpr double kShortestSaveInterval = 2;
+constexpr double kLongestSaveInterval = 600;
+
+double save_interval(const RunOptions& options, double elapsed, double last_cost) {
+  return options.checkpoint_every.value_or(
+      std::max(kWorkPerSave * last_cost,
+               std::clamp(kShareAtRisk * elapsed, kShortestSaveInterval, kLongestSaveInterval)));
+}
+
+}  // namespace
+
+struct Run::State {
+  MPI_Comm comm;
+  RunOptions options;
+  bool leads = rank_of(comm) == 0;
+  Journal journal{};
+  Console console{};
+  std::optional<CheckpointReader> resumed{};
+  double reserve = 0;
+  std::optional<double> last_safe_point{};
+  double next_save = save_interval(options, 0, 0);
+  double save_cost = 0;
+
+  /// Collective.
+  void save(Run& run, const Save& save_solver) {
+    const Phase timer = run.phase("checkpoint");
+    const double started = run.elapsed();
+    CheckpointWriter out(comm, options.checkpoint, options.identity);
+    save_journal(comm, journal, out);
+    save_solver(out);
+    out.commit();
+    ++journal.checkpoints;
+    save_cost = run.elapsed() - started;
+  }
+
+  /// Collective. Hours of work are worth more than one checkpoint, so a failure only warns.
+  void save_if_possible(Run& run, const Save& save_solver) {
+    try {
+      save(run, save_solver);
+    } catch (const InputError& error) {
+      run.warn(fmt::format("{}; going on without this checkpoint", error.what()));
+    }
+    next_save = run.elapsed() + save_interval(options, run.elapsed(), save_cost);
+  }
+};
+
+Run::Phase::Phase(Run& run, std::string_view name) : run_(run) {
+  run_.state_->journal.phases.enter(name);
+}
+
+Run::Phase::~Phase() { run_.state_->journal.phases.leave(); }
+
+Run::Run(MPI_Comm comm, RunOptions options) : state_(new State{comm, std::move(options)}) {
+  const std::string& path = state_->options.checkpoint;
+  if (path.empty()) return;
+  const Phase timer = phase("read");
+  if (state_->leads && !state_->options.dry_run) remove_drafts_of(path);
+  std::error_code unreadable;
+  if (!any_rank(comm, std::filesystem::exists(path, unreadable))) return;
+  load_journal(comm, state_->resumed.emplace(comm, path, state_->options.identity),
+               state_->journal);
+  note(fmt::format("resuming from {} at round {}", path, state_->journal.rounds));
+}
+
+Run::~Run() = default;
+
+MPI_Comm Run::comm() const { return state_->comm; }
+const RunOptions& Run::options() const { return state_->options; }
+
+double Run::elapsed() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - options().start).count();
+}
+
+bool Run::has_time_limit() const { return std::isfinite(options().time_limit); }
+
+double Run::seconds_left() const {
+  const double limit = options().time_limit;
+  const double launch = std::min(kLaunchSeconds, kLargestLaunchShare * limit);
+  return std::max(0.0, limit - launch - state_->reserve - state_->save_cost - elapsed());
+}
+
+void Run::reserve(double seconds) { state_->reserve = seconds; }
+
+bool Run::safe_point(const Save& save) {
+  State& state = *state_;
+  // What follows a cut is no longer on the path of an unbroken run, and must not be saved.
+  if (state.journal.timed_out) return false;
+  const bool saves = save && !options().checkpoint.empty();
+  if (!saves && !has_time_limit()) return true;
+
+  const double now = elapsed();
+  const double stretch = now - state.last_safe_point.value_or(now);
+  std::array<int, 3> votes{static_cast<int>(seconds_left() <= stretch),
+                           static_cast<int>(saves && take_stop_request()),
+                           static_cast<int>(saves && now >= state.next_save)};
+  all_reduce(comm(), std::span(votes), MPI_MAX);
+  const auto [late, stop, due] = votes;
+  if (stop != 0) {
+    state.save(*this, save);
+    throw Interrupted(fmt::format("stopped on request; run the same command to go on from {}",
+                                  options().checkpoint));
+  }
+  if (saves && (late != 0 || due != 0)) state.save_if_possible(*this, save);
+  state.last_safe_point = elapsed();
+  state.journal.timed_out = late != 0;
+  return late == 0;
+}
+
+bool Run::wants_safe_point() const {
+  const bool saves = !options().checkpoint.empty();
+  return (saves && (stop_requested() || elapsed() >= state_->next_save)) || seconds_left() <= 0;
+}
+
+const CheckpointReader* Run::resumed() const {
+  return state_->resumed ? &*state_->resumed : nullptr;
+}
+
+bool Run::admit(const MemoryNeed& need) {
+  const MemoryEstimate estimate = require_memory(comm(), need, "this job");
+  figure("estimated_memory_bytes", static_cast<std::int64_t>(estimate.rank));
+  figure("estimated_total_memory_bytes", static_cast<std::int64_t>(estimate.total));
+  if (options().dry_run && state_->leads) {
+    state_->console.print(fmt::format(
+        "dry run: the inputs are in order; expect {} of memory per rank, {} per node, {} in all",
+        format_bytes(estimate.rank), format_bytes(estimate.node), format_bytes(estimate.total)));
+  }
+  return !options().dry_run;
+}
+
+void Run::note(std::string_view line) {
+  if (state_->leads && !options().quiet) state_->console.print(line);
+}
+
+void Run::warn(std::string_view line) {
+  if (state_->leads) state_->console.print(fmt::format("warning: {}", line));
+}
+
+void Run::progress(double fraction) {
+  if (!state_->leads || options().quiet || !state_->console.progress_due(elapsed())) return;
+  const std::string& phase = state_->journal.phases.current();
+  std::string detail;
+  if (const History::Row* row = state_->journal.history.latest(phase)) {
+    for (const auto& [name, value] : row->samples)
+      detail += fmt::format(", {} {:.7g}", name, value);
+  }
+  state_->console.show_progress(elapsed(), phase, fraction, detail);
+}
+
+void Run::count_round(std::int64_t rounds) { state_->journal.rounds += rounds; }
+void Run::count_updates(std::int64_t updates) { state_->journal.updates += updates; }
+void Run::set_converged(bool converged) { state_->journal.converged = converged; }
+
+void Run::record(std::initializer_list<Sample> samples) {
+  if (!state_->leads) return;
+  Journal& journal = state_->journal;
+  journal.history.add(
+      {journal.phases.current(), elapsed(), journal.rounds, {samples.begin(), samples.end()}});
+}
+
+void Run::figure(std::string_view name, Figure value) {
+  state_->journal.figures.emplace_back(name, std::move(value));
+}
+
+void Run::chart(Chart chart) { state_->journal.charts.push_back(std::move(chart)); }
+
+std::string Run::report(const std::vector<std::pair<std::string, Figure>>& settings) {
+  state_->journal.phases.charge();
+  return make_report(comm(), state_->journal, settings, elapsed());
+}
+
+}  // namespace fovea
