@@ -3,6 +3,7 @@
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace fovea {
@@ -10,41 +11,68 @@ namespace fovea {
 Ghosts::Ghosts(MPI_Comm comm, const Partition& rows, std::span<const Node> wanted)
     : rows_(rows), all_{.comm = comm} {
   if (rows.ranks() == 1) return;
+  if (rows.total() / word_bits <= wanted.size()) {
+    list_by_bitmap(wanted);
+  } else {
+    list_by_sorting(wanted);
+  }
+  find_readers();
+}
+
+void Ghosts::list_by_bitmap(std::span<const Node> wanted) {
+  words_.resize(rows_.total() / word_bits + 1);
   for (const Node id : wanted) {
-    if (!rows.owns(id)) ids_.push_back(id);
+    words_[id / word_bits].present |= static_cast<unsigned>(!rows_.owns(id)) << id % word_bits;
+  }
+  for (std::size_t k = 0; k < words_.size(); ++k) {
+    words_[k].first_index = rows_.owned() + static_cast<Node>(ids_.size());
+    for (std::uint32_t bits = words_[k].present; bits != 0; bits &= bits - 1) {
+      ids_.push_back(static_cast<Node>(k * word_bits + std::countr_zero(bits)));
+    }
+  }
+}
+
+void Ghosts::list_by_sorting(std::span<const Node> wanted) {
+  for (const Node id : wanted) {
+    if (!rows_.owns(id)) ids_.push_back(id);
   }
   hwy::Sorter()(ids_.data(), ids_.size(), hwy::SortAscending());
   ids_.erase(std::unique(ids_.begin(), ids_.end()), ids_.end());
   ids_.shrink_to_fit();
-
-  struct Request {
-    Node id;
-    Reader reader;
-  };
-  Outbox<Request> outbox(rows.ranks());
-  Reader me{rank_of(comm), rows.owned()};
-  for (const Node id : ids_) {
-    outbox[rows.owner(id)].push_back({id, me});
-    ++me.ghost;
-  }
-  const std::vector<Request> requests = exchange(comm, outbox);
-
-  first_reader_.resize(rows.owned() + 1);
-  for (const Request& request : requests) ++first_reader_[request.id - rows.first()];
-  std::partial_sum(first_reader_.begin(), first_reader_.end(), first_reader_.begin());
-  readers_.resize(requests.size());
-  for (const Request& request : requests) {
-    readers_[--first_reader_[request.id - rows.first()]] = request.reader;
-  }
-
-  std::vector<Node> read_rows;
-  for (Node row = 0; row < rows.owned(); ++row) {
-    if (first_reader_[row] < first_reader_[row + 1]) read_rows.push_back(row);
-  }
-  all_ = route(read_rows);
 }
 
-Node Ghosts::local_index(Node id) const {
+// The answer to each rank's request is the route of all rows.
+void Ghosts::find_readers() {
+  Outbox<Node> outbox(rows_.ranks());
+  for (const Node id : ids_) outbox[rows_.owner(id)].push_back(id);
+  Outbox<Node> first_ghosts(rows_.ranks());
+  Node next = rows_.owned();
+  for (int rank = 0; rank < rows_.ranks(); ++rank) {
+    all_.counts.push_back(std::ssize(outbox[rank]));
+    first_ghosts[rank].push_back(next);
+    next += static_cast<Node>(outbox[rank].size());
+  }
+  all_.received.resize(ids_.size());
+  std::iota(all_.received.begin(), all_.received.end(), rows_.owned());
+  std::vector<Node> requests;
+  const std::vector<std::int64_t> asked = exchange(all_.comm, outbox, requests);
+  const std::vector<Node> first_ghost = exchange(all_.comm, first_ghosts);
+
+  first_reader_.resize(rows_.owned() + 1);
+  for (Node& id : requests) ++first_reader_[id -= rows_.first()];
+  std::partial_sum(first_reader_.begin(), first_reader_.end(), first_reader_.begin());
+  readers_.resize(requests.size());
+  auto request = requests.begin();
+  for (int rank = 0; rank < rows_.ranks(); ++rank) {
+    Node ghost = first_ghost[rank];
+    for (const Node row : all_.sent.emplace_back(request, request + asked[rank])) {
+      readers_[--first_reader_[row]] = {rank, ghost++};
+    }
+    request += asked[rank];
+  }
+}
+
+Node Ghosts::searched_index(Node id) const {
   if (rows_.owns(id)) return id - rows_.first();
   return rows_.owned() + static_cast<Node>(std::ranges::lower_bound(ids_, id) - ids_.begin());
 }

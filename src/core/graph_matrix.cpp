@@ -32,8 +32,9 @@ GraphMatrix::GraphMatrix(MPI_Comm comm, const Partition& rows,
       columns_(neighbours),
       weights_(weights) {
   if (rows.ranks() == 1) return;
-  renumbered_.reserve(neighbours.size());
-  for (const Node id : neighbours) renumbered_.push_back(ghosts_.local_index(id));
+  renumbered_.resize(neighbours.size());
+  std::ranges::transform(neighbours, renumbered_.begin(),
+                         [this](Node id) { return ghosts_.local_index(id); });
   columns_ = renumbered_;
 }
 

@@ -43,7 +43,15 @@ class Ghosts {
   Ghosts(MPI_Comm comm, const Partition& rows, std::span<const Node> wanted);
 
   [[nodiscard]] std::span<const Node> ids() const { return ids_; }
-  [[nodiscard]] Node local_index(Node id) const;
+  /// Of an owned row or a ghost.
+  [[nodiscard]] Node local_index(Node id) const {
+    if (words_.empty()) return searched_index(id);
+    const Word& word = words_[id / word_bits];
+    const int below = count_bits(word.present & ((1U << id % word_bits) - 1));
+    const Node as_ghost = word.first_index + below;
+    const Node owned = rows_.owns(id) ? -1 : 0;  // a mask, since a branch would be a coin toss
+    return as_ghost + (owned & (id - rows_.first() - as_ghost));
+  }
   [[nodiscard]] Node global_id(Node local) const {
     return local < rows_.owned() ? rows_.first() + local : ids_[local - rows_.owned()];
   }
@@ -59,8 +67,28 @@ class Ghosts {
     Node ghost = 0;  ///< The row's local index there.
   };
 
+  /// Which of 32 consecutive ids are ghosts.
+  struct Word {
+    std::uint32_t present = 0;
+    Node first_index = 0;
+  };
+  static constexpr unsigned word_bits = 32;
+
+  /// Without an instruction for it, std::popcount is a call into a library.
+  static int count_bits(std::uint32_t bits) {
+    bits -= bits >> 1 & 0x55555555U;
+    bits = (bits & 0x33333333U) + (bits >> 2 & 0x33333333U);
+    return static_cast<int>(((bits + (bits >> 4)) & 0x0f0f0f0fU) * 0x01010101U >> 24);
+  }
+
+  void list_by_bitmap(std::span<const Node> wanted);
+  void list_by_sorting(std::span<const Node> wanted);
+  void find_readers();
+  [[nodiscard]] Node searched_index(Node id) const;
+
   Partition rows_;
   std::vector<Node> ids_;
+  std::vector<Word> words_;  ///< Over all ids; empty if that would outweigh this rank's share.
   std::vector<Node> first_reader_;  ///< For each owned row, then the end; empty on a lone rank.
   std::vector<Reader> readers_;
   Route all_;
