@@ -1,133 +1,157 @@
 #include "fovea/core/graph_assembly.hpp"
 
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <algorithm>
-#include <bit>
-#include <numeric>
 
+#include "core/listed_rows.hpp"
 #include "fovea/core/comm.hpp"
 
 namespace fovea {
 namespace {
 
-constexpr std::size_t edges_per_batch = std::size_t{1} << 17;
-constexpr std::int64_t most_work_blocks = 1 << 14;
-constexpr std::int64_t work_per_row = 4;  // in entries
-constexpr Node most_buckets = 512;        // few enough to be filled within the cache
+/// The listings of a pair in one direction.
+struct Listings {
+  std::int64_t count = 0;
+  double weight = 0;
+};
 
-// An entry sorts as a number: by row, then column, then the bits of its weight.
-using PlainEntry = std::uint64_t;
-using WeightedEntry = hwy::uint128_t;
+/// All listings of one pair, seen from the row of one of its ends.
+struct ListedPair {
+  Node neighbour = 0;
+  Listings out;
+  Listings in;
+};
 
-std::uint64_t position_of(PlainEntry entry) { return entry; }
-std::uint64_t position_of(const WeightedEntry& entry) { return entry.hi; }
-
-template <class Entry>
-Node row_of(const Entry& entry) {
-  return static_cast<Node>(position_of(entry) >> 32);
+double combined(double first, double second, Repeats repeats) {
+  return repeats == Repeats::sum ? first + second : std::max(first, second);
 }
 
-template <class Entry>
-Entry make_entry(Node row, Node column, const EdgeList& list, std::size_t edge) {
-  const std::uint64_t position = static_cast<std::uint64_t>(row) << 32 | column;
-  if constexpr (std::is_same_v<Entry, PlainEntry>) {
-    return position;
-  } else {
-    return {.lo = std::bit_cast<std::uint64_t>(list.weights[edge]), .hi = position};
+Node neighbour_at(const Graph& listed, std::int64_t entry) {
+  return static_cast<Node>(static_cast<Listed>(listed.neighbours[entry]) >> 1);
+}
+
+/// Takes the pair that starts at `entry`, and moves `entry` past it.
+ListedPair take_pair(const Graph& listed, std::int64_t& entry, std::int64_t row_end,
+                     Repeats repeats) {
+  ListedPair pair{.neighbour = neighbour_at(listed, entry)};
+  for (; entry < row_end && neighbour_at(listed, entry) == pair.neighbour; ++entry) {
+    Listings& side = (listed.neighbours[entry] & 1) == 0 ? pair.out : pair.in;
+    const double weight = listed.weight(entry);
+    const bool merges = side.count++ > 0 && listed.weighted;
+    side.weight = merges ? combined(side.weight, weight, repeats) : weight;
   }
+  return pair;
 }
 
-Partition balanced_rows(MPI_Comm comm, Node nodes, const EdgeList& list,
-                        const AssemblyOptions& options) {
-  if (size_of(comm) == 1) return Partition::even(comm, nodes);
-  const auto block =
-      static_cast<Node>(options.block * (nodes / options.block / most_work_blocks + 1));
-  std::vector<std::int64_t> work((std::int64_t{nodes} + block - 1) / block);
+void record(EdgeCensus::Finding& finding, Edge edge, std::int64_t times = 1) {
+  if (finding.count == 0) finding.example = edge;
+  finding.count += times;
+}
+
+EdgeCensus::Finding over_all_ranks(MPI_Comm comm, const EdgeCensus::Finding& mine) {
+  EdgeCensus::Finding total;
+  for (const auto& part : gather_each(comm, mine)) record(total, part.example, part.count);
+  return total;
+}
+
+void record_pair(EdgeCensus& census, Node node, const ListedPair& pair) {
+  const Edge edge{node, pair.neighbour};
+  if (pair.out.count > 1) record(census.repeats, edge, pair.out.count - 1);
+  if (pair.out.count > 0 && pair.in.count == 0 && node != edge.to) record(census.one_way, edge);
+  if (pair.out.count == 0 || pair.in.count == 0 || node > edge.to) return;
+  record(census.mirrored, edge);
+  if (pair.out.weight != pair.in.weight) record(census.unequal, edge);
+}
+
+/// Whether no row holds a neighbour twice, as in most files. Much faster than a census.
+bool listed_once(const Graph& listed) {
+  std::int64_t equal = 0;
+  for (std::size_t k = 1; k < listed.neighbours.size(); ++k) {
+    equal += (listed.neighbours[k - 1] | 1) == (listed.neighbours[k] | 1) ? 1 : 0;
+  }
+  for (Node row = 0; row < listed.rows.owned(); ++row) {
+    const std::int64_t first = listed.offsets[row];
+    if (first == 0 || listed.degree(row) == 0) continue;
+    equal -= neighbour_at(listed, first - 1) == neighbour_at(listed, first) ? 1 : 0;
+  }
+  return !any_rank(listed.comm, equal > 0);
+}
+
+EdgeCensus census_of_single_listings(MPI_Comm comm, const EdgeList& list) {
+  EdgeCensus census;
   for (const Edge& edge : list.edges) {
-    ++work[edge.from / block];
-    ++work[edge.to / block];
+    if (edge.from != edge.to) record(census.one_way, edge);
   }
-  all_reduce(comm, std::span(work), MPI_SUM);
-  for (auto& share : work) share += work_per_row * block;
-  return Partition::by_work(comm, nodes, block, work);
+  census.one_way = over_all_ranks(comm, census.one_way);
+  return census;
 }
 
-/// Entries of the owned rows, in buckets of neighbouring rows that can be sorted one at a time.
-template <class Entry>
-std::vector<std::vector<Entry>> routed_entries(const Graph& graph, EdgeList list) {
-  const Partition& rows = graph.rows;
-  const auto shift = std::bit_width(static_cast<std::uint32_t>(rows.owned() / most_buckets));
-  std::vector<std::vector<Entry>> buckets((rows.owned() >> shift) + 1);
-  Outbox<Entry> outbox(rows.ranks());
-  std::vector<Entry> received;
-  const auto post = [&](Node row, Node column, std::size_t edge) {
-    outbox[rows.owner(row)].push_back(make_entry<Entry>(row, column, list, edge));
-  };
-  const std::size_t longest = all_max(graph.comm, list.edges.size());
-  for (std::size_t start = 0; start < longest; start += edges_per_batch) {
-    for (auto k = start; k < std::min(list.edges.size(), start + edges_per_batch); ++k) {
-      const Edge edge = list.edges[k];
-      post(edge.from, edge.to, k);
-      if (!graph.directed && edge.from != edge.to) post(edge.to, edge.from, k);
-    }
-    exchange(graph.comm, outbox, received);
-    for (const Entry& entry : received) {
-      buckets[(row_of(entry) - rows.first()) >> shift].push_back(entry);
+EdgeCensus take_census(const Graph& listed, const EdgeList& list, Repeats repeats) {
+  EdgeCensus census;
+  for (Node row = 0; row < listed.rows.owned(); ++row) {
+    const std::int64_t end = listed.offsets[row + 1];
+    for (std::int64_t entry = listed.offsets[row]; entry < end;) {
+      record_pair(census, listed.rows.first() + row, take_pair(listed, entry, end, repeats));
     }
   }
-  return buckets;
+  for (auto* finding : {&census.repeats, &census.mirrored, &census.unequal, &census.one_way}) {
+    *finding = over_all_ranks(listed.comm, *finding);
+  }
+  if (census.repeats.count == 0) return census;
+  const Edge example = census.repeats.example;
+  for (std::size_t k = 0; k < list.edges.size() && census.repeat_places.size() < 2; ++k) {
+    const Edge edge = list.edges[k];
+    if (edge.from == example.from && edge.to == example.to) census.repeat_places.push_back(k);
+  }
+  return census;
 }
 
-template <class Entry>
-void append_sorted(Graph& graph, const std::vector<Entry>& entries, Repeats repeats) {
-  for (std::size_t k = 0; k < entries.size(); ++k) {
-    const bool repeated = k > 0 && position_of(entries[k]) == position_of(entries[k - 1]);
-    if (!repeated) {
-      graph.neighbours.push_back(static_cast<Node>(position_of(entries[k])));
-      ++graph.offsets[row_of(entries[k]) - graph.rows.first() + 1];
-    }
-    if constexpr (std::is_same_v<Entry, WeightedEntry>) {
-      const auto weight = std::bit_cast<double>(entries[k].lo);
-      if (repeated) {
-        double& kept = graph.weights.back();
-        kept = repeats == Repeats::sum ? kept + weight : std::max(kept, weight);
-      } else {
-        graph.weights.push_back(weight);
-      }
-    }
-  }
+bool shows_direction(const EdgeCensus& census, Mirrors mirrors) {
+  if (mirrors == Mirrors::directed_if_unequal) return census.unequal.count > 0;
+  return mirrors == Mirrors::directed_unless_all && census.unequal.count + census.one_way.count > 0;
 }
 
-template <class Entry>
-void fill_rows(Graph& graph, EdgeList list, Repeats repeats) {
-  auto buckets = routed_entries<Entry>(graph, std::move(list));
-  std::size_t entries = 0;
-  for (const auto& bucket : buckets) entries += bucket.size();
-  graph.offsets.assign(graph.rows.owned() + 1, 0);
-  graph.neighbours.reserve(entries);
-  if (graph.weighted) graph.weights.reserve(entries);
-  const hwy::Sorter sort;
-  for (auto& bucket : buckets) {
-    sort(bucket.data(), bucket.size(), hwy::SortAscending());
-    append_sorted(graph, bucket, repeats);
-    release(bucket);
+double merged_weight(const ListedPair& pair, bool combines_mirrors, Repeats repeats) {
+  if (pair.out.count == 0) return pair.in.weight;
+  if (pair.in.count == 0 || !combines_mirrors) return pair.out.weight;
+  return combined(pair.out.weight, pair.in.weight, repeats);
+}
+
+/// Leaves one entry for each pair, in place.
+void merge_listings(Graph& graph, bool combines_mirrors, Repeats repeats) {
+  std::int64_t kept = 0;
+  std::int64_t entry = 0;
+  for (Node row = 0; row < graph.rows.owned(); ++row) {
+    for (const std::int64_t end = graph.offsets[row + 1]; entry < end;) {
+      const ListedPair pair = take_pair(graph, entry, end, repeats);
+      if (graph.directed && pair.out.count == 0) continue;
+      if (graph.weighted) graph.weights[kept] = merged_weight(pair, combines_mirrors, repeats);
+      graph.neighbours[kept++] = pair.neighbour;
+    }
+    graph.offsets[row + 1] = kept;
   }
-  std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
+  graph.neighbours.resize(kept);
+  graph.neighbours.shrink_to_fit();
+  graph.weights.resize(graph.weighted ? kept : 0);
+  graph.weights.shrink_to_fit();
 }
 
 }  // namespace
 
-Graph assemble_graph(MPI_Comm comm, Node nodes, EdgeList list, const AssemblyOptions& options) {
-  Graph graph{.comm = comm,
-              .rows = balanced_rows(comm, nodes, list, options),
-              .directed = options.directed,
-              .weighted = any_rank(comm, !list.weights.empty())};
-  if (graph.weighted) {
-    fill_rows<WeightedEntry>(graph, std::move(list), options.repeats);
+Graph assemble_graph(MPI_Comm comm, Node nodes, EdgeList list, const AssemblyOptions& options,
+                     EdgeCensus* census) {
+  Graph graph = listed_rows(comm, nodes, list, options);
+  const bool once = listed_once(graph);
+  const EdgeCensus found =
+      once ? census_of_single_listings(comm, list) : take_census(graph, list, options.repeats);
+  list = {};
+  graph.directed = options.directed || shows_direction(found, options.mirrors);
+  if (once && graph.directed == options.directed) {
+    for (Node& entry : graph.neighbours) entry = static_cast<Node>(static_cast<Listed>(entry) >> 1);
   } else {
-    fill_rows<PlainEntry>(graph, std::move(list), options.repeats);
+    const bool combines = options.mirrors == Mirrors::repeat || found.unequal.count > 0;
+    merge_listings(graph, combines && !graph.directed, options.repeats);
   }
+  if (census != nullptr) *census = found;
   return graph;
 }
 

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "fovea/core/graph.hpp"
+#include "fovea/core/graph_assembly.hpp"
 #include "fovea/io/node_names.hpp"
 #include "fovea/io/table.hpp"
 
@@ -38,13 +38,6 @@ enum class GraphFormat {
 [[nodiscard]] std::vector<std::pair<std::string, GraphFormat>> graph_format_names();
 [[nodiscard]] std::string format_name(GraphFormat format);
 
-/// What becomes of an edge that is listed more than once.
-enum class Repeats {
-  automatic,  ///< Weights add up; an edge without a weight counts once.
-  sum,        ///< Weights add up; an edge without a weight gets its count as one.
-  max,        ///< The largest weight is kept.
-};
-
 struct GraphReadOptions {
   GraphFormat format = GraphFormat::automatic;
 
@@ -52,7 +45,9 @@ struct GraphReadOptions {
   /// directions of some pair different weights.
   std::optional<bool> directed{};
 
-  Repeats repeats = Repeats::automatic;
+  /// If unset, the weights of a repeated edge add up and an edge without a weight counts once.
+  /// With `sum`, such an edge gets its count as its weight.
+  std::optional<Repeats> repeats{};
 
   /// The weights' column or attribute: a name, a column number from 1, or "none".
   std::string weight{};
@@ -69,7 +64,9 @@ struct GraphReadOptions {
   /// Ids follow the file's own numbers if it has them (Gset, Matrix Market, METIS, DIMACS, PETSc).
   bool keep_numbering = false;
 
-  std::int64_t slice_threshold = kSliceThreshold;
+  Node block = row_block;  ///< Ranks' rows start at multiples of this.
+
+  std::int64_t slice_threshold = smallest_sliced_file;
 };
 
 /// What a reading found; the same on all ranks.

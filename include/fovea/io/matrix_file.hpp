@@ -29,6 +29,6 @@ struct MatrixFile {
 
 /// Collective; an InputError is thrown on all ranks. Reads Matrix Market or PETSc binary.
 [[nodiscard]] MatrixFile read_matrix(MPI_Comm comm, const std::string& path,
-                                     std::int64_t slice_threshold = kSliceThreshold);
+                                     std::int64_t slice_threshold = smallest_sliced_file);
 
 }  // namespace fovea

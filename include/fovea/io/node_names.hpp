@@ -17,9 +17,6 @@ struct NameDirectory;
 /// The names of a graph's nodes, spread over the ranks. Copies share their storage.
 class NodeNames {
  public:
-  /// What `find` gives for a name that no node has.
-  static constexpr Node kUnknown = -1;
-
   NodeNames() = default;
 
   /// Node i is called `first + i`. Needs no storage and no communication.
@@ -29,7 +26,7 @@ class NodeNames {
 
   [[nodiscard]] Node size() const { return count_; }
 
-  /// Collective. The node of each name that this rank asks for, or kUnknown.
+  /// Collective. The node of each name that this rank asks for, or no_node.
   [[nodiscard]] std::vector<Node> find(const StringList& names) const;
 
   /// Collective. The name of each node that this rank asks for; empty for a negative id.

@@ -21,6 +21,11 @@ class StringList {
     ends_.push_back(bytes_.size());
   }
 
+  void clear() {
+    bytes_.clear();
+    ends_.clear();
+  }
+
   [[nodiscard]] std::string_view operator[](std::size_t index) const {
     const std::size_t begin = index == 0 ? 0 : ends_[index - 1];
     return {bytes_.data() + begin, ends_[index] - begin};

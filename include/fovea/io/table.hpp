@@ -25,11 +25,11 @@ struct TableOptions {
   /// are taken. If empty, the file must have a header.
   std::vector<std::string> columns{};
   DecimalMark decimal = DecimalMark::automatic;
-  std::int64_t slice_threshold = kSliceThreshold;
+  std::int64_t slice_threshold = smallest_sliced_file;
 };
 
 /// One rank's rows of a CSV-like file, in file order: earlier ranks hold earlier rows. Titles,
-/// comments, empty rows and an unnamed index column are gone, and quoting is undone.
+/// comments and empty rows are gone, as is an unnamed index beside a column such as `t` or `node`.
 class Table {
  public:
   [[nodiscard]] const std::string& path() const { return path_; }
@@ -59,7 +59,7 @@ class Table {
 
   [[nodiscard]] std::int64_t line(std::size_t row) const { return lines_[row]; }
 
-  /// Throws the InputError "path, line N: cause" on this rank alone.
+  /// Throws the InputError "path:line: cause" on this rank alone.
   [[noreturn]] void fail(std::size_t row, std::string_view cause) const;
 
   /// What was skipped or assumed, as sentences for the user; the same on all ranks.

@@ -16,17 +16,17 @@ struct gzFile_s;
 namespace fovea {
 
 /// Longest line: room for a METIS row with twenty million neighbours.
-inline constexpr std::size_t kMaxLineBytes = std::size_t{256} << 20U;
+inline constexpr std::size_t longest_line = std::size_t{256} << 20U;
 
 /// A plain file of at least this size is read by all ranks, each taking one slice.
-inline constexpr std::int64_t kSliceThreshold = std::int64_t{1} << 18U;
+inline constexpr std::int64_t smallest_sliced_file = std::int64_t{1} << 18U;
 
 /// Streams a file, plain or gzipped, as lines or as bytes. It drops a BOM and takes LF, CRLF and
 /// CR as line ends. Every failure is an InputError on the calling rank.
 class TextSource {
  public:
   /// Zero bytes that follow the buffered text, so that scanners may load whole words.
-  static constexpr std::size_t kPadding = 16;
+  static constexpr std::size_t padding = 16;
 
   /// Opens a file or a pipe. An empty one is an error.
   explicit TextSource(std::string path);
@@ -68,7 +68,7 @@ class TextSource {
   /// Lines that this source has read itself, which in a slice leaves out those of other ranks.
   [[nodiscard]] std::int64_t lines_read() const { return lines_read_; }
 
-  /// Throw "path, line N: cause" and "path: cause".
+  /// Throw "path:line: cause" and "path: cause".
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_file(std::string_view cause) const;
 
@@ -96,6 +96,7 @@ class TextSource {
   [[nodiscard]] std::int64_t position() const { return offset_ + static_cast<std::int64_t>(next_); }
   void drop_byte_order_mark();
   void refill();
+  void seek(std::int64_t offset);
   bool take_line(std::string_view& line);
 
   std::string path_;
@@ -129,13 +130,13 @@ class TextSource {
 std::int64_t read_in_slices(MPI_Comm comm, const std::string& path,
                             const std::function<void(TextSource&)>& read,
                             const std::function<void()>& forget,
-                            std::int64_t threshold = kSliceThreshold);
-
-/// Throws the InputError "path, line N: cause".
-[[noreturn]] void fail_at(std::string_view path, std::int64_t line, std::string_view cause);
+                            std::int64_t threshold = smallest_sliced_file);
 
 /// Users' text for a message: in quotes, cut if long, with control characters escaped.
 [[nodiscard]] std::string excerpt(std::string_view text);
+
+/// "1 row" or "3 rows", for a `noun` whose plural takes an s.
+[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 
 /// The extension in lower case, without the dot and without a final ".gz".
 [[nodiscard]] std::string file_extension(std::string_view path);

@@ -1,0 +1,125 @@
+#include <algorithm>
+#include <set>
+
+#include "fovea/io/tokenizer.hpp"
+#include "io/graph/parsers.hpp"
+
+namespace fovea {
+namespace {
+
+using Words = std::vector<std::string>;
+
+/// The first few words of the opening lines, in lower case.
+struct Glimpse {
+  std::vector<Words> comments;  ///< Those above the first other line.
+  std::vector<Words> lines;
+  std::set<std::size_t> widths;  ///< Of `lines`, in words.
+};
+
+Glimpse take_glimpse(const TextSource& source) {
+  constexpr std::size_t most_lines = 200;
+  constexpr std::size_t most_words = 12;
+  Glimpse glimpse;
+  TextSource text = source.preview();
+  for (Tokenizer line(text); glimpse.lines.size() < most_lines && line.next_line();) {
+    const bool is_comment = line.rest().starts_with('#') || line.rest().starts_with('%');
+    Words words;
+    while (words.size() < most_words && line.has_word()) words.push_back(lower_case(line.word("")));
+    if (is_comment && glimpse.lines.empty()) glimpse.comments.push_back(words);
+    // DIMACS files may open with any number of comments.
+    const bool is_remark = words[0] == "c" && glimpse.lines.size() + 1 == most_lines;
+    if (is_comment || (is_remark && glimpse.lines[0][0] == "c")) continue;
+    glimpse.widths.insert(words.size());
+    glimpse.lines.push_back(std::move(words));
+  }
+  return glimpse;
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, word) != choices.end();
+}
+
+bool is_dimacs(const Glimpse& glimpse) {
+  const auto line =
+      std::ranges::find_if(glimpse.lines, [](auto& words) { return words[0] != "c"; });
+  return line != glimpse.lines.end() && line->size() >= 4 && (*line)[0] == "p" &&
+         !to_real((*line)[1]) && to_integer((*line)[3]);
+}
+
+bool is_gml(const Glimpse& glimpse) {
+  constexpr std::size_t most_lines_before_graph = 10;
+  std::string text;
+  for (std::size_t k = 0; k < std::min(glimpse.lines.size(), most_lines_before_graph); ++k) {
+    for (const std::string& word : glimpse.lines[k]) text += " " + word;
+  }
+  return text.find(" graph [") != std::string::npos || text.find(" graph[") != std::string::npos;
+}
+
+bool is_sif(const Glimpse& glimpse) {
+  const auto is_relation = [](const Words& words) {
+    return words.size() > 2 &&
+           is_one_of(words[1], {"pp", "pd", "pr", "rc", "cr", "gl", "pm", "mp"});
+  };
+  const auto fits = [&](const Words& words) { return words.size() == 1 || is_relation(words); };
+  return std::ranges::all_of(glimpse.lines, fits) &&
+         std::ranges::any_of(glimpse.lines, is_relation);
+}
+
+std::optional<GraphFormat> by_comments(const Glimpse& glimpse) {
+  if (glimpse.comments.empty()) return std::nullopt;
+  const Words& first = glimpse.comments[0];
+  if (first[0].ends_with("%matrixmarket")) return GraphFormat::mtx;
+  const std::string kind = first[0] == "%" && first.size() > 1 ? first[1] : first[0].substr(1);
+  if (first[0][0] == '%' && is_one_of(kind, {"sym", "asym", "bip"})) return GraphFormat::konect;
+  for (const Words& words : glimpse.comments) {
+    if (std::ranges::count(words, "nodes:") > 0 && std::ranges::count(words, "edges:") > 0) {
+      return GraphFormat::snap;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<GraphFormat> by_keywords(const Glimpse& glimpse) {
+  if (glimpse.lines.empty()) return std::nullopt;
+  const std::string& first = glimpse.lines[0][0];
+  for (const std::string_view start : {"<?xml", "<graphml", "<!--", "<!doctype"}) {
+    if (first.starts_with(start)) return GraphFormat::graphml;
+  }
+  if (first == "leda.graph") return GraphFormat::leda;
+  if (first == "*vertices" || first == "*network") return GraphFormat::pajek;
+  if (is_dimacs(glimpse)) return GraphFormat::dimacs;
+  if (is_gml(glimpse)) return GraphFormat::gml;
+  if (is_sif(glimpse)) return GraphFormat::sif;
+  return std::nullopt;
+}
+
+/// For files that nothing in their opening gives away, or that are damaged.
+GraphFormat by_extension(const std::string& extension, const Glimpse& glimpse) {
+  if (extension == "sif") return GraphFormat::sif;
+  if (extension == "gml") return GraphFormat::gml;
+  // Without its banner, the size line of a matrix would pass for an edge.
+  if (extension == "mtx" && !glimpse.lines.empty() && glimpse.lines[0].size() == 3 &&
+      glimpse.lines[0][0] == glimpse.lines[0][1]) {
+    return GraphFormat::mtx;
+  }
+  const bool is_numbered = !glimpse.lines.empty() && to_integer(glimpse.lines[0][0]);
+  const bool is_ragged = glimpse.widths.size() > 1;
+  if (is_numbered && (extension == "metis" || (extension == "graph" && is_ragged))) {
+    return GraphFormat::metis;
+  }
+  return GraphFormat::edges;
+}
+
+}  // namespace
+
+GraphFormat detect_graph_format(const TextSource& source) {
+  if (is_petsc_binary(source.ahead())) return GraphFormat::petsc;
+  const Glimpse glimpse = take_glimpse(source);
+  if (const auto format = by_comments(glimpse)) return *format;
+  if (const auto format = by_keywords(glimpse)) return *format;
+  if (fits_metis(source)) return GraphFormat::metis;
+  if (fits_gset(source)) return GraphFormat::gset;
+  return by_extension(file_extension(source.path()), glimpse);
+}
+
+}  // namespace fovea

@@ -1,0 +1,52 @@
+#include "io/graph/listing.hpp"
+
+#include <fmt/core.h>
+
+namespace fovea {
+
+void Listing::reserve(std::size_t expected_edges) {
+  // Memory that is never touched costs nothing, while outgrowing it costs a copy.
+  names.flush();
+  list.edges.reserve(expected_edges + expected_edges / 4);
+}
+
+void Listing::mirror(std::size_t index, double factor) {
+  const Edge edge = list.edges[index];
+  if (edge.from == edge.to) return;
+  const bool has_weight = index < list.weights.size();
+  add_numbered(edge.to, edge.from);
+  if (has_weight || factor != 1) weigh(factor * (has_weight ? list.weights[index] : 1));
+}
+
+void Listing::declare_nodes(const TextSource& source, std::int64_t nodes, std::int64_t edges) {
+  if (nodes > most_nodes) source.fail(too_many_nodes);
+  if ((nodes - most_isolated_nodes) / 2 > edges) {
+    source.fail(fmt::format("{} nodes are declared for {}: the limit is {} nodes without an edge",
+                            nodes, counted(edges, "edge"), most_isolated_nodes));
+  }
+  declared.nodes = nodes;
+}
+
+void Listing::label(const TextSource& source, StringList given, StringList otherwise) {
+  NameTable distinct(0);
+  bool complete = true;
+  for (std::size_t k = 0; k < given.size(); ++k) {
+    complete = complete && !given[k].empty();
+    distinct.request(given[k], nullptr);
+  }
+  distinct.flush();
+  if (complete && static_cast<std::size_t>(distinct.size()) == given.size()) {
+    labels = std::move(given);
+    return;
+  }
+  labels = std::move(otherwise);
+  if (complete || distinct.size() > 1) {
+    note(source, "some nodes share a label or have none, so nodes are named by their ids");
+  }
+}
+
+void Listing::note(const TextSource& source, std::string_view text) {
+  notes.push_back(fmt::format("{}: {}", source.path(), text));
+}
+
+}  // namespace fovea

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "io/graph/listing.hpp"
+
+namespace fovea {
+
+/// Collective. Puts node ids in place of the listing's own numbers, and uses up its names.
+[[nodiscard]] NodeNames number_nodes(MPI_Comm comm, const std::string& path, Listing& listing,
+                                     bool keep_numbering);
+
+}  // namespace fovea

@@ -1,0 +1,52 @@
+#include "fovea/io/graph_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "fovea/core/error.hpp"
+#include "io/graph/listing.hpp"
+
+namespace fovea {
+namespace {
+
+void list_named_edge(const NamedEdge& edge, const std::string& origin, Listing& listing) {
+  if (edge.source.empty() || (edge.source + edge.target).find('\0') != std::string::npos) {
+    throw InputError(origin, "a name may be neither empty nor hold a zero byte");
+  }
+  if (!std::isfinite(edge.weight)) {
+    throw InputError(origin, "an edge of " + excerpt(edge.source) + " has no finite weight");
+  }
+  if (edge.target.empty()) return listing.names.request(edge.source, nullptr);
+  listing.add_named(edge.source, edge.target);
+  if (edge.weight != 1) listing.weigh(edge.weight);
+}
+
+}  // namespace
+
+NamedGraph read_graph(MPI_Comm comm, const std::string& path, const GraphReadOptions& options) {
+  NamedGraph result = finish_graph(comm, path, read_listing(comm, path, options), options);
+  if (result.facts.nodes == 0) throw InputError(path, "the file holds no nodes and no edges");
+  return result;
+}
+
+NamedGraph make_named_graph(MPI_Comm comm, std::span<const NamedEdge> edges,
+                            const GraphReadOptions& options) {
+  const std::string origin = "edge list";
+  Listing listing(options.salt);
+  agree(comm, [&] {
+    listing.reserve(edges.size());
+    for (const NamedEdge& edge : edges) list_named_edge(edge, origin, listing);
+    listing.names.flush();
+  });
+  settle_listing(comm, origin, 0, listing);
+  return finish_graph(comm, origin, std::move(listing), options);
+}
+
+std::string describe(const GraphFacts& facts) {
+  return fmt::format("{}, {}{}, {}, {}", format_name(facts.format),
+                     facts.directed ? "directed" : "undirected", facts.weighted ? ", weighted" : "",
+                     counted(facts.nodes, "node"), counted(facts.edges, "edge"));
+}
+
+}  // namespace fovea

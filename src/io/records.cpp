@@ -1,0 +1,150 @@
+#include "io/records.hpp"
+
+#include <csv.h>
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+#include <memory>
+
+#include "fovea/core/error.hpp"
+#include "fovea/io/csv.hpp"
+#include "fovea/io/tokenizer.hpp"
+
+namespace fovea {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// Blanks, line ends, quotes, comment marks and the apostrophe all lie below this character.
+constexpr char first_ordinary = '(';
+
+/// The first byte that is `separator` or not ordinary, eight bytes at a time.
+const char* find_special(const char* text, char separator) {
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  for (;; text += sizeof(std::uint64_t)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text, sizeof word);
+    const std::uint64_t others = word ^ (ones * static_cast<unsigned char>(separator));
+    const std::uint64_t below = (word - ones * first_ordinary) & ~word;
+    const std::uint64_t found = (below | ((others - ones) & ~others)) & (ones << 7U);
+    if (found != 0) return text + std::countr_zero(found) / 8;
+  }
+}
+
+/// What libcsv has made of one record so far.
+struct QuotedRecord {
+  StringList& fields;
+  bool keeps_empty_fields;
+  bool complete = false;
+
+  static void on_field(void* text, std::size_t size, void* self) {
+    auto& record = *static_cast<QuotedRecord*>(self);
+    if (text != nullptr) {
+      record.fields.push_back({static_cast<const char*>(text), size});
+    } else if (record.keeps_empty_fields) {
+      record.fields.push_back("");
+    }
+  }
+  static void on_end(int /*terminator*/, void* self) {
+    static_cast<QuotedRecord*>(self)->complete = true;
+  }
+};
+
+/// libcsv takes one separator, where `blanks` means two.
+void turn_separating_tabs_to_spaces(std::string& line, bool& in_quotes) {
+  for (char& c : line) {
+    in_quotes = in_quotes != (c == '"');
+    if (c == '\t' && !in_quotes) c = ' ';
+  }
+}
+
+}  // namespace
+
+void RecordReader::add_field(std::string_view field) {
+  if (size_ == fields_.size()) fields_.resize(2 * size_);
+  fields_[size_++] = field;
+}
+
+/// The usual line: ordinary characters between single separators. Consumes nothing otherwise.
+bool RecordReader::split_plain_line() {
+  if (source_.slice_ended()) return false;
+  const char* const start = source_.ahead().data();
+  const char separator = separator_;
+  const char alternative = separator == blanks ? '\t' : separator;
+  size_ = 0;
+  for (const char* field = start;;) {
+    const char* end = find_special(field, separator);
+    if (end == field) return false;
+    add_field({field, end});
+    field = end + 1;
+    if (*end == separator || *end == alternative) continue;
+    if (*end == '\r') ++end;
+    if (*end != '\n') return false;
+    source_.skip_line(end + 1 - start);
+    first_line_ = source_.lines_read();
+    return true;
+  }
+}
+
+bool RecordReader::split_any_record() {
+  for (std::string_view line; source_.next_line(line);) {
+    first_line_ = source_.lines_read();
+    const std::string_view content = trimmed(line);
+    const bool unquoted = split_unquoted(line);
+    if (is_comment(content) && (size_ != marked_row_width_ || content.find(' ') == 1)) {
+      if (comments_++ == 0) first_comment_line_ = first_line_;
+      continue;
+    }
+    if (!unquoted) split_quoted(line);
+    for (std::size_t k = 0; k < size_; ++k) fields_[k] = without_formula_guard(fields_[k]);
+    if (filled_width(fields()) > 0) return true;
+  }
+  return false;
+}
+
+/// False if a field opens with a quote.
+bool RecordReader::split_unquoted(std::string_view line) {
+  const char alternative = separator_ == blanks ? '\t' : separator_;
+  bool unquoted = true;
+  size_ = 0;
+  for (std::size_t begin = 0; begin <= line.size();) {
+    std::size_t end = begin;
+    while (end < line.size() && line[end] != separator_ && line[end] != alternative) ++end;
+    const std::string_view field = trimmed(line.substr(begin, end - begin));
+    unquoted = unquoted && !field.starts_with('"');
+    if (!field.empty() || separator_ != blanks) add_field(field);
+    begin = end + 1;
+  }
+  return unquoted;
+}
+
+void RecordReader::split_quoted(std::string_view line) {
+  csv_parser parser{};
+  csv_init(&parser, CSV_STRICT | CSV_EMPTY_IS_NULL);
+  const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
+  csv_set_delim(&parser, separator_);
+  unquoted_.clear();
+  QuotedRecord record{.fields = unquoted_, .keeps_empty_fields = separator_ != blanks};
+  const auto fail = [&](std::string_view cause) {
+    throw InputError(source_.path(), source_.line() - (source_.lines_read() - first_line_), cause);
+  };
+  bool in_quotes = false;
+  for (std::size_t bytes = 0; !record.complete;) {
+    bytes += line.size() + 1;
+    if (bytes > longest_quoted_record) {
+      fail(fmt::format("a row with quotes is over {} MiB long", longest_quoted_record >> 20U));
+    }
+    std::string text = std::string(line) + '\n';
+    if (separator_ == blanks) turn_separating_tabs_to_spaces(text, in_quotes);
+    csv_set_blk_size(&parser, bytes);
+    const std::size_t parsed = csv_parse(&parser, text.data(), text.size(), QuotedRecord::on_field,
+                                         QuotedRecord::on_end, &record);
+    if (parsed < text.size()) fail("a quote is not closed, or is out of place in " + excerpt(line));
+    if (!record.complete && !source_.continue_line(line)) fail("a quote is never closed");
+  }
+  size_ = 0;
+  for (std::size_t k = 0; k < unquoted_.size(); ++k) add_field(unquoted_[k]);
+}
+
+}  // namespace fovea

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fovea/io/string_list.hpp"
+#include "fovea/io/text_source.hpp"
+
+namespace fovea {
+
+/// As a separator: any run of spaces and tabs.
+inline constexpr char blanks = ' ';
+
+/// Longest record that has a quoted field, which bounds what a stray quote can swallow.
+inline constexpr std::size_t longest_quoted_record = std::size_t{16} << 20U;
+
+[[nodiscard]] inline bool is_comment(std::string_view trimmed_line) {
+  return trimmed_line.starts_with('#') || trimmed_line.starts_with('%');
+}
+
+/// Splits a source into records of fields, passing over comments and empty rows. Fields are
+/// trimmed, unquoted and freed of the formula guard, and last until the next record.
+class RecordReader {
+ public:
+  RecordReader(TextSource& source, char separator) : source_(source), separator_(separator) {}
+
+  /// From now on a line such as `#tag,x` is a record, and no comment, if it has `width` fields.
+  void keep_marked_rows(std::size_t width) { marked_row_width_ = width; }
+
+  bool next() { return split_plain_line() || split_any_record(); }
+
+  [[nodiscard]] std::span<const std::string_view> fields() const { return {fields_.data(), size_}; }
+
+  /// The record's first line, counted like `TextSource::lines_read`.
+  [[nodiscard]] std::int64_t first_line() const { return first_line_; }
+  [[nodiscard]] std::int64_t comments() const { return comments_; }
+  [[nodiscard]] std::int64_t first_comment_line() const { return first_comment_line_; }
+
+ private:
+  bool split_plain_line();
+  bool split_any_record();
+  bool split_unquoted(std::string_view line);
+  void split_quoted(std::string_view line);
+  void add_field(std::string_view field);
+
+  TextSource& source_;
+  char separator_;
+  std::size_t marked_row_width_ = 0;
+  std::vector<std::string_view> fields_ = std::vector<std::string_view>(4);
+  std::size_t size_ = 0;
+  StringList unquoted_;
+  std::int64_t first_line_ = 0;
+  std::int64_t comments_ = 0;
+  std::int64_t first_comment_line_ = 0;
+};
+
+/// The number of fields up to the last that is not empty.
+template <class Fields>
+[[nodiscard]] std::size_t filled_width(const Fields& fields) {
+  std::size_t width = fields.size();
+  while (width > 0 && fields[width - 1].empty()) --width;
+  return width;
+}
+
+}  // namespace fovea

@@ -1,0 +1,100 @@
+#include "fovea/io/table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "fovea/core/error.hpp"
+#include "io/decimal.hpp"
+#include "io/string_exchange.hpp"
+#include "io/table_layout.hpp"
+
+namespace fovea {
+
+class TableBuilder {
+ public:
+  static Table read(TextSource& source, const TableOptions& options) {
+    const Opening opening = read_opening(source, options.decimal);
+    TableLayout layout = find_table_layout(source.path(), opening, options.columns);
+    Table table;
+    table.path_ = source.path();
+    table.decimal_ = opening.decimal;
+    table.notes_ = std::move(layout.notes);
+    for (const std::size_t column : layout.columns) table.header_.push_back(layout.header[column]);
+    table.cells_.resize(layout.columns.size());
+
+    opening.skip_to(layout.first_row, source);
+    source.start_slice();
+    RecordReader records(source, opening.separator);
+    const std::size_t width = layout.header.size();
+    records.keep_marked_rows(width);
+    while (records.next()) {
+      const auto fields = records.fields();
+      if (fields.size() < width || filled_width(fields) > width) {
+        source.fail(fmt::format("expected {}, found {} in the row that starts with {}",
+                                counted(std::ssize(layout.header), "column"), fields.size(),
+                                excerpt(fields[0])));
+      }
+      table.lines_.add(table.rows(), records.first_line());
+      for (std::size_t k = 0; k < layout.columns.size(); ++k) {
+        table.cells_[k].push_back(fields[layout.columns[k]]);
+      }
+    }
+    return table;
+  }
+
+  static Table read(MPI_Comm comm, const std::string& path, const TableOptions& options) {
+    Table table;
+    const std::int64_t lines_before = read_in_slices(
+        comm, path, [&](TextSource& source) { table = read(source, options); }, [&] { table = {}; },
+        options.slice_threshold);
+    table.lines_.shift(lines_before);
+    table.path_ = path;
+    broadcast(comm, table.decimal_);
+    broadcast_strings(comm, table.header_);
+    broadcast_strings(comm, table.notes_);
+    table.cells_.resize(table.header_.size());
+    return table;
+  }
+};
+
+Table read_table(MPI_Comm comm, const std::string& path, const TableOptions& options) {
+  return TableBuilder::read(comm, path, options);
+}
+
+Table read_table(TextSource& source, const TableOptions& options) {
+  return TableBuilder::read(source, options);
+}
+
+std::optional<std::size_t> Table::find_column(std::initializer_list<std::string_view> names) const {
+  for (const std::string_view name : names) {
+    const auto exact = std::ranges::find(header_, name);
+    if (exact != header_.end()) return exact - header_.begin();
+    if (const auto alike = find_key(header_, column_key(name))) return alike;
+  }
+  return std::nullopt;
+}
+
+bool Table::is_missing(std::size_t row, std::size_t column) const {
+  return is_missing_value(text(row, column));
+}
+
+std::optional<double> Table::try_number(std::size_t row, std::size_t column) const {
+  const auto value = to_decimal(text(row, column), decimal_);
+  if (!value && looks_numeric(text(row, column))) return number(row, column);
+  return value && std::isfinite(*value) ? value : std::nullopt;
+}
+
+double Table::number(std::size_t row, std::size_t column) const {
+  const auto value = to_decimal(text(row, column), decimal_);
+  if (value && std::isfinite(*value)) return *value;
+  fail(row,
+       fmt::format("column {}: {}", excerpt(header_[column]), why_no_number(text(row, column))));
+}
+
+void Table::fail(std::size_t row, std::string_view cause) const {
+  throw InputError(path_, line(row), cause);
+}
+
+}  // namespace fovea

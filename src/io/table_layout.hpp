@@ -1,0 +1,18 @@
+#pragma once
+
+#include "io/opening.hpp"
+
+namespace fovea {
+
+struct TableLayout {
+  Cells header;                      ///< Of the file's columns.
+  std::vector<std::size_t> columns;  ///< Those to keep, in the table's order.
+  std::size_t first_row = 0;         ///< Of data, in the opening.
+  std::vector<std::string> notes;
+};
+
+/// Finds the header under any titles, and in it the `wanted` columns of TableOptions.
+[[nodiscard]] TableLayout find_table_layout(const std::string& path, const Opening& opening,
+                                            const Cells& wanted);
+
+}  // namespace fovea

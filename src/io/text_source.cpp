@@ -1,0 +1,217 @@
+#include "fovea/io/text_source.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <system_error>
+
+#include "fovea/core/error.hpp"
+#include "fovea/io/tokenizer.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr std::size_t block_bytes = std::size_t{1} << 18U;
+constexpr std::size_t longest_opening = std::size_t{1} << 24U;
+constexpr std::size_t fewest_opening_lines = 8;
+constexpr unsigned zlib_buffer_bytes = 1U << 15U;
+constexpr std::int64_t best_compression = 1032;  // of deflate
+constexpr std::size_t longest_excerpt = 60;
+
+std::size_t count_line_ends(std::string_view text) {
+  return std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+}
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80U; }
+
+}  // namespace
+
+void TextSource::Close::operator()(gzFile_s* file) const noexcept { gzclose(file); }
+
+TextSource::TextSource(std::string path) : path_(std::move(path)), buffer_(block_bytes + padding) {
+  const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail_file("cannot read: " + std::generic_category().message(errno));
+  file_.reset(gzdopen(descriptor, "rb"));
+  if (!file_) throw std::bad_alloc();
+  struct stat status {};
+  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+  if (S_ISDIR(status.st_mode)) fail_file("cannot read: it is a folder");
+  gzbuffer(file_.get(), zlib_buffer_bytes);
+  do {
+    refill();
+  } while (!exhausted_ && end_ < longest_opening &&
+           count_line_ends(ahead()) < fewest_opening_lines);
+  compressed_ = gzdirect(file_.get()) == 0;
+  drop_byte_order_mark();
+  if (ahead().empty()) fail_file("the file is empty");
+}
+
+TextSource::TextSource(std::string name, std::string_view content)
+    : path_(std::move(name)),
+      buffer_(content.size() + padding),
+      end_(content.size()),
+      size_(static_cast<std::int64_t>(content.size())),
+      exhausted_(true) {
+  std::ranges::copy(content, buffer_.begin());
+  drop_byte_order_mark();
+}
+
+void TextSource::drop_byte_order_mark() {
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  while (ahead().starts_with(mark)) next_ += mark.size();
+}
+
+TextSource TextSource::preview() const {
+  std::string_view text = ahead();
+  const std::size_t last_end = text.find_last_of("\r\n");
+  if (!exhausted_ && last_end != std::string_view::npos) text = text.substr(0, last_end + 1);
+  TextSource copy(path_, text);
+  copy.lines_read_ = lines_read_;
+  copy.size_ = size_;
+  copy.compressed_ = compressed_;
+  return copy;
+}
+
+/// Keeps the unread bytes and reads more behind them.
+void TextSource::refill() {
+  const std::size_t kept = end_ - next_;
+  std::memmove(buffer_.data(), buffer_.data() + next_, kept);
+  offset_ += static_cast<std::int64_t>(next_);
+  next_ = 0;
+  if (2 * kept > buffer_.size()) buffer_.resize(std::min(2 * kept, longest_line + block_bytes));
+  const auto room = static_cast<unsigned>(buffer_.size() - padding - kept);
+  const int got = gzread(file_.get(), buffer_.data() + kept, room);
+  int status = Z_OK;
+  gzerror(file_.get(), &status);
+  if (status == Z_ERRNO) fail_file("cannot read: " + std::generic_category().message(errno));
+  if (status == Z_BUF_ERROR) fail_file("the gzip data ends early: the file is truncated");
+  if (status != Z_OK || got < 0) fail_file("the gzip data is damaged");
+  end_ = kept + got;
+  exhausted_ = static_cast<unsigned>(got) < room;
+  std::fill_n(buffer_.data() + end_, padding, '\0');
+}
+
+void TextSource::seek(std::int64_t offset) {
+  if (gzseek(file_.get(), offset, SEEK_SET) < 0) fail_file("cannot seek in the file");
+  offset_ = offset;
+  next_ = end_ = 0;
+  refill();
+}
+
+bool TextSource::take_line(std::string_view& line) {
+  std::size_t length = std::strcspn(buffer_.data() + next_, "\r\n");
+  // One byte past the line's end must be in sight, to tell CR from CRLF.
+  while (!exhausted_ && next_ + length + 1 >= end_ && length <= longest_line) {
+    refill();
+    length += std::strcspn(buffer_.data() + length, "\r\n");
+  }
+  if (next_ == end_) return false;
+  ++lines_read_;
+  if (length > longest_line) fail(fmt::format("a line is over {} MiB long", longest_line >> 20U));
+  line = ahead().substr(0, length);
+  next_ += length;
+  if (ahead().starts_with('\0')) fail("found a zero byte: this is no UTF-8 text (is it UTF-16?)");
+  if (ahead().starts_with('\r')) ++next_;
+  if (ahead().starts_with('\n')) ++next_;
+  return true;
+}
+
+bool TextSource::next_line(std::string_view& line) { return !slice_ended() && take_line(line); }
+
+bool TextSource::continue_line(std::string_view& line) {
+  left_slice_ = left_slice_ || slice_ended();
+  return next_line(line);
+}
+
+std::size_t TextSource::read(std::span<char> bytes) {
+  std::size_t filled = 0;
+  while (filled < bytes.size() && (next_ < end_ || !exhausted_)) {
+    if (next_ == end_) refill();
+    const std::size_t copied = ahead().copy(bytes.data() + filled, bytes.size() - filled);
+    next_ += copied;
+    filled += copied;
+  }
+  return filled;
+}
+
+void TextSource::start_slice() {
+  header_lines_ = lines_read_;
+  if (slices_ == 1) return;
+  const std::int64_t start = position();
+  const auto boundary = [&](int slice) { return start + (size_ - start) * slice / slices_; };
+  // A line belongs to the slice that holds its first byte.
+  if (slice_ + 1 < slices_) slice_end_ = boundary(slice_ + 1);
+  if (boundary(slice_) == start) return;
+  seek(boundary(slice_) - 1);
+  std::string_view earlier;
+  take_line(earlier);
+  lines_read_ = header_lines_;
+  slice_begin_ = position();
+  lines_skipped_ = -1;
+}
+
+std::int64_t TextSource::line() const {
+  if (lines_skipped_ < 0) {
+    TextSource whole(path_);
+    whole.slice_end_ = slice_begin_;
+    for (std::string_view skipped; whole.next_line(skipped);) {
+    }
+    lines_skipped_ = whole.lines_read_ - header_lines_;
+  }
+  return lines_read_ + lines_skipped_;
+}
+
+std::size_t TextSource::expected_lines() const {
+  if (size_ < 0 || compressed_ || ahead().empty() || slice_ended()) return 0;
+  const auto left = static_cast<double>(std::min(size_, slice_end_) - position());
+  const auto lines = static_cast<double>(count_line_ends(ahead()));
+  return static_cast<std::size_t>(std::max(0.0, left * lines / static_cast<double>(end_ - next_)));
+}
+
+void TextSource::require_room(std::int64_t count, std::int64_t bytes_each,
+                              std::string_view what) const {
+  // Small shortfalls are left to the reader, which can then say how many items there are.
+  constexpr std::int64_t harmless_bytes = 1 << 20;
+  const std::int64_t room = size_ * (compressed_ ? best_compression : 1);
+  if (size_ < 0 || count <= (room + harmless_bytes) / bytes_each) return;
+  fail(
+      fmt::format("{} {} are declared, more than a file of {} bytes can hold", count, what, size_));
+}
+
+void TextSource::fail(std::string_view cause) const {
+  if (line() == 0) fail_file(cause);
+  throw InputError(path_, line(), cause);
+}
+
+void TextSource::fail_file(std::string_view cause) const { throw InputError(path_, cause); }
+
+std::string excerpt(std::string_view text) {
+  std::size_t shown = std::min(text.size(), longest_excerpt);
+  while (shown > 0 && shown < text.size() && continues_character(text[shown])) --shown;
+  std::string result = "'";
+  for (const char c : text.substr(0, shown)) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_control = byte < ' ' || c == '\x7F';
+    result += is_control ? fmt::format("\\x{:02x}", byte) : std::string(1, c);
+  }
+  return result + (shown < text.size() ? "...'" : "'");
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string file_extension(std::string_view path) {
+  std::filesystem::path name = lower_case(path);
+  if (name.extension() == ".gz") name = name.stem();
+  return name.has_extension() ? name.extension().string().substr(1) : "";
+}
+
+}  // namespace fovea
