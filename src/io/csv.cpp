@@ -40,7 +40,7 @@ void append_quoted_as_needed(std::string& out, std::string_view text) {
 
 void append_csv_field(std::string& out, std::string_view text) {
   if (needs_guard(text)) {
-    append_quoted_as_needed(out, "'" + std::string(text));
+    append_quoted_as_needed(out, std::string(1, '\'').append(text));
   } else {
     append_quoted_as_needed(out, text);
   }

@@ -20,7 +20,8 @@ constexpr auto usual_units = std::to_array<std::string_view>(
      "m", "mm", "cm",  "m/s",     "hz", "n",  "nm",  "kg", "k", "°c", "pa",   "bar",   "%", "rad"});
 
 bool has_key_column(const Cells& cells) {
-  return std::ranges::any_of(key_columns, [&](auto key) { return find_key(cells, key); });
+  return std::ranges::any_of(key_columns,
+                             [&](auto key) { return find_key(cells, key).has_value(); });
 }
 
 bool is_units_row(const Cells& cells) {
@@ -45,7 +46,9 @@ class HeaderSearch {
   [[nodiscard]] std::optional<std::size_t> by_names(const Cells& wanted) const {
     for (std::size_t row = 0; row < limit_; ++row) {
       const Cells& cells = opening_.rows[row].cells;
-      const auto is_there = [&](const auto& name) { return find_key(cells, column_key(name)); };
+      const auto is_there = [&](const auto& name) {
+        return find_key(cells, column_key(name)).has_value();
+      };
       const bool named = std::ranges::all_of(wanted, is_there) ||
                          (find_end_columns(cells) && !opening_.recurs_below(row));
       if (named && opening_.can_be_header(row)) return row;

@@ -80,7 +80,7 @@ class EdgeListParser {
     if (comments.size() > 1) listing_.declared.entries = leading_count(comments[1]);
     two_sided_ = kind.starts_with("bip");
     options.header = false;
-    if (options.weight.empty() && opening_.width > 2) options.weight = "3";
+    if (options.weight.empty() && opening_.width > 2) options.weight = std::to_string(3);
     return options;
   }
 
