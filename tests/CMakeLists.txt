@@ -1,6 +1,19 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+# Tests may run as root in a container, side by side, and on more ranks than there are cores.
+set(test_environment RC_PARAMS=seed=1 OPENBLAS_NUM_THREADS=1
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_pml=ob1 OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe PRTE_MCA_hwloc_default_binding_policy=none)
+
+function(fovea_test name ranks)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS ${ranks} SKIP_RETURN_CODE 77
+                       ENVIRONMENT "${test_environment}")
+endfunction()
+
 add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC fovea_core fovea_settings GTest::gtest GTest::gmock rapidcheck)
 target_include_directories(test_main PUBLIC .)
@@ -14,9 +27,24 @@ foreach(room ${fovea_rooms})
   add_executable(test_${room} ${sources})
   target_link_libraries(test_${room} PRIVATE test_main fovea_${room})
   foreach(ranks 1 2 3)
-    add_test(NAME ${room}_on_${ranks}
-             COMMAND ${MPIEXEC_EXECUTABLE} -n ${ranks} --oversubscribe $<TARGET_FILE:test_${room}>)
-    set_tests_properties(${room}_on_${ranks} PROPERTIES TIMEOUT 600 PROCESSORS ${ranks}
-                         ENVIRONMENT "RC_PARAMS=seed=1")
+    fovea_test(${room}_on_${ranks} ${ranks}
+               ${MPIEXEC_EXECUTABLE} -n ${ranks} $<TARGET_FILE:test_${room}>)
   endforeach()
 endforeach()
+
+fovea_test(layering 1 bash ${CMAKE_CURRENT_SOURCE_DIR}/layering.sh)
+
+if(FOVEA_PROGRAM)
+  file(GLOB scripts CONFIGURE_DEPENDS cli/*.sh)
+  foreach(script ${scripts})
+    cmake_path(GET script STEM name)
+    fovea_test(cli_${name} 1 bash ${script} $<TARGET_FILE:fovea_program>)
+  endforeach()
+
+  file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+  foreach(page ${pages})
+    cmake_path(GET page STEM name)
+    fovea_test(tutorial_${name} 1
+               bash ${CMAKE_CURRENT_SOURCE_DIR}/tutorial.sh $<TARGET_FILE:fovea_program> ${page})
+  endforeach()
+endif()

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Usage: jobs/build.sh [CMAKE_OPTION...]
+# Makes an optimised build/fovea. On Debian and Ubuntu it installs what is missing.
+# JOBS limits the compilers that run at once.
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+check_usage 0 "$@"
+cd "$root"
+
+packages=(g++ make cmake pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev libopenblas-dev
+  libboost-program-options-dev libhwy-dev libfmt-dev nlohmann-json3-dev libeigen3-dev
+  libfast-float-dev libcsv-dev zlib1g-dev libexpat1-dev libpng-dev gnuplot-nox)
+[[ " $* " != *" -DFOVEA_TESTS=ON "* ]] || packages+=(libgtest-dev libgmock-dev librapidcheck-dev)
+
+# Joining source files makes a first build about twice as fast.
+options=("$@")
+[[ -f build/CMakeCache.txt ]] ||
+  options=(-DFOVEA_TESTS=OFF -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=16 "$@")
+configure() { cmake -S . -B build --log-level=WARNING "${options[@]}"; }
+
+# Whatever is already there, such as a cluster's modules, comes before the system's packages.
+if ! configure >/dev/null 2>&1; then
+  if ! (install_packages "${packages[@]}"); then
+    configure || exit 2
+  fi
+  [[ -f build/Makefile || -f build/build.ninja ]] || rm -f build/CMakeCache.txt
+  configure
+fi
+cmake --build build -j "${JOBS:-$(nproc)}"

@@ -1,0 +1,66 @@
+# shellcheck shell=bash
+# Shared by the scripts here. FOVEA names the program, and FOVEA_LAUNCHER a launcher other than
+# mpirun, such as "srun --mpi=pmix".
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+if [[ -z ${FOVEA:-} ]]; then
+  FOVEA=$root/build/fovea
+  [[ -f $root/CMakeLists.txt ]] || FOVEA=fovea # an installed copy of these scripts
+fi
+export OPENBLAS_NUM_THREADS=1
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 # as in most containers
+
+die() {
+  echo "$(basename "$0"): $*" >&2
+  exit 2
+}
+
+# Prints the comment at the top of the running script.
+usage() { sed -n '2,/^[^#]/{/^#SBATCH/d;s/^# \?//p}' "$0"; }
+
+# Answers --help, or too few arguments: check_usage FEWEST "$@"
+check_usage() {
+  if [[ ${2:-} == --help || ${2:-} == -h ]]; then usage && exit 0; fi
+  if (($# <= $1)); then usage >&2 && exit 2; fi
+}
+
+have() { hash "$@" 2>/dev/null; }
+
+# Installs those of the Debian packages that are missing, or says what is needed.
+install_packages() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  echo "installing ${missing[*]}" >&2
+  if ! { have apt-get "${as_root[@]}" && "${as_root[@]}" true; }; then
+    die "cannot install packages here. Install these, or load modules that provide them" \
+      "(see docs/install.md): ${missing[*]}"
+  fi
+  "${as_root[@]}" apt-get update -qq || true # one broken source need not stop the others
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Sets the array `launcher` to the words that start a program on so many ranks.
+set_launcher() {
+  read -ra launcher <<<"${FOVEA_LAUNCHER:-mpirun --oversubscribe}"
+  if [[ -z ${FOVEA_LAUNCHER:-}${SLURM_JOB_ID:-} ]] && (($1 > $(nproc))); then
+    launcher+=(--bind-to none --mca mpi_yield_when_idle 1)
+  fi
+  launcher+=(-n "$1")
+}
+
+# Runs a fovea command on so many ranks: launch RANKS COMMAND...
+launch() {
+  set_launcher "$1"
+  "${launcher[@]}" "$FOVEA" "${@:2}" </dev/null
+}
+
+# Builds the program if it is this checkout's and is not there yet.
+need_program() {
+  [[ $FOVEA != "$root/build/fovea" || -x $FOVEA ]] || "$root/jobs/build.sh" >&2
+}

@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Usage: [sbatch -n MOST_RANKS] jobs/strong-scaling.sh [-o FOLDER] [--repeats N] RANKS... COMMAND...
+# Runs one fovea command on each rank count, and writes the reports, a table and plots to FOLDER
+# (default strong-scaling). Of repeated runs the fastest counts.
+#   jobs/strong-scaling.sh 1 2 4 8 match a.edges b.edges
+#SBATCH --job-name=fovea-strong
+set -euo pipefail
+# sbatch runs a copy of this file, so ask Slurm where the original is.
+here=$(dirname "${BASH_SOURCE[0]}")
+[[ -f $here/common.sh ]] ||
+  here=$(dirname "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\([^ ]*\).*/\1/p;T;q')")
+# shellcheck source=scaling-common.sh
+source "$here/scaling-common.sh"
+check_usage 2 "$@"
+folder=strong-scaling
+parse_experiment "$@"
+
+for ranks in "${rank_counts[@]}"; do measure "$ranks" "${words[@]}"; done
+launch 1 scaling "${reports[@]}" -o "$folder"
