@@ -1,0 +1,160 @@
+#include "fovea/matching/qap.hpp"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <numeric>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+#include "fovea/core/random.hpp"
+#include "fovea/run/stop.hpp"
+#include "matching/qap/swap_table.hpp"
+
+namespace fovea::matching {
+namespace {
+
+/// Bits 0 and 1 of `kind` make a matrix symmetric, bit 2 allows negative entries, and bit 3 makes
+/// costs pass 2^53.
+QapInstance random_instance(int size, int kind, Random& random) {
+  const std::int64_t range = (kind & 8) != 0 ? 40'000'000 : 50;
+  const auto matrix = [&](bool symmetric) {
+    std::vector<std::int64_t> values(static_cast<std::size_t>(size) * size);
+    for (int i = 0; i < size; ++i) {
+      for (int j = 0; j < size; ++j) {
+        const std::int64_t fresh = random.below(range) - ((kind & 4) != 0 ? range / 2 : 0);
+        values[i * size + j] = symmetric && j < i ? values[j * size + i] : fresh;
+      }
+    }
+    return values;
+  };
+  return {size, matrix((kind & 1) != 0), matrix((kind & 2) != 0)};
+}
+
+std::vector<int> locations_in_order(int size) {
+  std::vector<int> location(size);
+  std::iota(location.begin(), location.end(), 0);
+  return location;
+}
+
+std::int64_t cheapest_swap_by_trial(const QapInstance& instance, std::vector<int> location) {
+  const std::int64_t before = instance.cost(location);
+  std::int64_t least = INT64_MAX;
+  for (int i = 0; i < instance.size; ++i) {
+    for (int j = 0; j < i; ++j) {
+      std::swap(location[i], location[j]);
+      least = std::min(least, instance.cost(location) - before);
+      std::swap(location[i], location[j]);
+    }
+  }
+  return least;
+}
+
+QapAssignment solve_on(MPI_Comm comm, const QapInstance& instance, const QapOptions& options,
+                       const RunOptions& run_options = {}) {
+  Run run(comm, run_options);
+  return solve_qap(instance, options, run);
+}
+
+TEST(SwapTable, AgreesWithCostsComputedAfresh) {
+  Random random(1);
+  for (int kind = 0; kind < 16; ++kind) {
+    const int size = std::array{2, 5, 16, 17, 35}[kind % 5];
+    const QapInstance instance = random_instance(size, kind, random);
+    const qap::Couplings couplings = qap::make_couplings(instance);
+    EXPECT_EQ(couplings.fits_32_bits, kind < 8);
+    const auto table = qap::make_swap_table(couplings);
+    auto location = locations_in_order(size);
+    random.shuffle(location);
+    table->load(location, [] { return false; });
+    std::int64_t cost = instance.cost(location);
+    for (int step = 0; step < 100; ++step) {
+      const int first = random.below(size);
+      cost += table->exchange(first, (first + 1 + random.below(size - 1)) % size, 0);
+      EXPECT_EQ(cost, instance.cost(table->location())) << kind;
+    }
+    location.assign(table->location().begin(), table->location().end());
+    const std::int64_t least = cheapest_swap_by_trial(instance, location);
+    if (size > 2) {
+      EXPECT_EQ(table->best(0).value_or(qap::Swap{}).cost, least) << kind;
+    }
+  }
+}
+
+TEST(SwapTable, BansTheWayBackUnlessItAspires) {
+  const QapInstance instance{2, {0, 1, 0, 0}, {0, 3, 8, 0}};
+  const qap::Couplings couplings = qap::make_couplings(instance);
+  const auto table = qap::make_swap_table(couplings);
+  table->load(std::vector{0, 1}, [] { return false; });
+  EXPECT_EQ(table->exchange(0, 1, 1), 5);
+  EXPECT_FALSE(table->best(-5));
+  EXPECT_EQ(table->best(-4).value_or(qap::Swap{}).cost, -5);
+}
+
+TEST(Qap, FindsTheOptimumOfEveryKindOfInstance) {
+  Random random(2);
+  for (int kind = 0; kind < 16; ++kind) {
+    const QapInstance instance = random_instance(1 + kind % 7, kind, random);
+    auto location = locations_in_order(instance.size);
+    std::int64_t least = INT64_MAX;
+    do {
+      least = std::min(least, instance.cost(location));
+    } while (std::ranges::next_permutation(location).found);
+    const QapAssignment answer = solve_on(MPI_COMM_WORLD, instance, {.effort = Effort::fast});
+    EXPECT_EQ(answer.cost, least) << kind;
+    EXPECT_EQ(instance.cost(answer.location), least) << kind;
+  }
+}
+
+TEST(Qap, GivesThePermutationAndNotItsInverse) {
+  const QapInstance instance{3, {0, 5, 2, 5, 0, 1, 2, 1, 0}, {0, 3, 6, 3, 0, 1, 6, 1, 0}};
+  EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, {}), (QapAssignment{34, {1, 2, 0}}));
+}
+
+TEST(Qap, EndsWhenNoSwapMatters) {
+  const QapInstance flat{4, std::vector<std::int64_t>(16, 1), std::vector<std::int64_t>(16, 2)};
+  EXPECT_EQ(solve_on(MPI_COMM_WORLD, flat, {}).cost, 32);
+}
+
+TEST(Qap, DoesNotDependOnTheRankCount) {
+  Random random(3);
+  const QapInstance instance = random_instance(40, 0, random);
+  for (const AttentionKind kind : {AttentionKind::all, AttentionKind::independent}) {
+    const QapOptions options{
+        .effort = Effort::fast, .replicas = 4, .attention = {.kind = kind, .count = 2}};
+    EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, options),
+              solve_on(MPI_COMM_SELF, instance, options));
+  }
+}
+
+TEST(Qap, KeepsItsStartWhenThereIsNoTime) {
+  Random random(4);
+  const QapInstance instance = random_instance(20, 3, random);
+  const QapAssignment good =
+      solve_on(MPI_COMM_WORLD, instance, {.effort = Effort::fast, .replicas = 3});
+  EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, {.start = good.location}, {.time_limit = 0}), good);
+  EXPECT_THROW(solve_on(MPI_COMM_WORLD, instance, {.start = std::vector<int>(20, 1)}), InputError);
+}
+
+TEST(Qap, ResumesOnAnotherRankCountWithTheSameAnswer) {
+  Random random(5);
+  const QapInstance instance = random_instance(40, 1, random);
+  std::string path = testing::TempDir() + "fovea-qap-" + std::to_string(getpid());
+  broadcast(MPI_COMM_WORLD, path);
+  const QapOptions options{.effort = Effort::fast, .replicas = 3};
+  const RunOptions saving{.checkpoint = path, .checkpoint_every = 0};
+  const QapAssignment unbroken = solve_on(MPI_COMM_SELF, instance, options);
+
+  request_stop();
+  EXPECT_THROW(solve_on(MPI_COMM_WORLD, instance, options, saving), Interrupted);
+  if (rank_of(MPI_COMM_WORLD) == 0) {
+    EXPECT_EQ(solve_on(MPI_COMM_SELF, instance, options, {.checkpoint = path}), unbroken);
+  }
+  barrier(MPI_COMM_WORLD);
+  if (rank_of(MPI_COMM_WORLD) == 0) std::filesystem::remove(path);
+}
+
+}  // namespace
+}  // namespace fovea::matching

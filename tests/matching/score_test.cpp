@@ -1,0 +1,146 @@
+#include "fovea/matching/score.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+#include "fovea/core/random.hpp"
+#include "fovea/io/output.hpp"
+#include "fovea/matching/generate.hpp"
+#include "fovea/matching/pairs_file.hpp"
+
+namespace fovea::matching {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+NamedGraph graph_to_score(std::vector<NamedEdge> edges, bool directed = false) {
+  if (rank_of(MPI_COMM_WORLD) != 0) edges.clear();
+  return make_named_graph(MPI_COMM_WORLD, edges, {.directed = directed});
+}
+
+class Scoring : public testing::Test {
+ protected:
+  Scoring() { broadcast(MPI_COMM_WORLD, path_); }
+  ~Scoring() override {
+    barrier(MPI_COMM_WORLD);
+    if (rank_of(MPI_COMM_WORLD) == 0) std::filesystem::remove(path_);
+  }
+
+  Pairs pairs(std::string_view text) {
+    write_parts(MPI_COMM_WORLD, path_, rank_of(MPI_COMM_WORLD) == 0 ? text : "");
+    return read_pairs(path_, a_, b_);
+  }
+  Score score(std::string_view text) {
+    return score_matching(a_.graph, b_.graph, pairs(text).partners);
+  }
+
+  std::string path_ = testing::TempDir() + "fovea-pairs-" + std::to_string(getpid());
+  NamedGraph a_ = graph_to_score({{"a", "b", 2}, {"b", "c", 3}});
+  NamedGraph b_ = graph_to_score({{"x", "y", 3}, {"y", "z", 2}});
+};
+
+TEST_F(Scoring, TakesTheMatchingAsGiven) {
+  const Score given = score("a,b\na,x\nb,y\nc,z\n");
+  EXPECT_EQ(given.product, 12);
+  EXPECT_EQ(given.min_weight, 4);
+  EXPECT_EQ(given.s3(), 1);
+  EXPECT_EQ(score("a,b\na,z\nb,y\nc,x\n").product, 13);
+  const Score crossed = score("a,b\na,y\nb,x\nc,z\n");
+  EXPECT_EQ(crossed.edge_correctness(), 0.5);
+  EXPECT_EQ(crossed.s3(), 1.0 / 3);
+  EXPECT_EQ(score("a,b\na,x\nb,y\nc,\n").induced_conserved(), 1);
+  EXPECT_EQ(score("a,b\n").induced_conserved(), 0);
+}
+
+TEST_F(Scoring, CountsLoopsOnceAndArcsByDirection) {
+  a_ = graph_to_score({{"a", "a", -2}, {"a", "b", 5}});
+  b_ = graph_to_score({{"x", "x", 3}, {"y", "x", 4}});
+  EXPECT_EQ(score("a,b\na,x\nb,y\n").product, 14);
+  b_ = graph_to_score({{"x", "x", 3}, {"y", "x", 4}}, true);
+  EXPECT_EQ(score("a,b\na,x\nb,y\n").edge_correctness(), 2.0 / 3);
+  a_ = graph_to_score({{"a", "a", -2}, {"a", "b", 5}}, true);
+  EXPECT_EQ(score("a,b\na,x\nb,y\n").min_weight, -2);
+}
+
+TEST_F(Scoring, ReadsPairsByName) {
+  const Pairs plain = pairs("a,b\na,x\nb,y\n");
+  EXPECT_EQ(plain.count, 2);
+  for (const char* text :
+       {"B;A\r\ny;b\r\nx;a\r\nx;a\r\n", "a x\nb y\n", "a,b\na,x\nb,y\nc,NA\n,z\n",
+        "a,b,confidence,rank\na,x,.6,1\na,y,.4,2\nb,y,.6,1\nb,x,.4,2\nc,,1,1\n"}) {
+    EXPECT_EQ(pairs(text).partners, plain.partners) << text;
+  }
+  EXPECT_EQ(accuracy(MPI_COMM_WORLD, pairs("a,b\na,x\nb,z\nc,y\n").partners, plain.partners), 0.5);
+}
+
+TEST_F(Scoring, NamesTheLineOfABadPair) {
+  const auto fails_with = [](const char* cause) {
+    return ThrowsMessage<InputError>(
+        AllOf(HasSubstr(cause), testing::ContainsRegex("(line |:)3:")));
+  };
+  EXPECT_THAT([&] { pairs("a,b\na,x\nq,y\n"); }, fails_with("first graph has no node"));
+  EXPECT_THAT([&] { pairs("a,b\na,x\nb,q\n"); }, fails_with("second graph has no node"));
+  EXPECT_THAT([&] { pairs("a,b\na,x\na,y\n"); },
+              fails_with("first graph already has another partner, on line 2"));
+  EXPECT_THAT([&] { pairs("a,b\na,x\nb,x\n"); },
+              fails_with("second graph already has another partner, on line 2"));
+  pairs("a,b\n");
+  EXPECT_THROW(static_cast<void>(read_truth(path_, a_, b_)), InputError);
+}
+
+std::map<std::pair<Node, Node>, double> edges_of_whole(const Graph& distributed) {
+  const Graph graph = replicate(distributed);
+  std::map<std::pair<Node, Node>, double> edges;
+  for (Node node = 0; node < graph.nodes(); ++node) {
+    for (auto entry = graph.offsets[node]; entry < graph.offsets[node + 1]; ++entry) {
+      edges[{node, graph.neighbours[entry]}] = graph.weight(entry);
+    }
+  }
+  return edges;
+}
+
+TEST(Score, AgreesWithAPlainCountOnRandomPairs) {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    const bool directed = seed % 2 == 0;
+    const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 150,
+                                                          .directed = directed,
+                                                          .weighted = true,
+                                                          .node_noise = 0.1,
+                                                          .weight_noise = 0.5,
+                                                          .seed = seed});
+    const auto partners = all_gather(MPI_COMM_WORLD, pair.truth);
+    const std::set<Node> taken(partners.begin(), partners.end());
+    const auto in_b = edges_of_whole(pair.b);
+    Score plain;
+    for (const auto& [ends, weight] : edges_of_whole(pair.a)) {
+      ++plain.edges;
+      const auto image = in_b.find({partners[ends.first], partners[ends.second]});
+      if (image == in_b.end()) continue;
+      ++plain.conserved_edges;
+      plain.min_weight += std::min(weight, image->second);
+      plain.product += weight * image->second;
+    }
+    for (const auto& [ends, weight] : in_b) {
+      plain.induced_edges += taken.contains(ends.first) && taken.contains(ends.second) ? 1 : 0;
+    }
+    const int entries = directed ? 1 : 2;
+    const Score score = score_matching(pair.a, pair.b, pair.truth);
+    EXPECT_EQ(score.edges * entries, plain.edges);
+    EXPECT_EQ(score.induced_edges * entries, plain.induced_edges);
+    EXPECT_EQ(score.conserved_edges * entries, plain.conserved_edges);
+    EXPECT_EQ(score.min_weight * entries, plain.min_weight);
+    EXPECT_EQ(score.product * entries, plain.product);
+  }
+}
+
+}  // namespace
+}  // namespace fovea::matching
