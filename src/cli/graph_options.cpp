@@ -48,7 +48,7 @@ void add_edge_options(Options& options, GraphReadOptions& reading) {
   add_direction(options, reading.directed, true, "edges have a direction, whatever the file says");
   add_direction(options, reading.directed, false, "edges have none, whatever the file says");
   options.choice("repeats", reading.repeats,
-                 {{"auto", Repeats::automatic}, {"sum", Repeats::sum}, {"max", Repeats::max}},
+                 {{"auto", std::nullopt}, {"sum", Repeats::sum}, {"max", Repeats::keep_largest}},
                  "how to merge an edge that is listed again");
   options.add("weight", "COLUMN", reading.weight, "the weights' name or column number, or none");
   options.choice("header", reading.header, {{"auto", std::nullopt}, {"yes", true}, {"no", false}},
@@ -69,7 +69,7 @@ NamedGraph load_graph(Run& run, const std::string& path, const GraphReadOptions&
   require_room_for_file(run.comm(), path);
   NamedGraph graph = read_graph(run.comm(), path, reading);
   run.note(fmt::format("{}: {}", path, describe(graph.facts)));
-  for (const std::string& note : graph.facts.notes) run.note(fmt::format("{}: {}", path, note));
+  for (const std::string& note : graph.facts.notes) run.warn(note);
   return graph;
 }
 

@@ -12,8 +12,6 @@ namespace {
 
 using ReportJson = nlohmann::ordered_json;
 
-constexpr int kReportFormat = 1;
-
 double to_microseconds(double seconds) {
   constexpr double kPerSecond = 1e6;
   return std::round(seconds * kPerSecond) / kPerSecond;
@@ -122,7 +120,7 @@ std::string make_report(MPI_Comm comm, const Journal& journal, const NamedFigure
                         double total_seconds) {
   ReportJson seconds{{"total", to_microseconds(total_seconds)}, {"solve", 0}};
   const std::vector<Cost> totals = add_phases(comm, journal.phases, seconds);
-  ReportJson report{{"format", kReportFormat}, {"version", FOVEA_VERSION}};
+  ReportJson report{{"report_format", kReportFormat}, {"version", FOVEA_VERSION}};
   add_figures(report, journal.figures);
   report["ranks"] = size_of(comm);
   report["converged"] = journal.converged;

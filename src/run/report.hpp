@@ -13,6 +13,8 @@
 
 namespace fovea {
 
+inline constexpr int kReportFormat = 1;
+
 using NamedFigures = std::vector<std::pair<std::string, Figure>>;
 
 /// What a rank has gathered for the report.

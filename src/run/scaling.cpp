@@ -1,0 +1,126 @@
+#include "fovea/run/scaling.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
+#include "fovea/core/error.hpp"
+#include "fovea/run/memory.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr double kMegabyte = 1e6;
+
+double ratio_or_one(double above, double below) { return below > 0 ? above / below : 1; }
+
+ScalingRow compare_with(const SavedReport& base, const SavedReport& run, ScalingKind kind) {
+  const double more_ranks = static_cast<double>(run.ranks) / base.ranks;
+  const double more_work = kind == ScalingKind::weak ? more_ranks : 1;
+  const double speedup = more_work * base.seconds / run.seconds;
+  const double solve_speedup = more_work * ratio_or_one(base.solve_seconds, run.solve_seconds);
+  const double busiest = std::ranges::max(run.compute_seconds);
+  const double all = std::reduce(run.compute_seconds.begin(), run.compute_seconds.end());
+  return {.run = run,
+          .speedup = speedup,
+          .efficiency = speedup / more_ranks,
+          .solve_efficiency = solve_speedup / more_ranks,
+          .busiest_seconds = busiest,
+          .imbalance = ratio_or_one(busiest * run.ranks, all)};
+}
+
+Panel phase_stacks(const std::vector<ScalingRow>& rows, Panel panel) {
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    for (const auto& [name, seconds] : rows[k].run.phases) {
+      auto layer = std::ranges::find(panel.curves, name, &Curve::name);
+      if (layer == panel.curves.end()) {
+        layer = panel.curves.insert(layer, {name, {}, std::vector<double>(rows.size())});
+      }
+      layer->y[k] = seconds;
+    }
+  }
+  panel.style = Panel::Style::stacks;
+  panel.log_x = false;
+  return panel;
+}
+
+}  // namespace
+
+std::vector<ScalingRow> compare_runs(std::vector<SavedReport> reports, ScalingKind kind) {
+  std::ranges::sort(reports, {},
+                    [](const SavedReport& run) { return std::pair(run.ranks, run.seconds); });
+  std::vector<ScalingRow> rows;
+  for (const SavedReport& run : reports) {
+    if (run.command != reports[0].command) {
+      throw InputError(fmt::format("the reports come from different commands: {} and {}",
+                                   reports[0].command, run.command));
+    }
+    if (rows.empty() || rows.back().run.ranks != run.ranks) {
+      rows.push_back(compare_with(reports[0], run, kind));
+    }
+  }
+  return rows;
+}
+
+std::string scaling_table(const std::vector<ScalingRow>& rows) {
+  std::string text =
+      "| ranks |  seconds | speed-up | efficiency | busiest rank | imbalance |  memory |    sent "
+      "|\n"
+      "|------:|---------:|---------:|-----------:|-------------:|----------:|--------:|--------:|"
+      "\n";
+  for (const ScalingRow& row : rows) {
+    text += fmt::format(
+        "| {:5} | {:8.2f} | {:8.2f} | {:9.0f}% | {:10.2f} s | {:9.2f} | {:>7} | {:>7} |\n",
+        row.run.ranks, row.run.seconds, row.speedup, 100 * row.efficiency, row.busiest_seconds,
+        row.imbalance, format_bytes(row.run.peak_memory_bytes), format_bytes(row.run.bytes_sent));
+  }
+  return text;
+}
+
+std::string scaling_csv(const std::vector<ScalingRow>& rows) {
+  std::string text =
+      "ranks,seconds,solve_seconds,speedup,efficiency,solve_efficiency,busiest_compute_seconds,"
+      "imbalance,peak_memory_bytes,bytes_sent,messages\n";
+  for (const ScalingRow& row : rows) {
+    text += fmt::format("{},{},{},{:.4f},{:.4f},{:.4f},{},{:.4f},{:.0f},{:.0f},{:.0f}\n",
+                        row.run.ranks, row.run.seconds, row.run.solve_seconds, row.speedup,
+                        row.efficiency, row.solve_efficiency, row.busiest_seconds, row.imbalance,
+                        row.run.peak_memory_bytes, row.run.bytes_sent, row.run.messages);
+  }
+  return text;
+}
+
+std::vector<std::pair<std::string, Panel>> scaling_panels(const std::vector<ScalingRow>& rows) {
+  using Row = const ScalingRow&;
+  const auto curve = [&](const char* name, const std::function<double(Row)>& value) {
+    Curve result{.name = name, .guide = std::string_view(name) == "ideal"};
+    for (Row row : rows) {
+      result.x.push_back(row.run.ranks);
+      result.y.push_back(value(row));
+    }
+    return result;
+  };
+  const auto panel = [&](const char* title, std::vector<Curve> curves) {
+    Panel result{title, "ranks", std::move(curves), Panel::Style::points};
+    for (Row row : rows) result.ticks.push_back(std::to_string(row.run.ranks));
+    result.log_x = result.from_zero = true;
+    return result;
+  };
+  const Curve one = curve("ideal", [](Row /*row*/) { return 1.0; });
+  const Curve linear = curve("ideal", [](Row row) { return row.speedup / row.efficiency; });
+  const Curve sent = curve("sent", [](Row row) { return row.run.bytes_sent / kMegabyte; });
+  const Curve peak = curve("peak", [](Row row) { return row.run.peak_memory_bytes / kMegabyte; });
+  return {
+      {"speedup", panel("speed-up", {curve("measured", &ScalingRow::speedup), linear})},
+      {"efficiency", panel("efficiency", {curve("whole run", &ScalingRow::efficiency),
+                                          curve("solving", &ScalingRow::solve_efficiency), one})},
+      {"phases", phase_stacks(rows, panel("seconds per phase", {}))},
+      {"imbalance", panel("imbalance: the busiest rank's computing over the mean",
+                          {curve("measured", &ScalingRow::imbalance), one})},
+      {"bytes", panel("megabytes sent by all ranks", {sent})},
+      {"memory", panel("megabytes of memory on the largest rank", {peak})}};
+}
+
+}  // namespace fovea
