@@ -72,7 +72,7 @@ CommandHelp describe_command(const CommandInfo& info) {
   CommandHelp help{.usage = fmt::format("fovea {}", info.name), .sections = {{"Arguments", {}}}};
   for (const Option& option : defaults.options().all()) {
     if (option.positional) {
-      help.usage += " " + term_of(option);
+      help.usage += fmt::format(" {}", term_of(option));
     } else if (option.is_required) {
       help.usage += fmt::format(" {} {}", option.name == "output" ? "-o" : "--" + option.name,
                                 option.metavar);
