@@ -36,6 +36,9 @@ struct LinkGraph {
   [[nodiscard]] Node degree(Node node) const {
     return static_cast<Node>(offsets[node + 1] - offsets[node]);
   }
+  [[nodiscard]] Node whole_degree(Node node) const {
+    return whole_degrees.empty() ? degree(node) : whole_degrees[node];
+  }
   [[nodiscard]] std::span<const Node> operator[](Node node) const {
     return {neighbours.data() + offsets[node], neighbours.data() + offsets[node + 1]};
   }

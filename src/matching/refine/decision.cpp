@@ -1,0 +1,116 @@
+#include "matching/refine/decision.hpp"
+
+#include <tuple>
+
+namespace fovea::matching {
+namespace {
+
+constexpr std::size_t offered_choices = 4;
+
+/// The members of each orbit, as lists that start at the leaders.
+std::vector<Node> next_in_orbit(const Orbits& orbits) {
+  std::vector<Node> next(orbits.leader.size(), no_node);
+  for (auto node = static_cast<Node>(next.size()); node-- > 0;) {
+    if (orbits.leader[node] != node) next[node] = std::exchange(next[orbits.leader[node]], node);
+  }
+  return next;
+}
+
+/// Takes pairs in order of probability, with a head start for those of `likeliest`.
+Matching assign_greedily(const Symmetry& symmetry, const Marginals& marginals,
+                         const Matching& likeliest) {
+  const float head_start = 1.1;
+  std::vector<std::tuple<float, bool, Node, Node>> order;  // -probability, whole orbits, pair
+  for (Node row = 0; row < std::ssize(likeliest); ++row) {
+    if (likeliest[row] != no_node) {
+      order.emplace_back(-head_start * marginals(row, likeliest[row]), false, row, likeliest[row]);
+    }
+    if (symmetry.rows.leader[row] != row) continue;
+    for (const auto& [column, probability] : marginals.choices(row)) {
+      order.emplace_back(-probability, true, row, column);
+    }
+  }
+  std::ranges::sort(order);
+
+  Matching partner(likeliest.size(), no_node);
+  std::vector<char> taken(symmetry.columns.leader.size());
+  const std::vector<Node> next_row = next_in_orbit(symmetry.rows);
+  const std::vector<Node> next_column = next_in_orbit(symmetry.columns);
+  // The first members of each orbit that may still be free.
+  std::vector<Node> rows = symmetry.rows.leader;
+  std::vector<Node> columns = symmetry.columns.leader;
+  const auto offer = [&](Node row, Node column) {
+    if (partner[row] != no_node || taken[column] != 0) return;
+    partner[row] = column;
+    taken[column] = 1;
+  };
+  for (const auto& [key, whole_orbits, first, second] : order) {
+    if (!whole_orbits) offer(first, second);
+    for (Node &row = rows[first], &column = columns[second];
+         whole_orbits && row != no_node && column != no_node;) {
+      offer(row, column);
+      if (partner[row] != no_node) row = next_row[row];
+      if (taken[column] != 0) column = next_column[column];
+    }
+  }
+  return partner;
+}
+
+std::vector<Marginals::Choice> best_choices(const Marginals& marginals, Node row,
+                                            std::size_t count) {
+  const auto seen = marginals.choices(row);
+  std::vector<Marginals::Choice> best(std::min(count, seen.size()));
+  std::ranges::partial_sort_copy(seen, best, [](const auto& x, const auto& y) {
+    return std::pair(-x.probability, x.column) < std::pair(-y.probability, y.column);
+  });
+  return best;
+}
+
+}  // namespace
+
+Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals,
+               const Matching& likeliest, std::uint64_t key) {
+  const double certainty = 30.0 * model.edge;
+  model.bonus = [&, known = model.bonus](Node row, Node column) {
+    return static_cast<Score>(certainty * marginals(row, column)) +
+           (known ? known(row, column) : 0);
+  };
+  Pairing pairing(model, assign_greedily(symmetry, marginals, likeliest));
+
+  std::vector<Node> open;
+  std::vector<std::vector<Node>> offered(likeliest.size());
+  for (const Node row : model.free_rows) {
+    if (pairing.column_of(row) == likeliest[row] && marginals.choices(row).size() <= 1) continue;
+    open.push_back(row);
+    for (const auto& choice : best_choices(marginals, row, offered_choices)) {
+      offered[row].push_back(choice.column);
+    }
+  }
+  Sampler sampler(pairing, symmetry, [] { return false; });
+  sampler.favour(offered);
+  sampler.begin(open, model.free_columns, key);
+  sampler.anneal(
+      {.hot = 0.01, .cold = 0.01, .sweeps = 24, .work = 8000 * std::ssize(likeliest) + 1'000'000});
+  pairing.fill_up(model.free_rows, model.free_columns);
+  return pairing.matching();
+}
+
+std::vector<RunnerUp> list_runners_up(const Symmetry& symmetry, const Marginals& marginals,
+                                      const Matching& partner, int count) {
+  std::vector<RunnerUp> list;
+  if (count <= 0) return list;
+  const std::vector<Node> next = next_in_orbit(symmetry.columns);
+  for (Node row = 0; row < std::ssize(partner); ++row) {
+    int left = count;
+    for (const auto& [leader, probability] : best_choices(marginals, row, count + std::size_t{1})) {
+      for (Node column = leader; column != no_node && left > 0; column = next[column]) {
+        if (column == partner[row]) continue;
+        list.push_back({row, column, probability});
+        --left;
+      }
+    }
+  }
+  return list;
+}
+
+}  // namespace fovea::matching

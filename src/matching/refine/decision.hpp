@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include "matching/refine/refine.hpp"
+#include "matching/refine/votes.hpp"
+
+namespace fovea::matching {
+
+/// The matching with the most rows that can be expected to be right. Among those about as good,
+/// it stays close to `likeliest` and keeps edges.
+[[nodiscard]] Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals,
+                             const Matching& likeliest, std::uint64_t key);
+
+/// For each row, up to `count` likely columns other than its partner.
+[[nodiscard]] std::vector<RunnerUp> list_runners_up(const Symmetry& symmetry,
+                                                    const Marginals& marginals,
+                                                    const Matching& partner, int count);
+
+}  // namespace fovea::matching

@@ -1,0 +1,195 @@
+#include "matching/refine/evidence.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace fovea::matching {
+namespace {
+
+constexpr double prior_arcs = 10;          // the weight of a guess against what is counted
+constexpr double least_weight_gap = 0.03;  // in spreads
+constexpr double least_loss = 0.003;       // keeps every matching within reach of a sampler
+constexpr double least_worth = 0.25;       // in nats, as is the next
+constexpr double largest_bonus = 1e6;
+
+double log_odds_of_keeping(double loss) { return std::log((1 - loss) / loss); }
+
+/// Arcs of one graph by class, and how many of them are conserved.
+class Tally {
+ public:
+  explicit Tally(const Background& background) : background_(background) {}
+
+  void count(std::size_t arc, bool kept) {
+    ++by_weight_[background_.weight_class_of(arc)][kept ? 1 : 0];
+    ++by_surprise_[background_.surprise_class_of(arc)][kept ? 1 : 0];
+  }
+  void count_all(const Side& side, Node node) {
+    for (const Arc& arc : side[node]) count(side.index_of(arc), false);
+  }
+
+  void estimate(Noise::Loss& loss) const {
+    double all = 0;
+    double kept = 0;
+    for (const auto& counts : by_weight_) {
+      all += counts[0];
+      kept += counts[1];
+    }
+    loss.rate = (all - kept + 1) / (all + 5);
+    const auto effect = [&](const std::array<double, 2>& counts) {
+      // Rare losses need many arcs before a class can be seen to differ.
+      const double prior = 5.0 / std::min(loss.rate, 1 - loss.rate);
+      const double rate = (counts[0] - counts[1] + prior * loss.rate) / (counts[0] + prior);
+      return log_odds_of_keeping(rate) - log_odds_of_keeping(loss.rate);
+    };
+    std::ranges::transform(by_weight_, loss.by_weight.begin(), effect);
+    std::ranges::transform(by_surprise_, loss.by_surprise.begin(), effect);
+  }
+
+ private:
+  const Background& background_;
+  std::array<std::array<double, 2>, arc_classes> by_weight_{};  // all, and conserved
+  std::array<std::array<double, 2>, arc_classes> by_surprise_{};
+};
+
+/// Refines the units of weight, and the gap between the two copies of a weight.
+void fit_weights(const std::vector<std::pair<float, float>>& conserved, Noise& noise) {
+  const double count = static_cast<double>(conserved.size()) + prior_arcs;
+  double shift = prior_arcs * std::log(noise.b.weight_unit / noise.a.weight_unit);
+  for (const auto& [first, second] : conserved) shift += std::log(std::abs(double{second} / first));
+  noise.b.weight_unit = noise.a.weight_unit * std::exp(shift / count);
+  double gaps = prior_arcs * noise.weight_gap;
+  for (const auto& [first, second] : conserved) {
+    gaps += std::abs(compress_weight(first, noise.a.weight_unit) -
+                     compress_weight(second, noise.b.weight_unit));
+  }
+  noise.weight_gap = gaps / count;
+}
+
+}  // namespace
+
+Evidence::Evidence(const Model& model)
+    : model_(&model),
+      a_(model.a, model.problem->directed),
+      b_(model.b, model.problem->directed),
+      weighted_(a_.spread > 0 && b_.spread > 0) {}
+
+Node Evidence::row_stride() const {
+  return static_cast<Node>(1 +
+                           std::max(model_->a.arcs.size(), model_->b.arcs.size()) / arcs_to_fit);
+}
+
+Noise Evidence::guess() const {
+  Noise noise;
+  noise.a.weight_unit = a_.typical_weight;
+  noise.b.weight_unit = b_.typical_weight;
+  // The graphs share a unit of weight, unless their typical weights differ beyond chance.
+  const auto edges =
+      static_cast<double>(std::min(model_->a.arcs.size(), model_->b.arcs.size())) / 2;
+  const double spread = std::max(a_.spread, b_.spread);
+  if (std::abs(std::log(a_.typical_weight / b_.typical_weight)) * std::sqrt(edges) < 3 * spread) {
+    noise.b.weight_unit = noise.a.weight_unit;
+  }
+  noise.weight_gap = spread * 0.7;
+  return noise;
+}
+
+Noise Evidence::fit(const Pairing& pairing) const {
+  const Side& a = model_->a;
+  const Side& b = model_->b;
+  Tally of_a(a_);
+  Tally of_b(b_);
+  std::vector<std::pair<float, float>> conserved;
+  for (Node row = 0; row < a.size(); row += row_stride()) {
+    of_a.count_all(a, row);
+    if (pairing.column_of(row) != no_node) of_b.count_all(b, pairing.column_of(row));
+    pairing.for_each_conserved(row, [&](std::size_t arc, std::size_t image) {
+      of_a.count(arc, true);
+      of_b.count(image, true);
+      if (weighted_) conserved.emplace_back(a.weight(arc), b.weight(image));
+    });
+  }
+  for (Node column = 0; column < b.size(); column += row_stride()) {
+    if (pairing.row_of(column) == no_node) of_b.count_all(b, column);
+  }
+  Noise noise = guess();
+  of_a.estimate(noise.a);
+  of_b.estimate(noise.b);
+  fit_weights(conserved, noise);
+  noise.weight_gap = std::max(noise.weight_gap, least_weight_gap * a_.spread);
+  return noise;
+}
+
+void Evidence::value_arcs(const Background& background, const Noise::Loss& loss, double weight_gap,
+                          double surprise_share, Side& side) const {
+  const double lost = std::max(loss.rate, least_loss);
+  std::array<double, arc_classes> by_weight{};
+  for (int kind = 0; kind < arc_classes; ++kind) {
+    by_weight[kind] =
+        -std::log(lost) + std::log(std::max(1 - lost, 0.3)) / 2 + 0.75 * loss.by_weight[kind];
+    // Equal weights say more where such weights are rare, and where the copies agree closely.
+    if (weighted_) by_weight[kind] -= std::log(2 * weight_gap * background.density[kind]) / 2 * 1.0;
+  }
+  const auto value = [&](Arc& arc, float weight, double worth) {
+    arc.worth = static_cast<std::int32_t>(nat * std::max(worth, least_worth));
+    if (weighted_) {
+      const double level = nat * 1.0 * compress_weight(weight, loss.weight_unit) / weight_gap;
+      arc.level = static_cast<std::int32_t>(std::clamp(level, -0x1p29, 0x1p29));
+    }
+  };
+  for (std::size_t arc = 0; arc < side.arcs.size(); ++arc) {
+    value(side.arcs[arc], side.weight(arc),
+          by_weight[background.weight_class_of(arc)] +
+              1.0 * loss.by_surprise[background.surprise_class_of(arc)] +
+              surprise_share * std::lerp(background.mean_surprise, background.surprise[arc], 1.0));
+  }
+  for (std::size_t node = 0; node < side.loops.size(); ++node) {
+    const float weight = side.graph->loops[node];
+    value(side.loops[node], weight,
+          by_weight[background.weight_class(weight)] + surprise_share * background.loop_surprise);
+  }
+}
+
+void Evidence::apply(const Noise& noise, Model& model) const {
+  // An arc that only one graph has is a surprise to be paid for. So if B lies within A, its own
+  // arcs are the ones at stake, and all ways to embed it are equally likely.
+  const double share_of_b = noise.a.rate / (noise.a.rate + noise.b.rate);
+  value_arcs(a_, noise.a, noise.weight_gap, 1 - share_of_b, model.a);
+  value_arcs(b_, noise.b, noise.weight_gap, share_of_b, model.b);
+  model.rule = weighted_ ? Rule::closeness : Rule::presence;
+  if (model.problem->bonus) {
+    model.bonus = [problem = model.problem](Node row, Node column) {
+      return static_cast<Score>(
+          nat * std::clamp<double>(problem->bonus(row, column), -largest_bonus, largest_bonus));
+    };
+  }
+  model.summarise();
+}
+
+Evidence::Support Evidence::support(const Pairing& pairing) const {
+  const Side& a = model_->a;
+  const Side& b = model_->b;
+  const Noise noise = weighted_ ? fit(pairing) : Noise{};
+  const auto likeness = [&](std::size_t arc, std::size_t image) {
+    const double gap = std::abs(compress_weight(a.weight(arc), noise.a.weight_unit) -
+                                compress_weight(b.weight(image), noise.b.weight_unit));
+    return -gap / noise.weight_gap -
+           std::log(2 * noise.weight_gap * b_.density[b_.weight_class_of(image)]);
+  };
+  Support sum;
+  double sampled = 0;
+  for (Node row = 0; row < a.size(); ++row) {
+    sum.edges += pairing.holding(row).arcs / 2.0;
+    if (row % row_stride() != 0) continue;
+    pairing.for_each_conserved(row, [&](std::size_t arc, std::size_t image) {
+      ++sampled;
+      sum.by_degrees += a_.plain_surprise(row, node_of(a.arcs[arc].key));
+      sum.by_triangles += (a_.surprise[arc] + b_.surprise[image]) / 2;
+      if (weighted_) sum.by_weights += likeness(arc, image);
+    });
+  }
+  const double scale = sum.edges / std::max(sampled, 1.0);
+  return {sum.edges, scale * sum.by_degrees, scale * sum.by_triangles,
+          scale * std::max(sum.by_weights, 0.0)};
+}
+
+}  // namespace fovea::matching

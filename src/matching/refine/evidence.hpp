@@ -1,0 +1,61 @@
+#pragma once
+
+// The likelihood of a matching, if both graphs are noisy copies of one parent. A conserved arc is
+// evidence in so far as chance is unlikely to put an arc there, and noise to take one away.
+
+#include <array>
+
+#include "matching/refine/background.hpp"
+#include "matching/refine/pairing.hpp"
+
+namespace fovea::matching {
+
+inline constexpr double nat = 1024;  ///< The score of one unit of log likelihood.
+
+/// How the two graphs differ, as far as a matching shows.
+struct Noise {
+  struct Loss {
+    double rate = 0.2;  ///< The share of arcs that the other graph lacks.
+    // What each class of arcs adds to the log odds of being conserved.
+    std::array<double, arc_classes> by_weight{};
+    std::array<double, arc_classes> by_surprise{};
+    double weight_unit = 1;
+  };
+  Loss a;
+  Loss b;
+  double weight_gap = 1;  ///< The mean distance between conserved arcs' compressed weights.
+  double bulk_ratio = 1;
+  double bulk_gap = 1;
+};
+
+class Evidence {
+ public:
+  /// The conserved edges, and how much they say in nats.
+  struct Support {
+    double edges = 0;
+    double by_degrees = 0;    ///< Against graphs that are random but for their degrees.
+    double by_triangles = 0;  ///< Against graphs that also close triangles as these do.
+    double by_weights = 0;    ///< What the likeness of their weights adds to either.
+  };
+
+  explicit Evidence(const Model& model);
+
+  /// Moderate noise, for want of a matching.
+  [[nodiscard]] Noise guess() const;
+  [[nodiscard]] Noise fit(const Pairing& pairing) const;
+  /// Makes the model's score the log likelihood. Pairings on it must then be made anew.
+  void apply(const Noise& noise, Model& model) const;
+  [[nodiscard]] Support support(const Pairing& pairing) const;
+
+ private:
+  [[nodiscard]] Node row_stride() const;
+  void value_arcs(const Background& background, const Noise::Loss& loss, double weight_gap,
+                  double surprise_share, Side& side) const;
+
+  const Model* model_;
+  Background a_;
+  Background b_;
+  bool weighted_;
+};
+
+}  // namespace fovea::matching

@@ -1,0 +1,171 @@
+#include "matching/refine/model.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace fovea::matching {
+namespace {
+
+/// The log degree, its mean and spread over the neighbours, and that mean one hop further.
+std::vector<Outline> outline_nodes(const LinkGraph& graph) {
+  std::vector<Outline> outlines(graph.size());
+  for (Node node = 0; node < graph.size(); ++node) {
+    outlines[node][0] = std::log(0.5F + static_cast<float>(graph.whole_degree(node)));
+  }
+  for (Node node = 0; node < graph.size(); ++node) {
+    float sum = 0;
+    float squares = 0;
+    for (const Node other : graph[node]) {
+      sum += outlines[other][0];
+      squares += outlines[other][0] * outlines[other][0];
+    }
+    const auto count = static_cast<float>(std::max(1, graph.degree(node)));
+    outlines[node][1] = sum / count;
+    outlines[node][2] = std::sqrt(std::max(0.F, squares / count - sum * sum / (count * count)));
+  }
+  for (Node node = 0; node < graph.size(); ++node) {
+    for (const Node other : graph[node]) {
+      outlines[node][3] += outlines[other][1] / static_cast<float>(graph.degree(node));
+    }
+  }
+  return outlines;
+}
+
+struct WeightNorms {
+  double largest = 0;
+  double length = 0;
+};
+
+WeightNorms weight_norms(const Side& side) {
+  double largest = std::numeric_limits<float>::min();
+  double squares = largest * largest;
+  const auto add = [&](double weight) {
+    largest = std::max(largest, std::abs(weight));
+    squares += weight * weight;
+  };
+  for (std::size_t arc = 0; arc < side.arcs.size(); ++arc) add(side.weight(arc));
+  for (const float loop : side.graph->loops) add(loop);
+  return {largest, std::sqrt(squares)};
+}
+
+/// The largest power of two that keeps `size` within 30 bits; whole weights then stay exact.
+double level_scale(double size) { return std::exp2(std::floor(30 - std::log2(size))); }
+
+void set_levels(Side& side, double scale) {
+  const auto set = [scale](Arc& arc, double weight) {
+    arc.worth = 1;
+    arc.level = static_cast<std::int32_t>(std::lround(weight * scale));
+  };
+  for (std::size_t arc = 0; arc < side.arcs.size(); ++arc) set(side.arcs[arc], side.weight(arc));
+  for (std::size_t node = 0; node < side.loops.size(); ++node) {
+    set(side.loops[node], side.graph->loops[node]);
+  }
+  side.toll.clear();
+  side.bulk.clear();
+}
+
+Score peak_of(std::span<const Arc> arcs, Rule rule) {
+  Score peak = 0;
+  for (const Arc& arc : arcs) {
+    if (rule == Rule::minimum) {
+      peak += std::max(0, arc.level);
+    } else if (rule == Rule::product) {
+      peak += Score{arc.level} * arc.level;
+    } else {
+      peak = std::max<Score>(peak, arc.worth);
+    }
+  }
+  return rule == Rule::product ? 1 + static_cast<Score>(std::sqrt(peak)) : peak;
+}
+
+}  // namespace
+
+Side::Side(const LinkGraph& links, bool directed)
+    : graph(&links), loops(links.loops.size()), outlines(outline_nodes(links)), pinned(size()) {
+  offsets.reserve(links.offsets.size());
+  arcs.reserve(links.neighbours.size());
+  const auto add = [&](ArcKey key, float weight) {
+    if (weight == 0) return;
+    arcs.push_back({.key = key});
+    if (!links.weights.empty()) weights.push_back(weight);
+  };
+  for (Node node = 0; node < size(); ++node) {
+    for (std::int64_t link = links.offsets[node]; link < links.offsets[node + 1]; ++link) {
+      add(arc_key(links.neighbours[link], 0), links.weight(link).out);
+      if (directed) add(arc_key(links.neighbours[link], 1), links.weight(link).in);
+    }
+    offsets.push_back(static_cast<std::int64_t>(arcs.size()));
+  }
+  if (std::ranges::all_of(weights, [](float weight) { return weight == 1; })) release(weights);
+}
+
+const Arc* Side::find(Node node, ArcKey key) const {
+  const std::span<const Arc> row = (*this)[node];
+  const auto found = std::ranges::lower_bound(row, key, {}, &Arc::key);
+  return found != row.end() && found->key == key ? &*found : nullptr;
+}
+
+Model::Model(const LocalProblem& local)
+    : problem(&local), a(local.a, local.directed), b(local.b, local.directed) {
+  for (std::size_t row = 0; row < local.pinned.size(); ++row) {
+    if (local.pinned[row] != no_node) a.pinned[row] = b.pinned[local.pinned[row]] = 1;
+  }
+  for (Node row = 0; row < a.size(); ++row) {
+    if (a.pinned[row] == 0) free_rows.push_back(row);
+  }
+  for (Node column = 0; column < b.size(); ++column) {
+    if (b.pinned[column] == 0) free_columns.push_back(column);
+  }
+}
+
+void Model::aim_at(Objective objective) {
+  const WeightNorms first = weight_norms(a);
+  const WeightNorms second = weight_norms(b);
+  if (objective == Objective::product) {
+    // By Cauchy and Schwarz, no sum of products then passes 60 bits.
+    rule = Rule::product;
+    set_levels(a, level_scale(first.length));
+    set_levels(b, level_scale(second.length));
+  } else {
+    rule = objective == Objective::overlap ? Rule::presence : Rule::minimum;
+    const double scale = level_scale(std::max(first.largest, second.largest));
+    set_levels(a, scale);
+    set_levels(b, scale);
+  }
+  complete = true;
+  bonus = nullptr;
+  summarise();
+}
+
+void Model::summarise() {
+  std::array<double, 2> means{};
+  for (Side* side : {&a, &b}) {
+    side->peak.resize(side->size());
+    side->ideal.assign(side->size(), 0);
+    double total = 0;
+    for (Node node = 0; node < side->size(); ++node) {
+      side->peak[node] = peak_of((*side)[node], rule);
+      for (const Arc& arc : (*side)[node]) side->ideal[node] += std::abs(agree(arc, arc));
+      total += static_cast<double>(side->ideal[node]);
+    }
+    means[side == &a ? 0 : 1] = total / std::max(1.0, static_cast<double>(side->arcs.size()));
+  }
+  const double typical = rule == Rule::product   ? std::sqrt(means[0] * means[1])
+                         : rule == Rule::minimum ? std::min(means[0], means[1])
+                                                 : (means[0] + means[1]) / 2;
+  edge = std::max(1.0, typical);
+}
+
+Score Model::own_terms(Node row, Node column) const {
+  Score score = bonus ? bonus(row, column) : 0;
+  if (!a.toll.empty()) {
+    const float gap = a.bulk[row] - b.bulk[column];
+    score -= a.toll[row] + b.toll[column] + static_cast<Score>(gap * gap);
+  }
+  if (a.graph->loop(row) != 0 && b.graph->loop(column) != 0) {
+    score += agree(a.loops[row], b.loops[column]);
+  }
+  return score;
+}
+
+}  // namespace fovea::matching

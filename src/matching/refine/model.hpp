@@ -1,0 +1,124 @@
+#pragma once
+
+// The score of a matching, as a sum over its conserved arcs and its pairs. Scores are integers,
+// so that undoing a move is exact and ranks with different histories still agree.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <cstdlib>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "fovea/matching/objective.hpp"
+#include "matching/local_problem.hpp"
+
+namespace fovea::matching {
+
+using Score = std::int64_t;
+
+/// A neighbour and a direction: twice the node, plus 1 for an arc that comes in.
+using ArcKey = std::uint32_t;
+[[nodiscard]] constexpr Node node_of(ArcKey key) { return static_cast<Node>(key >> 1); }
+[[nodiscard]] constexpr ArcKey way_of(ArcKey key) { return key & 1; }
+[[nodiscard]] constexpr ArcKey arc_key(Node node, ArcKey way) {
+  return static_cast<ArcKey>(node) << 1 | way;
+}
+
+/// One end of an arc. What `worth` and `level` stand for is up to the rule.
+struct Arc {
+  ArcKey key = 0;
+  std::int32_t worth = 0;
+  std::int32_t level = 0;
+};
+
+/// How two arcs score when one is mapped onto the other.
+enum class Rule { presence, closeness, minimum, product };
+
+template <Rule rule>
+[[nodiscard]] inline Score agreement(const Arc& x, const Arc& y) {
+  if constexpr (rule == Rule::presence) return x.worth + y.worth;
+  if constexpr (rule == Rule::minimum) return std::min(x.level, y.level);
+  if constexpr (rule == Rule::product) return Score{x.level} * y.level;
+  return std::max(0, x.worth + y.worth - std::abs(x.level - y.level));
+}
+
+/// A node's surroundings in a few numbers, which noise changes little.
+using Outline = std::array<float, 4>;
+
+/// One of the two graphs, with the arcs that leave and enter a node in one list.
+struct Side {
+  Side(const LinkGraph& links, bool directed);
+
+  [[nodiscard]] Node size() const { return graph->size(); }
+  [[nodiscard]] Node degree(Node node) const {
+    return static_cast<Node>(offsets[node + 1] - offsets[node]);
+  }
+  [[nodiscard]] std::span<const Arc> operator[](Node node) const {
+    return {arcs.data() + offsets[node], arcs.data() + offsets[node + 1]};
+  }
+  [[nodiscard]] const Arc* find(Node node, ArcKey key) const;
+  [[nodiscard]] std::size_t index_of(const Arc& arc) const { return &arc - arcs.data(); }
+  [[nodiscard]] float weight(std::size_t arc) const { return weights.empty() ? 1 : weights[arc]; }
+
+  const LinkGraph* graph;
+  LargeVector<std::int64_t> offsets{0};
+  LargeVector<Arc> arcs;       ///< By ascending key in each row.
+  LargeVector<float> weights;  ///< Beside `arcs`; empty if all are 1.
+  std::vector<Arc> loops;      ///< One for each node; empty if the graph has none.
+  std::vector<Outline> outlines;
+  std::vector<char> pinned;
+  std::vector<Score> peak;   ///< What `Model::ceiling` needs to know of a node.
+  std::vector<Score> ideal;  ///< What a node's arcs would score against arcs like themselves.
+  std::vector<Score> toll;   ///< What having a partner costs a node.
+  std::vector<float> bulk;   ///< Partners pay for the squared difference of this.
+};
+
+class Model {
+ public:
+  /// Scores nothing until `aim_at` or `Evidence::apply` has set the arcs' values.
+  explicit Model(const LocalProblem& local);
+
+  /// Makes the score a fixed multiple of an explicit objective.
+  void aim_at(Objective objective);
+  /// Derives the nodes' figures from the arcs' values.
+  void summarise();
+
+  [[nodiscard]] Score agree(const Arc& x, const Arc& y) const {
+    if (rule == Rule::presence) return agreement<Rule::presence>(x, y);
+    if (rule == Rule::closeness) return agreement<Rule::closeness>(x, y);
+    if (rule == Rule::minimum) return agreement<Rule::minimum>(x, y);
+    return agreement<Rule::product>(x, y);
+  }
+
+  /// No less than the arcs of a row and a column can score together.
+  [[nodiscard]] Score ceiling(Node row, Node column) const {
+    if (rule == Rule::minimum) return std::min(a.peak[row], b.peak[column]);
+    if (rule == Rule::product) return a.peak[row] * b.peak[column];
+    return std::min(a.degree(row), b.degree(column)) * (a.peak[row] + b.peak[column]);
+  }
+
+  /// What a pair scores whatever its neighbours do.
+  [[nodiscard]] Score pair_score(Node row, Node column) const {
+    return bonus || !a.loops.empty() || !a.toll.empty() ? own_terms(row, column) : 0;
+  }
+
+  /// The same arc, as the node at its other end lists it.
+  [[nodiscard]] ArcKey reverse(ArcKey way) const { return problem->directed ? way ^ 1 : way; }
+
+  const LocalProblem* problem;
+  Side a;
+  Side b;
+  std::vector<Node> free_rows;
+  std::vector<Node> free_columns;
+  Rule rule = Rule::presence;
+  bool complete = false;  ///< Every node of the smaller graph keeps a partner, whatever it scores.
+  double edge = 1;        ///< The score of a typical conserved edge.
+  std::function<Score(Node, Node)> bonus;
+
+ private:
+  [[nodiscard]] Score own_terms(Node row, Node column) const;
+};
+
+}  // namespace fovea::matching

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "matching/refine/refine.hpp"
+#include "matching/refine/votes.hpp"
+
+namespace fovea::matching {
+
+/// How a refinement divides its work. Work is counted and never timed, so answers repeat.
+struct Plan {
+  Cooling quenching;
+  Cooling polishing;
+  int polishing_lanes = 1;
+  RepairPlan repair;
+  int chains = 1;
+  ChainPlan chain;  ///< Without its temperatures.
+};
+
+/// @param seconds What a time limit leaves; the plan shrinks so that every stage gets its turn.
+[[nodiscard]] Plan make_plan(const Model& model, const RefineOptions& options, double seconds);
+
+/// The plan's chain, at the temperature at which it samples the model's likelihood.
+[[nodiscard]] ChainPlan chain_plan(const Plan& plan, const Model& model);
+
+}  // namespace fovea::matching

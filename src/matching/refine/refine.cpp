@@ -1,0 +1,217 @@
+#include "matching/refine/refine.hpp"
+
+#include <cmath>
+#include <optional>
+
+#include "fovea/core/comm.hpp"
+#include "matching/refine/decision.hpp"
+#include "matching/refine/exhaustive.hpp"
+#include "matching/refine/plan.hpp"
+#include "matching/refine/verdict.hpp"
+
+namespace fovea::matching {
+namespace {
+
+/// The first four raise the likelihood and sample it; the next three raise an explicit objective.
+enum class Stage : std::int32_t { quench, polish, repair, settle, aim, anneal, pursue, done };
+
+/// With the arrays of `Refiner::save`, all that a checkpoint needs.
+struct Position {
+  Stage stage = Stage::quench;
+  std::int32_t chains = 0;
+  Noise noise;
+  RepairProgress repair;
+};
+
+class Refiner {
+ public:
+  Refiner(const LocalProblem& problem, const RefineOptions& options, Run& run,
+          const Run::Save& save_context)
+      : options_(options),
+        run_(run),
+        save_context_(save_context),
+        model_(problem),
+        symmetry_(model_),
+        evidence_(model_),
+        plan_(make_plan(model_, options, all_min(run.comm(), run.seconds_left()))) {}
+
+  Refinement solve(const Matching& start) {
+    if (run_.resumed() != nullptr && holds_refinement(*run_.resumed())) {
+      load(*run_.resumed());
+    } else {
+      at_.noise = evidence_.guess();
+      if (is_explicit()) start_ = start;
+      rebuild(start);
+    }
+    while (at_.stage != Stage::done && safe_point()) {
+      step();
+    }
+    return conclude();
+  }
+
+ private:
+  [[nodiscard]] bool is_explicit() const { return options_.objective != Objective::likelihood; }
+  [[nodiscard]] bool out_of_time() const {
+    return run_.has_time_limit() && run_.seconds_left() <= 0;
+  }
+  [[nodiscard]] Workshop shop() {
+    return {run_.comm(), &*pairing_, &*sampler_, keyed_bits(options_.seed, at_.stage)};
+  }
+
+  bool safe_point() {
+    return run_.safe_point([this](CheckpointWriter& out) { save(out); });
+  }
+
+  void save(CheckpointWriter& out) const {
+    if (save_context_) save_context_(out);
+    out.put("refine.position", at_);
+    out.put_array("refine.matching", pairing_->matching());
+    out.put_array("refine.start", start_);
+    out.put_array("refine.tried", tried_);
+    out.put("refine.samples", ballot_.samples);
+    out.put_array("refine.votes", ballot_.votes);
+  }
+
+  void load(const CheckpointReader& in) {
+    at_ = in.get<Position>("refine.position");
+    start_ = in.get_array<Node>("refine.start");
+    tried_ = in.get_array<std::uint8_t>("refine.tried");
+    ballot_ = {in.get<std::int64_t>("refine.samples"), in.get_array<Vote>("refine.votes")};
+    rebuild(in.get_array<Node>("refine.matching"));
+  }
+
+  void rebuild(const Matching& matching) {
+    if (is_explicit() && at_.stage > Stage::aim) {
+      model_.aim_at(options_.objective);
+    } else {
+      evidence_.apply(at_.noise, model_);
+    }
+    pairing_.emplace(model_, matching);
+    sampler_.emplace(*pairing_, symmetry_, [this] { return out_of_time(); });
+  }
+
+  void refit() {
+    at_.noise = evidence_.fit(*pairing_);
+    rebuild(Matching(pairing_->matching()));
+  }
+
+  void step() {
+    const auto timer = run_.phase(at_.stage == Stage::settle ? "settle" : "repair");
+    switch (at_.stage) {
+      case Stage::quench:
+        return quench();
+      case Stage::polish:
+        polish(shop(), plan_.polishing_lanes, plan_.polishing);
+        at_.stage = Stage::repair;
+        return refit();
+      case Stage::repair:
+        jump(Stage::settle);
+        return refit();
+      case Stage::settle:
+        return settle();
+      case Stage::aim:
+        return aim();
+      case Stage::anneal:
+        polish(shop(), plan_.polishing_lanes, plan_.polishing);
+        at_.stage = Stage::pursue;
+        return;
+      default:
+        return jump(Stage::done);
+    }
+  }
+
+  void quench() {
+    const bool solved = solve_exhaustively(*pairing_);
+    if (!solved && !conserves_everything(*pairing_)) polish(shop(), 1, plan_.quenching);
+    refit();
+    at_.stage = solved ? Stage::settle : Stage::polish;
+    // The orbits say all that there is to say of an exact copy.
+    if (conserves_everything(*pairing_)) at_.stage = is_explicit() ? Stage::aim : Stage::done;
+  }
+
+  void jump(Stage next) {
+    // Under a time limit, repair leaves half of what remains to the stages after it.
+    const double reserve = next == Stage::done ? 0 : run_.seconds_left() / 2;
+    repair(shop(), at_.noise, plan_.repair, at_.repair, tried_, [&] {
+      run_.count_round();
+      run_.record({{"score", static_cast<double>(pairing_->score()) / model_.edge},
+                   {"window", static_cast<double>(at_.repair.window)}});
+      run_.progress(static_cast<double>(at_.repair.work) /
+                    static_cast<double>(plan_.repair.work + 1));
+      return safe_point() &&
+             !(run_.has_time_limit() && any_rank(run_.comm(), run_.seconds_left() < reserve));
+    });
+    at_.repair = {};
+    tried_.clear();
+    at_.stage = next;
+  }
+
+  void settle() {
+    const int last = std::min(plan_.chains, at_.chains + size_of(run_.comm()));
+    sample_chains(shop(), symmetry_, chain_plan(plan_, model_), at_.chains, last, ballot_);
+    at_.chains = last;
+    run_.progress(1.0 * last / plan_.chains);
+    if (last == plan_.chains) at_.stage = is_explicit() ? Stage::aim : Stage::done;
+  }
+
+  /// Goes on from the better of the likeliest matching and the user's start.
+  void aim() {
+    at_.stage = Stage::anneal;
+    rebuild(Matching(pairing_->matching()));
+    if (Pairing(model_, start_).score() > pairing_->score()) rebuild(start_);
+    if (solve_exhaustively(*pairing_) || conserves_everything(*pairing_)) at_.stage = Stage::done;
+  }
+
+  Refinement conclude() {
+    const auto timer = run_.phase("settle");
+    Refinement result;
+    result.converged = at_.stage == Stage::done && !any_rank(run_.comm(), out_of_time());
+    if (is_explicit() && at_.stage <= Stage::aim) aim();
+    const Marginals marginals(symmetry_, ballot_, pairing_->matching());
+    const Verdict verdict = judge(*pairing_, symmetry_, evidence_);
+    if (is_explicit() || ballot_.samples == 0) {
+      pairing_->fill_up(model_.free_rows, model_.free_columns);
+      result.partner = pairing_->matching();
+    } else {
+      result.partner = elect(model_, symmetry_, marginals, pairing_->matching(), options_.seed);
+    }
+    result.unrelated = verdict.unrelated;
+    result.confidence.resize(model_.a.size());
+    for (Node row = 0; row < model_.a.size(); ++row) {
+      if (result.partner[row] == no_node) continue;
+      result.confidence[row] = verdict.trust[row] * marginals(row, result.partner[row]);
+      if (ballot_.samples == 0) result.confidence[row] *= unsampled_trust(*pairing_, row);
+    }
+    result.runners_up = list_runners_up(symmetry_, marginals, result.partner, options_.top - 1);
+    for (RunnerUp& other : result.runners_up) other.probability *= verdict.trust[other.row];
+    return result;
+  }
+
+  RefineOptions options_;
+  Run& run_;
+  const Run::Save& save_context_;
+  Model model_;
+  Symmetry symmetry_;
+  Evidence evidence_;
+  Plan plan_;
+  std::optional<Pairing> pairing_;
+  std::optional<Sampler> sampler_;
+
+  Position at_;
+  Matching start_;  // kept for an explicit objective, which must not fall below it
+  std::vector<std::uint8_t> tried_;
+  Ballot ballot_;
+};
+
+}  // namespace
+
+Refinement refine(const LocalProblem& problem, const Matching& start, const RefineOptions& options,
+                  Run& run, const Run::Save& save_context) {
+  return Refiner(problem, options, run, save_context).solve(start);
+}
+
+bool holds_refinement(const CheckpointReader& checkpoint) {
+  return checkpoint.has("refine.position");
+}
+
+}  // namespace fovea::matching

@@ -1,0 +1,187 @@
+#include "matching/refine/repair.hpp"
+
+#include <cmath>
+
+#include "fovea/attention/scheduler.hpp"
+#include "fovea/core/comm.hpp"
+#include "matching/refine/parts.hpp"
+#include "matching/refine/patches.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr int fewest_lanes = 4;
+constexpr int most_lanes = 64;
+constexpr int rows_per_lane = 1000;
+constexpr int seeds_per_lane = 24;
+constexpr float least_frustration = 0.03F;
+constexpr double work_per_spread = 25;
+
+/// The network that the scheduler drives. Its units are sites, which every rank holds; a window
+/// of them seeds one patch in each lane.
+class JumpingWindows : public Network {
+ public:
+  JumpingWindows(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
+                 RepairProgress& progress, std::vector<std::uint8_t>& tried)
+      : shop_(shop),
+        pairing_(*shop.pairing),
+        model_(pairing_.model()),
+        plan_(plan),
+        progress_(progress),
+        tried_(tried),
+        finder_(pairing_, noise),
+        window_(model_),
+        loose_(std::min(noise.a.rate, noise.b.rate) > 0.2),
+        lanes_(Partition::even(shop.comm,
+                               std::clamp(static_cast<int>(model_.free_rows.size()) / rows_per_lane,
+                                          fewest_lanes, most_lanes))),
+        benefits_(Partition({0, finder_.sites()}, 0)) {
+    tried_.resize(finder_.sites());
+    for (Node site = 0; site < finder_.sites(); ++site) appraise(site);
+  }
+
+  [[nodiscard]] int seeds() const { return lanes_.total() * seeds_per_lane; }
+  Benefits& benefits() override { return benefits_; }
+
+  void load(const Window& window) override {
+    seeds_ = window.units;
+    std::ranges::stable_sort(seeds_, std::greater{}, [&](Node site) { return benefits_[site]; });
+  }
+
+  void advance() override {
+    parts_.clear();
+    members_.clear();
+    spent_ = {};
+    for (Node lane = lanes_.first(); lane < lanes_.first() + lanes_.owned(); ++lane) {
+      if (!shop_.sampler->interrupted()) run_lane(lane);
+    }
+  }
+
+  void commit(const Window& /*window*/) override {
+    all_reduce(shop_.comm, std::span(spent_), MPI_SUM);
+    ++progress_.rounds;
+    progress_.work += spent_[0];
+    progress_.window = spent_[1];
+    const std::vector<Node> members = all_gather(shop_.comm, members_);
+    const Parts parts = all_gather(shop_.comm, parts_);
+    const Score before = pairing_.score();
+    adopt(pairing_, parts);
+    if (static_cast<double>(pairing_.score() - before) > model_.edge / 2) {
+      progress_.work_at_last_gain = progress_.work;
+    }
+    for (const Node site : members)
+      tried_[site] = static_cast<std::uint8_t>(std::min(tried_[site] + 1, plan_.tries));
+    for (const auto& [row, column] : pairing_.changes()) {
+      tried_[row] /= 2;
+      appraise(row);
+      for (const Arc& arc : model_.a[row]) appraise(node_of(arc.key));
+      if (column != no_node) appraise(model_.a.size() + column);
+    }
+    for (const Node site : members) appraise(site);
+    for (const auto& [row, column] : pairing_.departures()) {
+      if (column != no_node) appraise(model_.a.size() + column);
+    }
+    pairing_.set_base();
+  }
+
+ private:
+  /// A site's benefit is its frustration, fading with each window that it has sat in.
+  void appraise(Node site) {
+    const float frustration = finder_.frustration(site);
+    if (frustration < least_frustration || tried_[site] >= plan_.tries)
+      return benefits_.set(site, 0);
+    const double luck = -std::log(unit_interval(keyed_bits(shop_.key, site, tried_[site])));
+    benefits_.set(site,
+                  static_cast<float>(frustration * (0.2 + luck) / std::pow(1 + tried_[site], 2)));
+  }
+
+  /// Where the fit is loose everywhere, nothing outside a window is worth holding still.
+  [[nodiscard]] bool wants_whole_pair(Node lane) const {
+    const std::size_t size = std::max(model_.free_rows.size(), model_.free_columns.size());
+    const std::int64_t cost = DenseWindow::cost(size, model_.a.arcs.size() + model_.b.arcs.size());
+    const std::int64_t turn = progress_.rounds * lanes_.total() + lane;
+    return loose_ && size <= 2000 && cost * (turn + 1) <= plan_.work * (turn == 0 ? 3 : 0.5);
+  }
+
+  Patch choose_patch(Node lane, Random& random) {
+    if (wants_whole_pair(lane)) return {model_.free_rows, model_.free_columns};
+    const double smallest = 24.0, largest = 400.0;
+    const double size = smallest * std::pow(largest / smallest, random.uniform());
+    std::vector<Node> seeds{seeds_[lane % seeds_.size()]};
+    const auto extra =
+        static_cast<int>(random.uniform() < 0.5 ? 0 : size * 0.25 * random.uniform());
+    for (int k = 0; k < extra; ++k) seeds.push_back(seeds_[random.below(seeds_.size())]);
+    return finder_.grow(seeds, static_cast<std::size_t>(size), random, members_);
+  }
+
+  void run_lane(Node lane) {
+    Random random(keyed_bits(shop_.key, progress_.rounds, lane));
+    const std::int64_t start = pairing_.work();
+    const Patch patch = choose_patch(lane, random);
+    for (const Node row : patch.rows) {
+      pairing_.charge(static_cast<std::int64_t>(work_per_spread *
+                                                (4 + 2 * std::min(48, model_.a.degree(row)))));
+    }
+    if (!patch.rows.empty() && !patch.columns.empty()) {
+      window_.rematch(pairing_, patch, random);
+      shop_.sampler->begin(patch.rows, patch.columns, random());
+      shop_.sampler->anneal({.hot = 0.25,
+                             .cold = 0.08,
+                             .sweeps = 40,
+                             .work = static_cast<std::int64_t>(2.0 * (pairing_.work() - start))});
+      const Parts found = harvest(pairing_);
+      parts_.insert(parts_.end(), found.begin(), found.end());
+    }
+    spent_[0] += pairing_.work() - start + std::ssize(model_.free_rows) * 4 / lanes_.total() + 5000;
+    spent_[1] += std::ssize(patch.rows) * std::ssize(patch.columns);
+  }
+
+  Workshop shop_;
+  Pairing& pairing_;
+  const Model& model_;
+  RepairPlan plan_;
+  RepairProgress& progress_;
+  std::vector<std::uint8_t>& tried_;
+  PatchFinder finder_;
+  DenseWindow window_;
+  bool loose_;
+  Partition lanes_;
+  Benefits benefits_;
+  std::vector<Node> seeds_;  // by falling benefit
+  // What this rank's lanes did in this round.
+  Parts parts_;
+  std::vector<Node> members_;
+  std::array<std::int64_t, 2> spent_{};  // work, and real neurons
+};
+
+}  // namespace
+
+void polish(const Workshop& shop, int lanes, const Cooling& cooling) {
+  Pairing& pairing = *shop.pairing;
+  const Partition mine = Partition::even(shop.comm, lanes);
+  Parts parts;
+  for (Node lane = mine.first(); lane < mine.first() + mine.owned(); ++lane) {
+    shop.sampler->begin(pairing.model().free_rows, pairing.model().free_columns,
+                        keyed_bits(shop.key, lane));
+    shop.sampler->anneal(cooling);
+    const Parts found = harvest(pairing);
+    parts.insert(parts.end(), found.begin(), found.end());
+  }
+  adopt(pairing, all_gather(shop.comm, parts));
+  pairing.set_base();
+}
+
+void repair(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
+            RepairProgress& progress, std::vector<std::uint8_t>& tried,
+            const std::function<bool()>& go_on) {
+  const auto worthwhile = [&] {
+    return progress.work < plan.work && progress.work - progress.work_at_last_gain < plan.patience;
+  };
+  if (!worthwhile()) return;
+  JumpingWindows network(shop, noise, plan, progress, tried);
+  const auto attention = make_attention(MPI_COMM_SELF, {.count = network.seeds()});
+  attend(network, *attention,
+         [&](const Attendance&, const Window&) { return go_on() && worthwhile(); });
+}
+
+}  // namespace fovea::matching

@@ -1,0 +1,47 @@
+#pragma once
+
+// Stage 2. Lanes try changes to one shared matching at the same time, and ranks share out the
+// lanes. Each lane's random numbers and budget follow from its number alone.
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "matching/refine/evidence.hpp"
+#include "matching/refine/sampler.hpp"
+
+namespace fovea::matching {
+
+/// What all phases of a refinement work with.
+struct Workshop {
+  MPI_Comm comm;
+  Pairing* pairing;
+  Sampler* sampler;
+  std::uint64_t key;  ///< For the random numbers of this phase.
+};
+
+/// Anneals copies of the whole matching by swaps, and keeps the parts that gain. Collective.
+void polish(const Workshop& shop, int lanes, const Cooling& cooling);
+
+/// How far a repair has come; with the matching, all that it needs to go on.
+struct RepairProgress {
+  std::int64_t rounds = 0;
+  std::int64_t work = 0;
+  std::int64_t work_at_last_gain = 0;
+  std::int64_t window = 0;  ///< Real neurons in the last round.
+};
+
+struct RepairPlan {
+  std::int64_t work = 0;
+  std::int64_t patience = 0;  ///< Work without a gain after which to stop.
+  int tries = 0;              ///< Windows that a site may sit in for nothing.
+};
+
+/// Jumps dense windows to the frustrated sites until none is left, or no window helps. Collective.
+/// @param tried For each site, the windows that it has sat in; empty at the start.
+/// @param go_on Collective; called after each round.
+void repair(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
+            RepairProgress& progress, std::vector<std::uint8_t>& tried,
+            const std::function<bool()>& go_on);
+
+}  // namespace fovea::matching

@@ -1,0 +1,105 @@
+#include "matching/refine/verdict.hpp"
+
+#include <cmath>
+
+namespace fovea::matching {
+namespace {
+
+// Chance explains too little of a tiny or of a nearly perfect fit for the count below to hold.
+constexpr std::size_t fewest_rows_to_judge = 12;
+constexpr double slight_loss = 0.13;
+constexpr double heavy_loss = 0.3;
+
+double log_choose(double all, double some) {
+  return std::lgamma(all + 1) - std::lgamma(some + 1) - std::lgamma(all - some + 1);
+}
+
+/// The log of the number of the graph's symmetries, or somewhat more.
+double log_symmetries(const Orbits& orbits) {
+  double sum = 0;
+  for (Node node = 0; node < std::ssize(orbits.leader); ++node) {
+    if (orbits.leader[node] == node) sum += std::lgamma(orbits.size[node] + 1.0);
+  }
+  return sum;
+}
+
+/// Minus the log of the number of matchings that would conserve as much between random graphs.
+double significance(const Pairing& pairing, const Symmetry& symmetry,
+                    const Evidence::Support& support, double loss) {
+  const Model& model = pairing.model();
+  const double edges_a = static_cast<double>(model.a.arcs.size()) / 2;
+  const double edges_b = static_cast<double>(model.b.arcs.size()) / 2;
+  // Unrelated graphs full of triangles share many edges, though never nearly all.
+  const double caution = std::clamp((loss - slight_loss) / (heavy_loss - slight_loss), 0.0, 1.0);
+  const double surprise = std::lerp(support.by_degrees, support.by_triangles, caution);
+  const double arcs =
+      surprise + support.by_weights +
+      support.edges * (1 + std::log(std::sqrt(edges_a * edges_b) / (support.edges + 1))) -
+      log_choose(edges_a, support.edges) - log_choose(edges_b, support.edges);
+  double bonus = 0;
+  double pairs = 0;
+  for (const Node row : model.free_rows) {
+    const Node column = pairing.column_of(row);
+    if (column == no_node || pairing.holding(row).arcs == 0) continue;
+    ++pairs;
+    if (model.problem->bonus) bonus += model.problem->bonus(row, column);
+  }
+  const auto columns = static_cast<double>(model.free_columns.size());
+  const double matchings = log_choose(columns, pairs) + std::lgamma(pairs + 1) +
+                           log_choose(static_cast<double>(model.free_rows.size()), pairs);
+  return arcs + bonus - matchings +
+         std::min(log_symmetries(symmetry.rows), log_symmetries(symmetry.columns));
+}
+
+}  // namespace
+
+Verdict judge(const Pairing& pairing, const Symmetry& symmetry, const Evidence& evidence) {
+  const Model& model = pairing.model();
+  Verdict verdict{.trust = std::vector<float>(model.a.size(), 1)};
+  const bool is_region = model.a.graph->whole_size > 0;
+  const auto edges = static_cast<double>(std::min(model.a.arcs.size(), model.b.arcs.size())) / 2;
+  if (is_region || model.free_rows.size() < fewest_rows_to_judge || edges == 0) return verdict;
+
+  const Evidence::Support support = evidence.support(pairing);
+  const double loss = 1 - support.edges / edges;
+  const double nats = significance(pairing, symmetry, support, loss);
+  if (loss < slight_loss) return verdict;
+  const double uncertainty = std::sqrt(static_cast<double>(model.free_rows.size()));
+  verdict.unrelated = nats < 0;
+  for (const Node row : model.free_rows) {
+    verdict.trust[row] = static_cast<float>(1 / (1 + std::exp(-nats / uncertainty)));
+  }
+  return verdict;
+}
+
+bool conserves_everything(const Pairing& pairing) {
+  const Model& model = pairing.model();
+  if (model.problem->bonus || model.a.size() != model.b.size() ||
+      model.a.arcs.size() != model.b.arcs.size()) {
+    return false;
+  }
+  for (Node row = 0; row < model.a.size(); ++row) {
+    const Node column = pairing.column_of(row);
+    if (pairing.holding(row).arcs != model.a.degree(row) ||
+        model.a.graph->loop(row) != (column == no_node ? 0 : model.b.graph->loop(column))) {
+      return false;
+    }
+  }
+  if (model.a.weights.empty() && model.b.weights.empty()) return true;
+  bool equal = true;
+  for (Node row = 0; row < model.a.size() && equal; ++row) {
+    pairing.for_each_conserved(row, [&](std::size_t arc, std::size_t image) {
+      equal = equal && model.a.weight(arc) == model.b.weight(image);
+    });
+  }
+  return equal;
+}
+
+float unsampled_trust(const Pairing& pairing, Node row) {
+  const Model& model = pairing.model();
+  const Node most = std::max(model.a.degree(row), model.b.degree(pairing.column_of(row)));
+  if (model.a.pinned[row] != 0 || most == 0) return 1;
+  return static_cast<float>(pairing.holding(row).arcs) / static_cast<float>(most);
+}
+
+}  // namespace fovea::matching

@@ -1,0 +1,114 @@
+#include "matching/refine/votes.hpp"
+
+#include <numeric>
+
+#include "fovea/core/comm.hpp"
+
+namespace fovea::matching {
+namespace {
+
+void merge_votes(std::vector<Vote>& votes) {
+  std::ranges::sort(votes, {},
+                    [](const Vote& vote) { return std::int64_t{vote.row} << 32 | vote.column; });
+  std::size_t size = 0;
+  for (const Vote& vote : votes) {
+    if (size > 0 && votes[size - 1].row == vote.row && votes[size - 1].column == vote.column) {
+      votes[size - 1].count += vote.count;
+    } else {
+      votes[size++] = vote;
+    }
+  }
+  votes.resize(size);
+}
+
+/// Counts samples as runs, so that a row that stays put costs one vote in all.
+class Scrutineer {
+ public:
+  explicit Scrutineer(const Symmetry& symmetry)
+      : symmetry_(symmetry), runs_(symmetry.rows.leader.size()) {}
+
+  void count(const Matching& sample) {
+    for (Node row = 0; row < std::ssize(sample); ++row) {
+      const Node orbit = sample[row] == no_node ? no_node : symmetry_.columns.leader[sample[row]];
+      if (orbit != runs_[row].column) {
+        close(runs_[row]);
+        runs_[row] = {symmetry_.rows.leader[row], orbit, 0};
+      }
+      ++runs_[row].count;
+    }
+  }
+
+  std::vector<Vote> finish() {
+    for (const Vote& run : runs_) close(run);
+    merge_votes(votes_);
+    return std::move(votes_);
+  }
+
+ private:
+  void close(const Vote& run) {
+    if (run.column != no_node) votes_.push_back(run);
+  }
+
+  const Symmetry& symmetry_;
+  std::vector<Vote> runs_;
+  std::vector<Vote> votes_;
+};
+
+}  // namespace
+
+void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPlan& plan, int first,
+                   int last, Ballot& ballot) {
+  Pairing& pairing = *shop.pairing;
+  Sampler& sampler = *shop.sampler;
+  const Partition mine = Partition::even(shop.comm, last - first);
+  Scrutineer scrutineer(symmetry);
+  std::int64_t samples = 0;
+  for (Node chain = mine.first(); chain < mine.first() + mine.owned(); ++chain) {
+    sampler.begin(pairing.model().free_rows, pairing.model().free_columns,
+                  keyed_bits(shop.key, first + chain));
+    for (int cycle = 0; cycle < plan.cycles; ++cycle) {
+      sampler.anneal(plan.melting);
+      for (int sample = 0; sample < plan.samples && !sampler.interrupted(); ++sample, ++samples) {
+        sampler.anneal(plan.between_samples);
+        scrutineer.count(pairing.matching());
+      }
+    }
+    pairing.return_to_base();
+  }
+  ballot.samples += all_sum(shop.comm, samples);
+  const std::vector<Vote> votes = all_gather(shop.comm, scrutineer.finish());
+  ballot.votes.insert(ballot.votes.end(), votes.begin(), votes.end());
+  merge_votes(ballot.votes);
+}
+
+Marginals::Marginals(const Symmetry& symmetry, const Ballot& ballot, const Matching& fallback)
+    : symmetry_(&symmetry), offsets_(fallback.size() + 1) {
+  Ballot single;
+  if (ballot.samples == 0) {
+    Scrutineer scrutineer(symmetry);
+    scrutineer.count(fallback);
+    single = {1, scrutineer.finish()};
+  }
+  const Ballot& counted = ballot.samples == 0 ? single : ballot;
+  for (const auto& [row, column, count] : counted.votes) {
+    const double pairs = 1.0 * symmetry.rows.size[row] * symmetry.columns.size[column];
+    const double share = static_cast<double>(count) / static_cast<double>(counted.samples);
+    choices_.push_back({column, static_cast<float>(share / pairs)});
+    ++offsets_[row + 1];
+  }
+  std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
+}
+
+std::span<const Marginals::Choice> Marginals::choices(Node row) const {
+  const Node leader = symmetry_->rows.leader[row];
+  return {choices_.data() + offsets_[leader], choices_.data() + offsets_[leader + 1]};
+}
+
+float Marginals::operator()(Node row, Node column) const {
+  const std::span<const Choice> seen = choices(row);
+  const Node orbit = symmetry_->columns.leader[column];
+  const auto found = std::ranges::lower_bound(seen, orbit, {}, &Choice::column);
+  return found != seen.end() && found->column == orbit ? found->probability : 0;
+}
+
+}  // namespace fovea::matching

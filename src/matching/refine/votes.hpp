@@ -1,0 +1,59 @@
+#pragma once
+
+// Stage 3. Independent chains sample the likely matchings, and each sample is a vote.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "matching/refine/repair.hpp"
+
+namespace fovea::matching {
+
+/// How often rows of one orbit had partners in another. Orbits go by their leaders.
+struct Vote {
+  Node row = no_node;
+  Node column = no_node;
+  std::int64_t count = 0;
+};
+
+/// Votes by row and column, each pair of orbits once.
+struct Ballot {
+  std::int64_t samples = 0;
+  std::vector<Vote> votes;
+};
+
+struct ChainPlan {
+  int cycles = 1;   ///< Each melts what is loose, cools, and samples.
+  int samples = 1;  ///< In each cycle.
+  Cooling melting;
+  Cooling between_samples;
+};
+
+/// Runs the chains from `first` to before `last`, each from the shop's matching, which stays as it
+/// is, and adds their votes. Collective.
+void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPlan& plan, int first,
+                   int last, Ballot& ballot);
+
+/// The probability of each pair, by the votes.
+class Marginals {
+ public:
+  struct Choice {
+    Node column;  ///< An orbit's leader.
+    float probability;
+  };
+
+  /// Without samples, `fallback` is the only one.
+  Marginals(const Symmetry& symmetry, const Ballot& ballot, const Matching& fallback);
+
+  [[nodiscard]] float operator()(Node row, Node column) const;
+  /// The orbits that a row was seen in, ascending, with the probability of each of their columns.
+  [[nodiscard]] std::span<const Choice> choices(Node row) const;
+
+ private:
+  const Symmetry* symmetry_;
+  std::vector<std::size_t> offsets_;
+  std::vector<Choice> choices_;
+};
+
+}  // namespace fovea::matching
