@@ -18,6 +18,9 @@ set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
 include(GNUInstallDirs)
 include(cmake/fovea-dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(FastFloat REQUIRED)
+find_package(Boost REQUIRED CONFIG)
 find_library(LIBCSV csv REQUIRED)
 
 # What fovea's own sources are compiled with. None of it reaches a user's code.
@@ -27,7 +30,12 @@ target_compile_definitions(fovea_settings INTERFACE FOVEA_VERSION="${PROJECT_VER
                            $<$<VERSION_GREATER_EQUAL:${fmt_VERSION},12>:FMT_DEPRECATED_HEAVY_CORE>)
 target_compile_options(fovea_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers
                        -fno-math-errno $<$<BOOL:${FOVEA_WERROR}>:-Werror>)
-target_link_libraries(fovea_settings INTERFACE nlohmann_json::nlohmann_json)
+# A parent project without a build type would otherwise get a solver ten times as slow.
+target_compile_options(fovea_settings INTERFACE "$<$<CONFIG:>:-O3;-DNDEBUG>")
+target_link_libraries(fovea_settings INTERFACE nlohmann_json::nlohmann_json Eigen3::Eigen
+                      FastFloat::fast_float)
+target_include_directories(fovea_settings SYSTEM INTERFACE
+                           $<TARGET_PROPERTY:Boost::headers,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # What the public headers and the static libraries need.
 add_library(fovea_base INTERFACE)
@@ -35,7 +43,7 @@ target_include_directories(fovea_base INTERFACE $<BUILD_INTERFACE:${PROJECT_SOUR
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(fovea_base INTERFACE cxx_std_20)
 target_link_libraries(fovea_base INTERFACE PkgConfig::PETSC MPI::MPI_CXX PkgConfig::HIGHWAY
-                      fmt::fmt ZLIB::ZLIB EXPAT::EXPAT PNG::PNG Eigen3::Eigen ${LIBCSV})
+                      fmt::fmt ZLIB::ZLIB EXPAT::EXPAT PNG::PNG ${LIBCSV})
 
 # Highway includes a file with run-time dispatch into itself, so it cannot be joined with others.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)
@@ -72,6 +80,10 @@ if(FOVEA_PROGRAM)
   add_executable(fovea_program ${cli_sources})
   set_target_properties(fovea_program PROPERTIES OUTPUT_NAME fovea INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_libraries(fovea_program PRIVATE fovea fovea_settings Boost::program_options)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/install.cmake)
 endif()
 
 if(FOVEA_TESTS)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Usage: jobs/bench.sh DATA_FOLDER [NAME...]
+# Usage: jobs/bench.sh SHARED_FOLDER [NAME...]
 # Reruns the measurements of docs/figures: every jobs/bench-NAME.sh, or the named ones.
-# DATA_FOLDER holds the public data sets that those pages list.
+# SHARED_FOLDER holds, under data/, the public data sets that those pages list.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 1 "$@"

@@ -44,7 +44,7 @@ ConfigLine split_config_line(std::string_view line) {
     parts.key = take_quoted(line);
   } else {
     // A name may hold blanks ("Time limit: 5"), unless it is written as on the command line.
-    std::size_t end = line.find_first_of(line[0] == '-' ? "= \t" : "=:;,\t#");
+    std::size_t end = line.find_first_of(line[0] == '-' ? "=;, \t" : "=:;,\t#");
     if (end == std::string_view::npos || line[end] == '#') end = line.find(' ');
     parts.key = strip(line.substr(0, end));
     line.remove_prefix(std::min(end, line.size()));
@@ -79,7 +79,7 @@ Option::Words value_words(std::string_view value, bool several) {
 void settle_decimal_comma(std::string& word) {
   constexpr std::size_t kGroupDigits = 3;
   const std::size_t comma = word.find(',');
-  if (comma == std::string::npos || word.find_first_not_of("+-0123456789,eE%") < word.size())
+  if (comma == std::string::npos || word.find_first_not_of("+-0123456789,eE% ") < word.size())
     return;
   if (word.size() - comma - 1 == kGroupDigits && !word.starts_with("0,") && word.back() != '%') {
     throw InputError(

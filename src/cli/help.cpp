@@ -62,7 +62,7 @@ std::vector<CommandInfo> commands_starting_with(std::string_view prefix) {
     return !std::string_view(info.name).starts_with(prefix);
   });
   std::ranges::sort(found, {}, [](const CommandInfo& info) {
-    return std::pair(info.kind != CommandKind::solver, std::string_view(info.name));
+    return std::pair(-static_cast<int>(info.kind), std::string_view(info.name));
   });
   return found;
 }

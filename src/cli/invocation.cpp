@@ -10,7 +10,6 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/output.hpp"
-#include "fovea/run/stop.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -117,7 +116,7 @@ void Invocation::parse(const std::vector<std::string>& words) {
   assign_arguments(options_, arguments);
   petsc_ = arguments.petsc;
   if (!dump_config_) check_required(options_);
-  if (run_options_.checkpoint_every && run_options_.checkpoint.empty()) {
+  if (run_options_.checkpoint_every && !has_checkpoint()) {
     throw InputError("--checkpoint-every needs --checkpoint FILE");
   }
 }
@@ -146,24 +145,17 @@ Identity Invocation::identity(MPI_Comm comm) const {
 }
 
 void Invocation::execute(MPI_Comm comm, std::chrono::steady_clock::time_point start) {
-  const bool leads = rank_of(comm) == 0;
   agree(comm, [&] {
-    if (leads) check_outputs(options_);
+    if (rank_of(comm) == 0) check_outputs(options_);
   });
   run_options_.start = start;
-  if (!run_options_.checkpoint.empty()) {
-    stop_on_signals();
-    run_options_.identity = identity(comm);
-  }
+  if (has_checkpoint()) run_options_.identity = identity(comm);
   Run run(comm, run_options_);
   for (const std::string& warning : warnings_) run.warn(warning);
   run.figure("command", std::string(info_.name));
   command_->execute(run);
   if (report_.empty()) return;
-  const std::string report = run.report(report_settings(options_, petsc_));
-  agree(comm, [&] {
-    if (leads) write_file(report_, report);
-  });
+  write_parts(comm, report_, run.report(report_settings(options_, petsc_)));
 }
 
 }  // namespace fovea::cli

@@ -24,6 +24,7 @@ class Invocation {
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const std::vector<PetscOption>& petsc_options() const { return petsc_; }
   [[nodiscard]] bool dumps_config() const { return dump_config_; }
+  [[nodiscard]] bool has_checkpoint() const { return !run_options_.checkpoint.empty(); }
   [[nodiscard]] std::string config() const;
 
   /// Collective. Checks the files, runs the command and writes the report.

@@ -8,6 +8,7 @@
 #include "cli/session.hpp"
 #include "cli/spelling.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/run/stop.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -69,6 +70,7 @@ int run_program(const CommandLine& words) {
   const auto start = std::chrono::steady_clock::now();
   std::optional<Invocation> invocation;
   if (const auto text = interpret(words, invocation)) return print_answer(*text);
+  if (invocation->has_checkpoint()) stop_on_signals();  // PETSc is told to leave them alone.
   start_session(invocation->petsc_options());
   invocation->execute(MPI_COMM_WORLD, start);
   const std::vector<PetscOption> petsc_options = invocation->petsc_options();

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# --config and --dump-config, with files as people save them.
+source "$(dirname "$0")/common.bash"
+
+fovea qap --effort high --time-limit 0.5 --quiet -o 'é #1, "x".sln' --window 12.5% \
+  -ts_type rk --dump-config >clean.cfg
+expect_text clean.cfg "time-limit = 0.5"
+expect_text clean.cfg "# seed = "
+
+same_as_clean() {
+  printf '%b' "$1" >saved.cfg
+  fovea qap --config saved.cfg --dump-config | diff - clean.cfg || fail "misread: $1"
+}
+name='"é #1, ""x"".sln"'
+same_as_clean "$(<clean.cfg)"
+same_as_clean "\xef\xbb\xbfEffort = HIGH\r\n\r\nTime_Limit=0,5 # seconds\r\nquiet\r\noutput = $name\r\nwindow = 12,5 %\r\n-ts_type = rk"
+same_as_clean "Settings of Monday;\n;\nOption;Value\neffort;high\ntime limit;0,5\n;\nquiet;TRUE\noutput;$name\nwindow;12,5%\n-ts_type rk\n"
+same_as_clean "\"effort\",\"high\",\n\"time-limit\",\"0,5\",\nquiet,yes,\noutput,$name,\nwindow,12.5%,\n-ts_type,rk,\n"
+same_as_clean "[qap]\n; a comment\neffort: 'high'\ntime-limit: 5e-1\nquiet: on\noutput: $name\nwindow: 12.5%\n-ts_type rk\n"
+same_as_clean "--effort high\n--time-limit=0.5\n--quiet\n-o $name\nwindow\t12.5%\n-ts_type rk\n"
+
+fovea qap --config clean.cfg --effort fast --dump-config >merged.cfg
+expect_text merged.cfg "effort = fast"
+expect_text merged.cfg "time-limit = 0.5"
+
+refused() {
+  printf '%b' "$2" >bad.cfg
+  expect_refusal "$1" fovea qap --config bad.cfg --dump-config
+}
+refused "bad.cfg:2: unknown option --efort; did you mean --effort?" "seed = 1\nefort = high\n"
+refused "bad.cfg:1: unknown option --efort" "efort: high\nseed: 1\n"
+refused "bad.cfg:1: '1,234' is ambiguous" "time-limit = 1,234\n"
+refused "bad.cfg:3: --seed: expected a whole number" "\n# c\nseed = one\n"
+refused "bad.cfg:2: --seed: is given twice" "seed = 1\nseed = 2\n"
+refused "a quote is not closed" 'output = "x\n'
+expect_refusal "absent.cfg" fovea qap --config absent.cfg
+
+# Every command's defaults are values that it reads back.
+fovea --manual markdown | sed -n 's/^## fovea //p' | while read -ra command; do
+  fovea "${command[@]}" --dump-config | sed -En 's/^# ([a-z-]+ = [^A-Z]+)$/\1/p' >defaults.cfg
+  fovea "${command[@]}" --config defaults.cfg --dump-config >/dev/null || fail "${command[*]}"
+done
+
+printf '3\n0 5 2 5 0 1 2 1 0\n0 3 6 3 0 1 6 1 0\n' >q.dat
+fovea qap q.dat --seed 7 -o q.sln --report run.json --dump-config >run.cfg
+launch 2 qap --config run.cfg
+expect_text q.sln "3 34"
+expect_json run.json "r['options']['seed'] == 7 and r['ranks'] == 2 and r['command'] == 'qap'"
