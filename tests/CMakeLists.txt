@@ -17,6 +17,7 @@ endfunction()
 add_library(test_main OBJECT main.cpp)
 target_link_libraries(test_main PUBLIC fovea_core fovea_settings GTest::gtest GTest::gmock rapidcheck)
 target_include_directories(test_main PUBLIC .)
+target_compile_definitions(test_main PUBLIC FOVEA_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(test_main PUBLIC -O0)
 
 foreach(room ${fovea_rooms})
