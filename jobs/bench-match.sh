@@ -3,8 +3,7 @@
 #            [--only PATTERN] [--seeds 3] [--peers [reference] [faq]] [--faq-nodes 1200]
 #            [--options='--effort high'] [--work FOLDER]
 # Measures `fovea match` beside the reference's stage 1 and SciPy's FAQ, and prints Markdown tables.
-# SHARED_FOLDER holds data/, reference/ and tools/; its data/ may be named instead.
-# Pairs, and SciPy, are kept in build/bench.
+# SHARED_FOLDER holds data/, reference/ and tools/. Pairs, and SciPy, are kept in build/bench.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 1 "$@"

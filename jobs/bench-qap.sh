@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Usage: jobs/bench-qap.sh DATA_FOLDER [OPTION...]
-# Runs `fovea qap` on each instance of DATA_FOLDER/qaplib, on one rank, and prints a Markdown
+# Usage: jobs/bench-qap.sh SHARED_FOLDER [OPTION...]
+# Runs `fovea qap` on each instance of SHARED_FOLDER/data/qaplib, on one rank, and prints a Markdown
 # table of the gaps to the best known costs. The options are --time-limit 10 unless others are given.
 # ONLY, a pattern, picks instances.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 1 "$@"
-folder=$1/qaplib
+folder=$1/data/qaplib
 shift
 (($#)) || set -- --time-limit 10
 need_program

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: jobs/bench-shapes.sh [DATA_FOLDER]
+# Usage: jobs/bench-shapes.sh [SHARED_FOLDER]
 # Times `fovea match` on awkward graphs at three sizes, as exact and as noisy copies, and prints a
 # Markdown table. It generates its inputs and does not read the folder. These variables narrow it:
 #   SHAPES="star clique path tree grid regular components needle"   needle: 100 nodes against many

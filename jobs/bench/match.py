@@ -166,8 +166,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--fovea", type=Path, required=True, help=argparse.SUPPRESS)
     add("--work", type=Path, required=True, help="where pairs are kept (default build/bench)")
     args = parser.parse_args()
-    if (args.shared / "pairs").is_dir():
-        args.shared = args.shared.resolve().parent
     if not (args.shared / "data/pairs").is_dir():
         parser.error(f"{args.shared} has no data/pairs")
     return args

@@ -47,23 +47,28 @@ class ArcMapper {
 
  private:
   /// Picks one entry of each edge, the lower or the upper by turns, so that ranks stay balanced.
-  static bool stands_for_edge(Node from, Node to) {
-    return ((from ^ to) & 1) == (from < to ? 1 : 0);
+  static int stands_for_edge(Node from, Node to) {
+    return ~(from ^ to ^ static_cast<int>(from < to)) & 1;
   }
 
+  /// Every entry is written and then perhaps overwritten, since no processor can predict which.
   void collect() {
-    arcs_.clear();
-    targets_.clear();
     const std::int64_t end = std::min(entry_ + kEntriesPerBatch, graph_.offsets.back());
+    arcs_.resize(end - entry_);
+    targets_.resize(end - entry_);
+    std::size_t kept = 0;
     for (; entry_ < end; ++entry_) {
       while (graph_.offsets[row_ + 1] <= entry_) ++row_;
       const Node target = graph_.neighbours[entry_];
-      if (!both_ways_ && !stands_for_edge(graph_.rows.first() + row_, target)) continue;
-      ++seen_;
-      if (image_[row_] == no_node) continue;
-      arcs_.push_back({image_[row_], no_node, graph_.weight(entry_)});
-      targets_.push_back(target);
+      const int counts =
+          static_cast<int>(both_ways_) | stands_for_edge(graph_.rows.first() + row_, target);
+      arcs_[kept] = {image_[row_], no_node, graph_.weight(entry_)};
+      targets_[kept] = target;
+      seen_ += counts;
+      kept += image_[row_] == no_node ? 0 : counts;
     }
+    arcs_.resize(kept);
+    targets_.resize(kept);
   }
 
   const Graph& graph_;

@@ -22,3 +22,9 @@ head -n 1000 forty.dat >cut.dat
 expect_refusal "take 3200 numbers, but 999" launch 2 qap cut.dat -o one.sln
 cmp one.sln three.sln
 expect_refusal "for 40 facilities" fovea qap three.dat --start one.sln
+
+# A checkpoint of format 1 gives back its best answer with no time to search.
+cp "$root"/tests/cli/data/{twelve.dat,qap-v1.ckpt} .
+fovea qap twelve.dat --replicas 4 --checkpoint qap-v1.ckpt --time-limit 0.001 -o old.sln 2>log.txt
+expect_text log.txt "resuming"
+expect_text old.sln "12 2532"

@@ -11,6 +11,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/run/stop.hpp"
+#include "matching/qap/population.hpp"
 #include "matching/qap/swap_table.hpp"
 
 namespace fovea::matching {
@@ -138,22 +139,44 @@ TEST(Qap, KeepsItsStartWhenThereIsNoTime) {
   EXPECT_THROW(solve_on(MPI_COMM_WORLD, instance, {.start = std::vector<int>(20, 1)}), InputError);
 }
 
-TEST(Qap, ResumesOnAnotherRankCountWithTheSameAnswer) {
-  Random random(5);
-  const QapInstance instance = random_instance(40, 1, random);
-  std::string path = testing::TempDir() + "fovea-qap-" + std::to_string(getpid());
-  broadcast(MPI_COMM_WORLD, path);
-  const QapOptions options{.effort = Effort::fast, .replicas = 3};
-  const RunOptions saving{.checkpoint = path, .checkpoint_every = 0};
-  const QapAssignment unbroken = solve_on(MPI_COMM_SELF, instance, options);
-
-  request_stop();
-  EXPECT_THROW(solve_on(MPI_COMM_WORLD, instance, options, saving), Interrupted);
-  if (rank_of(MPI_COMM_WORLD) == 0) {
-    EXPECT_EQ(solve_on(MPI_COMM_SELF, instance, options, {.checkpoint = path}), unbroken);
+/// A checkpoint's path, whose file goes when the test ends.
+class QapCheckpoint : public testing::Test {
+ protected:
+  QapCheckpoint() { broadcast(MPI_COMM_WORLD, path_); }
+  ~QapCheckpoint() override {
+    barrier(MPI_COMM_WORLD);
+    if (rank_of(MPI_COMM_WORLD) == 0) std::filesystem::remove(path_);
   }
-  barrier(MPI_COMM_WORLD);
-  if (rank_of(MPI_COMM_WORLD) == 0) std::filesystem::remove(path);
+
+  std::string path_ = testing::TempDir() + "fovea-qap-" + std::to_string(getpid());
+  Random random_{5};
+  QapInstance instance_ = random_instance(30, 1, random_);
+};
+
+TEST_F(QapCheckpoint, AStoppedRunEndsLikeAnUnbrokenOne) {
+  const QapOptions options{.effort = Effort::fast, .replicas = 3};
+  request_stop();
+  EXPECT_THROW(solve_on(MPI_COMM_WORLD, instance_, options, {.checkpoint = path_}), Interrupted);
+  EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance_, options, {.checkpoint = path_}),
+            solve_on(MPI_COMM_SELF, instance_, options));
+}
+
+TEST_F(QapCheckpoint, AStoredPopulationBreedsTheSameChildren) {
+  qap::Population original(instance_, 4, {}, random_);
+  for (int generation = 0; generation < 3; ++generation) {
+    original.select({original.breed(1, random_), original.breed(3, random_)}, 10);
+  }
+  CheckpointWriter writer(MPI_COMM_WORLD, path_, {});
+  original.save(writer);
+  writer.commit();
+  qap::Population restored(instance_, 4, {}, Random(6));
+  restored.load(CheckpointReader(MPI_COMM_WORLD, path_, {}));
+  EXPECT_EQ(restored.best(), original.best());
+  EXPECT_EQ(restored.counters().swaps, 30);
+  for (int place = 0; place < 4; ++place) {
+    Random twin = random_;
+    EXPECT_EQ(restored.breed(place, twin), original.breed(place, random_));
+  }
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ namespace {
 constexpr std::int64_t kCopyWorkFloor = 200'000'000;
 constexpr std::int64_t kCopyWorkPerLink = 200;
 
-// Links that a signature of a node's surroundings may visit, at first and at most.
+// Links that a signature of a node's surroundings may visit, at first and at most. A look with
+// no budget comes before these, and sees only the size of the node's component.
 constexpr std::int64_t kFirstLookBudget = 32;
 constexpr std::int64_t kLastLookBudget = 1 << 17;
 
@@ -71,7 +72,8 @@ class CopySearch {
     if (auto found = guess(false)) return found;
     std::array around{Surroundings(problem_.a), Surroundings(problem_.b)};
     bool can_look_further = true;
-    for (std::int64_t budget = kFirstLookBudget; can_look_further; budget *= 2) {
+    for (std::int64_t budget = 0; can_look_further;
+         budget = std::max(kFirstLookBudget, 2 * budget)) {
       const Node cells_before = colouring_.cells();
       const std::int64_t open_nodes = look_around(around, budget);
       if (!colouring_.refine()) return std::nullopt;
