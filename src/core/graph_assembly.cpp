@@ -56,7 +56,8 @@ EdgeCensus::Finding over_all_ranks(MPI_Comm comm, const EdgeCensus::Finding& min
 void record_pair(EdgeCensus& census, Node node, const ListedPair& pair) {
   const Edge edge{node, pair.neighbour};
   if (pair.out.count > 1) record(census.repeats, edge, pair.out.count - 1);
-  if (pair.out.count > 0 && pair.in.count == 0 && node != edge.to) record(census.one_way, edge);
+  if (node == edge.to) ++census.loops;
+  if (pair.in.count == 0 && node != edge.to) record(census.one_way, edge);
   if (pair.out.count == 0 || pair.in.count == 0 || node > edge.to) return;
   record(census.mirrored, edge);
   if (pair.out.weight != pair.in.weight) record(census.unequal, edge);
@@ -78,10 +79,14 @@ bool listed_once(const Graph& listed) {
 
 EdgeCensus census_of_single_listings(MPI_Comm comm, const EdgeList& list) {
   EdgeCensus census;
-  for (const Edge& edge : list.edges) {
-    if (edge.from != edge.to) record(census.one_way, edge);
+  const auto is_loop = [](Edge edge) { return edge.from == edge.to; };
+  const std::int64_t loops = std::ranges::count_if(list.edges, is_loop);
+  if (loops < std::ssize(list.edges)) {
+    record(census.one_way, *std::ranges::find_if_not(list.edges, is_loop),
+           std::ssize(list.edges) - loops);
   }
   census.one_way = over_all_ranks(comm, census.one_way);
+  census.loops = all_sum(comm, loops);
   return census;
 }
 
@@ -96,6 +101,7 @@ EdgeCensus take_census(const Graph& listed, const EdgeList& list, Repeats repeat
   for (auto* finding : {&census.repeats, &census.mirrored, &census.unequal, &census.one_way}) {
     *finding = over_all_ranks(listed.comm, *finding);
   }
+  census.loops = all_sum(listed.comm, census.loops);
   if (census.repeats.count == 0) return census;
   const Edge example = census.repeats.example;
   for (std::size_t k = 0; k < list.edges.size() && census.repeat_places.size() < 2; ++k) {

@@ -72,19 +72,21 @@ bool RecordReader::split_plain_line() {
   const char* const start = source_.ahead().data();
   const char separator = separator_;
   const char alternative = separator == blanks ? '\t' : separator;
-  size_ = 0;
-  for (const char* field = start;;) {
+  const char* field = start;
+  for (std::string_view& slot : fields_) {
     const char* end = find_special(field, separator);
     if (end == field) return false;
-    add_field({field, end});
+    slot = {field, end};
     field = end + 1;
     if (*end == separator || *end == alternative) continue;
     if (*end == '\r') ++end;
     if (*end != '\n') return false;
+    size_ = &slot + 1 - fields_.data();
     source_.skip_line(end + 1 - start);
     first_line_ = source_.lines_read();
     return true;
   }
+  return false;
 }
 
 bool RecordReader::split_any_record() {

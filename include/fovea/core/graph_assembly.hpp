@@ -43,12 +43,13 @@ struct AssemblyOptions {
 struct EdgeCensus {
   struct Finding {
     std::int64_t count = 0;
-    Edge example{};  ///< The same for any rank count.
+    Edge example{};
   };
-  Finding repeats;                         ///< Further listings of an edge in the same direction.
-  Finding mirrored;                        ///< Pairs listed both ways round.
-  Finding unequal;                         ///< Those of them whose two weights differ.
-  Finding one_way;                         ///< Pairs listed one way round, other than loops.
+  Finding repeats;   ///< Further listings of an edge in the same direction.
+  Finding mirrored;  ///< Pairs listed both ways round.
+  Finding unequal;   ///< Those of them whose two weights differ.
+  Finding one_way;   ///< Pairs listed one way round, other than loops.
+  std::int64_t loops = 0;
   std::vector<std::size_t> repeat_places;  ///< Of the example, in this rank's list; at most two.
 };
 

@@ -36,24 +36,25 @@ void apply_weight_options(MPI_Comm comm, const std::string& path, const GraphRea
   if (options.repeats == Repeats::sum) list.weights.resize(list.edges.size(), 1);
 }
 
-void count_facts(const Graph& graph, GraphFacts& facts) {
-  std::int64_t loops = 0;
-  ExactSum weight;
+double total_weight(const Graph& graph) {
+  ExactSum sum;
   for (Node row = 0; row < graph.rows.owned(); ++row) {
-    const Node node = graph.rows.first() + row;
-    for (std::int64_t k = graph.offsets[row]; k < graph.offsets[row + 1]; ++k) {
-      loops += graph.neighbours[k] == node ? 1 : 0;
-      if (graph.weighted && (graph.directed || graph.neighbours[k] <= node))
-        weight.add(graph.weights[k]);
+    const Node last = graph.directed ? graph.nodes() : graph.rows.first() + row;
+    for (auto k = graph.offsets[row]; k < graph.offsets[row + 1] && graph.neighbours[k] <= last;
+         ++k) {
+      sum.add(graph.weights[k]);
     }
   }
+  return sum.total(graph.comm);
+}
+
+void count_facts(const Graph& graph, GraphFacts& facts) {
   const std::int64_t entries = all_sum<std::int64_t>(graph.comm, std::ssize(graph.neighbours));
   facts.directed = graph.directed;
   facts.weighted = graph.weighted;
   facts.nodes = graph.nodes();
-  facts.self_loops = all_sum(graph.comm, loops);
   facts.edges = graph.directed ? entries : (entries + facts.self_loops) / 2;
-  facts.total_weight = graph.weighted ? weight.total(graph.comm) : static_cast<double>(facts.edges);
+  facts.total_weight = graph.weighted ? total_weight(graph) : static_cast<double>(facts.edges);
 }
 
 /// Turns what the assembly found into errors and notes. Every method is collective.
@@ -178,6 +179,7 @@ NamedGraph finish_graph(MPI_Comm comm, const std::string& path, Listing listing,
   result.graph = assemble_graph(comm, result.names.size(), std::move(listing.list),
                                 assembly_for(declared.direction, options), &census);
   result.facts = {.format = declared.format,
+                  .self_loops = census.loops,
                   .repeats = census.repeats.count,
                   .mirrors = result.graph.directed ? 0 : census.mirrored.count,
                   .notes = listing.notes};

@@ -29,9 +29,21 @@ std::uint32_t NameTable::keep_text(std::string_view text) {
   return static_cast<std::uint32_t>(place);
 }
 
+/// The first slot of the key's cache line that is empty or has the key, or else the last. Found
+/// without branches, since their outcomes would be random.
+inline std::size_t NameTable::likely_place(std::uint64_t key) const {
+  const std::size_t first = home(key);
+  unsigned stops = 1U << (slots_per_line - 1);
+  for (unsigned k = 0; k + 1 < slots_per_line; ++k) {
+    const Slot& slot = slots_[first + k];
+    stops |= (static_cast<unsigned>(slot.key == key) | static_cast<unsigned>(slot.number < 0)) << k;
+  }
+  return first + std::countr_zero(stops);
+}
+
 inline Node NameTable::number_of(std::uint64_t key, std::string_view long_text) {
   const std::size_t mask = slots_.size() - 1;
-  for (std::size_t place = key & mask;; place = (place + 1) & mask) {
+  for (std::size_t place = likely_place(key);; place = (place + 1) & mask) {
     Slot& slot = slots_[place];
     if (slot.number == no_node) {
       slot = {key, size_++, long_text.empty() ? 0 : keep_text(long_text)};
@@ -47,7 +59,7 @@ void NameTable::flush() {
   const auto requests = std::span(waiting_).first(waiting_count_);
   if (!waiting_text_.empty()) {
     for (const Request& request : requests) {
-      __builtin_prefetch(&text_[slots_[request.key & (slots_.size() - 1)].text]);
+      __builtin_prefetch(&text_[slots_[likely_place(request.key)].text]);
     }
   }
   std::size_t text_begin = 0;
@@ -77,7 +89,7 @@ void NameTable::grow() {
   const LargeVector<Slot> filled = take_slots();
   slots_ = LargeVector<Slot>(mask + 1);
   for (const Slot& slot : filled) {
-    std::size_t place = slot.key & mask;
+    std::size_t place = likely_place(slot.key);
     while (slots_[place].number != no_node) place = (place + 1) & mask;
     slots_[place] = slot;
   }

@@ -29,7 +29,7 @@ class NameTable {
   /// Has the name's number written to `destination`, if there is one, by the next `flush`.
   void request(std::string_view name, Node* destination) {
     const std::uint64_t key = keys_(name);
-    __builtin_prefetch(&slots_[key & (slots_.size() - 1)]);
+    __builtin_prefetch(&slots_[home(key)]);
     if (!NameKeys::is_short(name)) waiting_text_ += name;
     waiting_[waiting_count_++] = {key, destination, waiting_text_.size()};
     if (waiting_count_ == batch) flush();
@@ -50,7 +50,8 @@ class NameTable {
   [[nodiscard]] std::string_view long_name(const Slot& slot) const;
 
  private:
-  static constexpr std::size_t batch = 128;
+  static constexpr std::size_t batch = 64;
+  static constexpr std::size_t slots_per_line = 4;
 
   struct Request {
     std::uint64_t key;
@@ -58,6 +59,11 @@ class NameTable {
     std::size_t text_end;
   };
 
+  /// Where the search for a key starts: at the start of a cache line.
+  [[nodiscard]] std::size_t home(std::uint64_t key) const {
+    return key & (slots_.size() - slots_per_line);
+  }
+  [[nodiscard]] std::size_t likely_place(std::uint64_t key) const;
   Node number_of(std::uint64_t key, std::string_view long_text);
   std::uint32_t keep_text(std::string_view text);
   void grow();
