@@ -15,7 +15,8 @@
 namespace fovea {
 namespace {
 
-constexpr std::size_t edges_per_batch = std::size_t{1} << 16;
+constexpr std::size_t edges_per_batch = std::size_t{1} << 15;
+constexpr std::size_t edges_for_balance = std::size_t{1} << 18;  // a sample is enough
 constexpr std::int64_t most_work_blocks = 1 << 14;
 constexpr std::int64_t work_per_row = 4;  // in entries
 constexpr Node buckets_per_rank = 256;
@@ -46,9 +47,10 @@ Partition balanced_rows(MPI_Comm comm, Node nodes, const EdgeList& list, Node sm
   const auto block =
       static_cast<Node>(smallest_block * (nodes / smallest_block / most_work_blocks + 1));
   std::vector<std::int64_t> work((std::int64_t{nodes} + block - 1) / block);
-  for (const Edge& edge : list.edges) {
-    ++work[edge.from / block];
-    ++work[edge.to / block];
+  const std::size_t stride = list.edges.size() / edges_for_balance + 1;
+  for (std::size_t k = 0; k < list.edges.size(); k += stride) {
+    work[list.edges[k].from / block] += static_cast<std::int64_t>(stride);
+    work[list.edges[k].to / block] += static_cast<std::int64_t>(stride);
   }
   all_reduce(comm, std::span(work), MPI_SUM);
   for (auto& share : work) share += work_per_row * block;
@@ -62,6 +64,9 @@ class RowBuckets {
     const auto rows = graph.nodes() / graph.rows.ranks() / buckets_per_rank;
     shift_ = std::min<int>(longest_shift, std::bit_width(static_cast<std::uint32_t>(rows)));
     first_bucket_ = graph.rows.first() >> shift_;
+    for (std::int64_t row = 0; row < graph.nodes(); row += 1 << shift_) {
+      first_owners_.push_back(graph.rows.owner(static_cast<Node>(row)));
+    }
   }
 
   void fill_rows() {
@@ -74,6 +79,13 @@ class RowBuckets {
   }
 
  private:
+  /// Faster than a search, as few buckets have more than one owner.
+  [[nodiscard]] int owner(Node row) const {
+    int rank = first_owners_[row >> shift_];
+    while (row >= graph_.rows.starts()[rank + 1]) ++rank;
+    return rank;
+  }
+
   /// Calls `visit(row, listed, edge)` for the entries that a range of the edges makes.
   template <class Visit>
   void for_entries(std::size_t begin, std::size_t end, Visit visit) const {
@@ -92,7 +104,7 @@ class RowBuckets {
     const Partition& rows = graph_.rows;
     std::vector<std::int64_t> sizes((rows.total() >> shift_) + rows.ranks());
     for_entries(0, list_.edges.size(),
-                [&](Node row, Listed, std::size_t) { ++sizes[(row >> shift_) + rows.owner(row)]; });
+                [&](Node row, Listed, std::size_t) { ++sizes[(row >> shift_) + owner(row)]; });
     all_reduce(graph_.comm, std::span(sizes), MPI_SUM);
     if (rows.owned() == 0) return;
     const auto mine =
@@ -129,7 +141,7 @@ class RowBuckets {
     Outbox<Entry> outbox(graph_.rows.ranks());
     std::vector<Entry> received;
     const auto post = [&](Node row, Listed listed, std::size_t edge) {
-      outbox[graph_.rows.owner(row)].push_back(make_entry<Entry>(row, listed, list_.weights, edge));
+      outbox[owner(row)].push_back(make_entry<Entry>(row, listed, list_.weights, edge));
     };
     const std::size_t longest = all_max(graph_.comm, edges);
     for (std::size_t start = 0; start < longest; start += edges_per_batch) {
@@ -159,6 +171,7 @@ class RowBuckets {
   const EdgeList& list_;
   int shift_ = 0;
   Node first_bucket_ = 0;
+  std::vector<int> first_owners_;      ///< Of each bucket of the whole graph.
   std::vector<std::int64_t> ends_;     ///< Of the filled part of each owned bucket.
   LargeVector<std::uint16_t> places_;  ///< Each entry's row within its bucket.
   LargeVector<Entry> sorted_;

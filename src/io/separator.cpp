@@ -35,16 +35,19 @@ std::vector<std::string> bare_lines(TextSource& text) {
   return lines;
 }
 
-/// Whether blanks split the line into several words, and all that hold `mark` are numbers.
-bool is_spaced_with_numbers(std::string_view line, char mark) {
+/// Whether the line is like `a b 0,5` or `0,5 1,5`, and not like `1, 2` or `Gate 1,2`.
+bool commas_are_decimal(std::string_view line) {
   TextSource text("", line);
   Tokenizer words(text);
   int count = 0;
+  bool all_numbers = true;
   for (; words.seek_word(); ++count) {
     const std::string_view word = words.word("");
-    if (holds(word, mark) && !looks_numeric(word)) return false;
+    const bool is_number = looks_numeric(word) && !word.starts_with(',') && !word.ends_with(',');
+    if (holds(word, ',') && !is_number) return false;
+    all_numbers = all_numbers && is_number;
   }
-  return count > 1;
+  return count > (all_numbers ? 1 : 2);
 }
 
 /// Whether spaces occur, and only between numbers, as in `1 2<tab>0.5`.
@@ -71,9 +74,9 @@ bool separates(const std::vector<std::string>& lines, char candidate) {
   std::size_t without = 0;
   std::size_t titles = 0;
   for (const std::string& line : lines) {
-    // In `a b 0,5` the comma is a decimal mark; a tab at the end is a trailing blank.
+    // A tab at the end is a trailing blank.
     const bool uses = holds(candidate == '\t' ? trimmed(line) : line, candidate) &&
-                      (candidate != ',' || !is_spaced_with_numbers(line, ',')) &&
+                      (candidate != ',' || !commas_are_decimal(line)) &&
                       (candidate != '|' || !has_spaced_bars(line));
     const bool lone = trimmed(line).find_first_of(" \t;,") == std::string_view::npos;
     if (uses) {

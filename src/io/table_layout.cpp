@@ -25,6 +25,8 @@ bool has_key_column(const Cells& cells) {
 }
 
 bool is_units_row(const Cells& cells) {
+  const auto values = std::span(cells).subspan(1);
+  if (std::ranges::all_of(values, is_missing_value) && column_key(cells[0]) != "s") return false;
   const auto is_unit = [](const std::string& cell) {
     return cell.starts_with('[') || cell.starts_with('(') ||
            std::ranges::find(usual_units, column_key(cell)) != usual_units.end();

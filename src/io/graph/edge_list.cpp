@@ -59,6 +59,7 @@ class EdgeListParser {
     }
     if (layout_.ends.directed) declared.direction = Stated::directed;
     listing.notes = layout_.notes;
+    listing.declared.opening_counts = opening_counts();
   }
 
   void parse() {
@@ -72,6 +73,18 @@ class EdgeListParser {
   }
 
  private:
+  /// The second number of the first row, if that row could be `n m` rather than an edge; else -1.
+  [[nodiscard]] std::int64_t opening_counts() const {
+    if (opening_.rows.size() < 3 || opening_.width != 2 || layout_.first_row > 0) return -1;
+    const std::int64_t nodes = to_integer(opening_.cell(0, 0)).value_or(-1);
+    for (std::size_t row = 1; row < opening_.rows.size(); ++row) {
+      for (const std::string& cell : opening_.rows[row].cells) {
+        if (to_integer(cell).value_or(INT64_MAX) > nodes) return -1;
+      }
+    }
+    return to_integer(opening_.cell(0, 1)).value_or(-1);
+  }
+
   /// Reads KONECT's two opening comments. Its fourth column is a time, never a weight.
   GraphReadOptions konect(GraphReadOptions options) {
     const auto& comments = opening_.comments;

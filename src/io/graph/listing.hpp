@@ -30,7 +30,8 @@ struct Declaration {
   std::int64_t nodes = -1;    ///< If the file numbers its nodes; of a matrix, the rows.
   std::int64_t columns = -1;  ///< Of a matrix.
   std::int64_t first_number = 1;
-  std::int64_t entries = -1;  ///< Edges or values, if the file says how many.
+  std::int64_t entries = -1;         ///< Edges or values, if the file says how many.
+  std::int64_t opening_counts = -1;  ///< The same, if an edge list's first row is no edge.
 };
 
 /// Things that one rank has counted in its slice, and the first line of each.

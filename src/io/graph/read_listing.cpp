@@ -15,10 +15,13 @@ Count over_all_slices(MPI_Comm comm, Count mine, std::int64_t lines_before) {
 void check_entry_count(const std::string& path, std::int64_t found, Listing& listing) {
   const std::int64_t declared = listing.declared.entries;
   const GraphFormat format = listing.declared.format;
-  const bool is_metis = format == GraphFormat::metis;
-  if (declared < 0 || found == (is_metis ? 2 * declared : declared)) return;
+  if (found > 0 && listing.declared.opening_counts == found - 1) {
+    listing.notes.push_back(path +
+                            ": the first row is read as an edge, but may be the counts of nodes "
+                            "and edges; --header yes skips it");
+  }
   // METIS is checked once its mirrors are known, since a missing one is the better message.
-  if (is_metis) return;
+  if (declared < 0 || found == declared || format == GraphFormat::metis) return;
   const std::string mismatch = fmt::format("{} {} are declared, but {} found", declared,
                                            format == GraphFormat::mtx ? "entries" : "edges", found);
   const bool in_comment = format == GraphFormat::snap || format == GraphFormat::konect;

@@ -1,0 +1,58 @@
+#include "fovea/io/output.hpp"
+
+#include "fovea/io/csv.hpp"
+#include "io/sample_file.hpp"
+
+namespace fovea::samples {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(Output, JoinsPartsInRankOrder) {
+  const auto part_of = [](int rank) {
+    return std::string(rank == 0 ? 5 : 3'000'000, static_cast<char>('a' + rank));
+  };
+  const SampleFile file("older");
+  write_parts(MPI_COMM_WORLD, file.path(), part_of(rank_of(MPI_COMM_WORLD)));
+  std::string expected;
+  for (int rank = 0; rank < size_of(MPI_COMM_WORLD); ++rank) expected += part_of(rank);
+  EXPECT_TRUE(file.content() == expected);
+}
+
+TEST(Output, ACheckLeavesTheOldFile) {
+  const SampleFile file("older");
+  check_writable(file.path());
+  EXPECT_EQ(file.content(), "older");
+}
+
+TEST(Output, FailsOnEveryRank) {
+  for (const char* path : {"/no/such/folder/file", "/", "/dev/full"}) {
+    EXPECT_THAT(refusal_of([&] { write_parts(MPI_COMM_WORLD, path, "text"); }),
+                HasSubstr(std::string(path) + ": cannot write"));
+  }
+  EXPECT_THAT(refusal_of([] { check_writable("/no/such/folder/file"); }),
+              HasSubstr("cannot write"));
+  EXPECT_EQ(refusal_of([] { write_parts(MPI_COMM_WORLD, "/dev/null", "text"); }), "no error");
+}
+
+TEST(CsvField, KeepsTextFromRunningInASpreadsheet) {
+  for (const Case& sample : std::vector<Case>{
+           {"plain name", "plain name"},
+           {"-5", "-5"},
+           {"@ann", "@ann"},
+           {"'tis", "'tis"},
+           {"=1+1", "'=1+1"},
+           {"'=1", "''=1"},
+           {"+SUM(A1)", "'+SUM(A1)"},
+           {"-cmd|x,y", "\"'-cmd|x,y\""},
+           {"say \"hi\"", "\"say \"\"hi\"\"\""},
+           {"#tag", "\"#tag\""},
+       }) {
+    std::string field;
+    append_csv_field(field, sample.text);
+    EXPECT_EQ(field, sample.expected);
+  }
+}
+
+}  // namespace
+}  // namespace fovea::samples
