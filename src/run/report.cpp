@@ -59,7 +59,7 @@ std::vector<std::string> phase_names(MPI_Comm comm, const Phases& phases) {
     at += name.size() + 1;
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  std::ranges::rotate(names, names.begin() + 1);
+  std::rotate(names.begin(), names.begin() + 1, names.end());
   return names;
 }
 
