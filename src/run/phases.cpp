@@ -28,7 +28,10 @@ void Cost::add(const Cost& other, double factor) {
   messages += factor * other.messages;
 }
 
-Phases::Phases() : charged_(cost_so_far()) { sample_memory(); }
+Phases::Phases(double start_seconds) : charged_(cost_so_far()) {
+  entries_.push_back({"start", {.seconds = start_seconds}});
+  sample_memory();
+}
 
 void Phases::enter(std::string_view name) {
   charge();

@@ -25,7 +25,8 @@ class Phases {
     Cost cost{};
   };
 
-  Phases();
+  /// @param start_seconds What it took to get here, which becomes the phase "start".
+  explicit Phases(double start_seconds);
   void enter(std::string_view name);
   void leave();
   /// Brings the costs up to this moment.

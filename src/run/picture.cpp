@@ -53,7 +53,10 @@ std::string axes_of(const Panel& panel) {
   script += has_key ? fmt::format("set key outside right top Left reverse samplen 2{}\n",
                                   stacks ? " invert" : "")
                     : "unset key\n";
-  if (panel.log_x) script += "set logscale x\nunset mxtics\n";
+  if (panel.log_x) {
+    const std::vector<double>& x = panel.curves[0].x;
+    script += fmt::format("set logscale x\nset xrange [{}/1.1:{}*1.1]\n", x.front(), x.back());
+  }
   if (panel.log_y) script += "set logscale y\n";
   if (panel.from_zero) script += "set yrange [0:1e-9<*]\n";
   if (stacks) script += fmt::format("set xrange [-0.6:{}-0.4]\n", panel.ticks.size());

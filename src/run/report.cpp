@@ -91,7 +91,7 @@ std::vector<Cost> add_phases(MPI_Comm comm, const Phases& phases, ReportJson& se
     phase["bytes_sent"] = total_of(ranks, &Cost::bytes);
     phase["messages"] = total_of(ranks, &Cost::messages);
     for (std::size_t rank = 0; rank < ranks.size(); ++rank) totals[rank].add(ranks[rank]);
-    if (name != "read" && name != "write") solving += mine.seconds;
+    if (name != "start" && name != "read" && name != "write") solving += mine.seconds;
   }
   seconds["solve"] = to_microseconds(all_max(comm, solving));
   return totals;

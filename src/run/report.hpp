@@ -20,9 +20,9 @@ using NamedFigures = std::vector<std::pair<std::string, Figure>>;
 /// What a rank has gathered for the report.
 struct Journal {
   Phases phases;
-  History history;
-  NamedFigures figures;
-  std::vector<Chart> charts;
+  History history{};
+  NamedFigures figures{};
+  std::vector<Chart> charts{};
   std::int64_t rounds = 0;
   std::int64_t updates = 0;
   std::int64_t checkpoints = 0;

@@ -27,6 +27,10 @@ constexpr double kShareAtRisk = 0.1;
 constexpr double kShortestSaveInterval = 2;
 constexpr double kLongestSaveInterval = 600;
 
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 double save_interval(const RunOptions& options, double elapsed, double last_cost) {
   return options.checkpoint_every.value_or(
       std::max(kWorkPerSave * last_cost,
@@ -39,7 +43,7 @@ struct Run::State {
   MPI_Comm comm;
   RunOptions options;
   bool leads = rank_of(comm) == 0;
-  Journal journal{};
+  Journal journal{Phases(seconds_since(options.start))};
   Console console{};
   std::optional<CheckpointReader> resumed{};
   double reserve = 0;
@@ -93,9 +97,7 @@ Run::~Run() = default;
 MPI_Comm Run::comm() const { return state_->comm; }
 const RunOptions& Run::options() const { return state_->options; }
 
-double Run::elapsed() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - options().start).count();
-}
+double Run::elapsed() const { return seconds_since(options().start); }
 
 bool Run::has_time_limit() const { return std::isfinite(options().time_limit); }
 

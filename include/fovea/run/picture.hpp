@@ -29,7 +29,7 @@ struct Panel {
   Style style = Style::lines;
   /// Labels at the first curve's `x`, or under the stacks. If empty, the axis is numbered.
   std::vector<std::string> ticks{};
-  bool log_x = false;
+  bool log_x = false;  ///< Over the range of the first curve, whose `x` must ascend.
   bool log_y = false;
   bool from_zero = false;  ///< The y axis starts at 0.
 };
