@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "energy/spins/glass.hpp"
+#include "fovea/energy/relax.hpp"
+
+namespace fovea::spins {
+
+/// Temperatures in the glass's unit.
+struct Cooling {
+  double hot = 1;
+  double cold = 1;
+
+  [[nodiscard]] double at(double progress) const { return hot * std::pow(cold / hot, progress); }
+};
+
+/// What one stage of an anneal has done.
+struct StageWork {
+  std::int64_t sweeps = 1;
+  std::int64_t updates = 0;  ///< Of this rank's spins, in all replicas.
+};
+
+/// A way to take replicas to low energy, stage by stage. Operations are collective.
+class Anneal {
+ public:
+  virtual ~Anneal() = default;
+  /// How many of the lanes hold replicas of their own.
+  [[nodiscard]] virtual int lanes() const { return lane_count; }
+  /// @param progress From 0 to 1. @param key Of this stage's noise.
+  virtual StageWork cool(Replicas& replicas, double progress, std::uint64_t key) = 0;
+  /// What else it knows of the owned rows, the same number of bytes for each, for a checkpoint.
+  [[nodiscard]] virtual std::span<std::byte> memory() { return {}; }
+  [[nodiscard]] virtual std::size_t bytes_per_row() const { return 0; }
+};
+
+/// Called after each round of analog neurons, with their outputs.
+using Watch = std::function<void(const Window&, std::span<const double>)>;
+
+[[nodiscard]] std::unique_ptr<Anneal> thermal_anneal(const Glass& glass, Cooling cooling);
+
+/// @param attention Fitted to the problem.
+[[nodiscard]] std::unique_ptr<Anneal> inertial_anneal(const Glass& glass,
+                                                      const AttentionOptions& attention,
+                                                      std::uint64_t key);
+[[nodiscard]] std::unique_ptr<Anneal> first_order_anneal(const Glass& glass, Cooling cooling,
+                                                         const RelaxOptions& options, Watch watch);
+
+/// Attends until the network rests or the windows add up to its size: one sweep's worth of work.
+/// @return This rank's share of those windows.
+std::int64_t attend_one_sweep(Network& network, MPI_Comm comm, const AttentionOptions& options,
+                              const std::function<void(const Window&)>& after_round);
+
+}  // namespace fovea::spins

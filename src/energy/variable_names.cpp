@@ -1,0 +1,143 @@
+#include "fovea/energy/variable_names.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <numeric>
+#include <optional>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/io/csv.hpp"
+#include "fovea/io/output.hpp"
+#include "fovea/io/tokenizer.hpp"
+
+namespace fovea {
+namespace {
+
+constexpr Node names_per_query = 1 << 16;
+
+/// The number that `name` spells, if it would be written back the same.
+std::optional<std::int64_t> plain_number(std::string_view name) {
+  const auto number = to_integer(name);
+  return number && *number >= 0 && std::to_string(*number) == name ? number : std::nullopt;
+}
+
+std::vector<Node> nodes_from(Node first, Node count) {
+  std::vector<Node> nodes(count);
+  std::iota(nodes.begin(), nodes.end(), first);
+  return nodes;
+}
+
+std::vector<std::int64_t> labels_in(MPI_Comm comm, Node bound, std::span<const Edge> edges) {
+  std::vector<std::int64_t> labels;
+  constexpr int word = 64;
+  if (bound / word > all_sum(comm, std::ssize(edges))) {
+    for (const Edge& edge : edges) labels.insert(labels.end(), {edge.from, edge.to});
+    labels = all_gather(comm, labels);
+    std::ranges::sort(labels);
+    labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
+    return labels;
+  }
+  std::vector<std::uint64_t> used(bound / word + 1);
+  for (const Edge& edge : edges) {
+    for (const Node label : {edge.from, edge.to}) used[label / word] |= 1ULL << label % word;
+  }
+  all_reduce(comm, std::span(used), MPI_BOR);
+  for (Node label = 0; label < bound; ++label) {
+    if ((used[label / word] >> label % word & 1) != 0) labels.push_back(label);
+  }
+  return labels;
+}
+
+void append_value(std::string& text, double value) {
+  if (value == 1 || value == 0 || value == -1) {
+    text += value > 0 ? "1" : value < 0 ? "-1" : "0";
+    return;
+  }
+  std::array<char, 32> digits{};
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
+}
+
+}  // namespace
+
+VariableNames::VariableNames(std::vector<std::int64_t> sorted_labels) {
+  if (sorted_labels.empty()) return;
+  if (sorted_labels.back() - sorted_labels.front() < std::ssize(sorted_labels)) {
+    names_ = NodeNames(static_cast<Node>(sorted_labels.size()), sorted_labels.front());
+  } else {
+    labels_ = std::move(sorted_labels);
+  }
+}
+
+VariableNames VariableNames::of_labels(MPI_Comm comm, Node bound, std::span<Edge> edges) {
+  VariableNames names(labels_in(comm, bound, edges));
+  const Node first = bound - names.size();
+  const auto variable = [&](Node label) {
+    return names.labels_.empty() ? label - first : names.variable_of(label);
+  };
+  for (Edge& edge : edges) edge = {variable(edge.from), variable(edge.to)};
+  return names;
+}
+
+VariableNames VariableNames::of_nodes(MPI_Comm comm, const NodeNames& names,
+                                      std::span<Edge> edges) {
+  const Partition share = Partition::even(comm, names.size());
+  const StringList mine = names.names_of(nodes_from(share.first(), share.owned()));
+  std::vector<std::int64_t> labels;
+  for (std::size_t k = 0; k < mine.size(); ++k)
+    labels.push_back(plain_number(mine[k]).value_or(-1));
+  if (any_rank(comm, std::ranges::count(labels, -1) > 0)) return VariableNames(names);
+
+  labels = all_gather(comm, labels);
+  std::vector<Node> order = nodes_from(0, names.size());
+  std::ranges::sort(order, {}, [&](Node node) { return labels[node]; });
+  std::vector<Node> variable(order.size());
+  for (Node k = 0; k < names.size(); ++k) variable[order[k]] = k;
+  for (Edge& edge : edges) edge = {variable[edge.from], variable[edge.to]};
+  std::vector<std::int64_t> sorted(order.size());
+  std::ranges::transform(order, sorted.begin(), [&](Node node) { return labels[node]; });
+  return VariableNames(std::move(sorted));
+}
+
+Node VariableNames::variable_of(std::int64_t label) const {
+  const auto place = std::ranges::lower_bound(labels_, label);
+  const bool found = place != labels_.end() && *place == label;
+  return found ? static_cast<Node>(place - labels_.begin()) : no_node;
+}
+
+std::vector<Node> VariableNames::find(const StringList& names) const {
+  if (labels_.empty()) return names_.find(names);
+  std::vector<Node> variables;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    variables.push_back(variable_of(plain_number(names[k]).value_or(-1)));
+  }
+  return variables;
+}
+
+StringList VariableNames::names_of(std::span<const Node> variables) const {
+  if (labels_.empty()) return names_.names_of(variables);
+  StringList names;
+  for (const Node variable : variables) names.push_back(std::to_string(labels_[variable]));
+  return names;
+}
+
+void write_state(MPI_Comm comm, const std::string& path, const VariableNames& names,
+                 std::span<const double> values) {
+  const Partition share = Partition::even(comm, names.size());
+  std::string text = rank_of(comm) == 0 ? "node,value\n" : "";
+  const std::int64_t longest = all_max(comm, share.owned());
+  for (std::int64_t next = 0; next < longest; next += names_per_query) {
+    const auto start = static_cast<Node>(std::min<std::int64_t>(next, share.owned()));
+    const Node count = std::min(names_per_query, share.owned() - start);
+    const StringList some = names.names_of(nodes_from(share.first() + start, count));
+    for (Node k = 0; k < count; ++k) {
+      append_csv_field(text, some[k]);
+      text += ',';
+      append_value(text, values[start + k]);
+      text += '\n';
+    }
+  }
+  write_parts(comm, path, text);
+}
+
+}  // namespace fovea
