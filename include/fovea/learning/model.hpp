@@ -1,0 +1,95 @@
+#pragma once
+
+// All that is needed to predict: networks, and how the user's units and times map onto theirs.
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fovea/learning/network.hpp"
+#include "fovea/learning/record.hpp"
+#include "fovea/learning/scheme.hpp"
+#include "fovea/learning/series.hpp"
+#include "fovea/run/run.hpp"
+
+namespace fovea::learning {
+
+/// A column. Networks see (value - mean) / scale.
+struct Channel {
+  std::string name;
+  double mean = 0;
+  double scale = 1;
+};
+
+/// In the unit of the file's times.
+struct Timing {
+  std::string column;       ///< Empty if times are row numbers.
+  double unit = 1;          ///< One unit of the networks' time.
+  double interval = 1;      ///< The usual time between rows.
+  double longest_step = 1;  ///< Longer intervals are cut into equal steps.
+  bool hold_inputs = false;
+};
+
+struct Member {
+  Network network;
+  /// Rows of states met in training, among whose mixtures a warm-up searches.
+  std::vector<double> typical_states{};
+  double noise = 0;  ///< The variance that a warm-up expects of a scaled error.
+};
+
+/// Its prediction is the mean of its members'.
+struct Model {
+  std::vector<Channel> inputs;
+  std::vector<Channel> outputs;
+  Timing timing;
+  Scheme scheme;
+  std::vector<Member> members;
+};
+
+/// The model as the text of a model file. Throws std::invalid_argument if a number is not finite.
+[[nodiscard]] std::string to_json(const Model& model);
+/// Throws InputError, naming `name`, for a damaged model or one from a later release.
+[[nodiscard]] Model parse_model(std::string_view text, const std::string& name);
+/// Collective.
+[[nodiscard]] Model read_model(MPI_Comm comm, const std::string& path);
+
+/// A loss and its gradient as JSON, with the groups named and ordered as in a model file.
+[[nodiscard]] std::string gradient_to_json(const Layout& layout, double loss,
+                                           std::span<const double> gradient);
+
+/// `options`, with the model's columns where it names none, and the model's timing.
+[[nodiscard]] SeriesOptions columns_of(const Model& model, SeriesOptions options = {});
+
+/// A trial on the integrator's grid, scaled, with a weight of 1 on every measured output.
+struct Sampled {
+  Record record;
+  std::vector<std::size_t> points;  ///< Where on the grid each row lies.
+};
+/// Throws InputError if gaps between the times would need an absurd number of steps.
+[[nodiscard]] Sampled sample(const Model& model, const Trial& trial);
+[[nodiscard]] std::vector<Record> sample_all(const Model& model, const Series& series);
+
+/// The outputs of a free run, by rows and in the user's units. Of each trial's measured outputs
+/// only the first `warm_up` rows are seen, to find its initial state.
+/// Collective. Throws InputError if the run overflows.
+[[nodiscard]] std::vector<double> predict(MPI_Comm comm, const Model& model, const Series& series,
+                                          std::size_t warm_up = 0);
+
+/// Warns if a series is sampled so differently from the model's that its times may be in another
+/// unit.
+void warn_of_other_timing(const Model& model, const Series& series, Run& run);
+
+/// For each output, the root mean square error after each trial's first `skipped` rows; NaN where
+/// nothing was measured.
+[[nodiscard]] std::vector<double> prediction_errors(const Series& series,
+                                                    const std::vector<double>& predicted,
+                                                    std::size_t skipped = 0);
+
+/// Puts those errors into the summary and the report, with a chart of the first output.
+void report_prediction(const Series& series, const std::vector<double>& predicted,
+                       std::size_t skipped, Run& run);
+
+}  // namespace fovea::learning

@@ -1,0 +1,68 @@
+#include <algorithm>
+#include <cmath>
+
+#include "cli/command.hpp"
+#include "cli/series_options.hpp"
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+#include "fovea/io/output.hpp"
+#include "fovea/learning/model.hpp"
+
+namespace fovea::cli {
+namespace {
+
+class PredictCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    options.input("MODEL", model_path_, "from fovea learn");
+    options.input("SERIES", series_path_, "a CSV file with the times and the inputs");
+    options.output("output", output_, "the predictions, as CSV");
+    options.add("warm-up", "K", warm_up_,
+                "set each trial's initial state from its first K measured rows, and no others");
+    add_series_options(options, reading_);
+  }
+
+  void execute(Run& run) override {
+    const learning::Model model = load_model(run, model_path_);
+    reading_.outputs_optional = reading_.outputs.empty();
+    reading_.keep_labels = true;
+    const learning::SeriesFile file =
+        load_series(run, {series_path_}, learning::columns_of(model, reading_));
+    const learning::Series& series = file.series;
+    if (warm_up_ > 0 &&
+        std::ranges::all_of(series.outputs, [](double y) { return std::isnan(y); })) {
+      throw InputError(series_path_, "--warm-up needs measured outputs, and the file has none");
+    }
+    learning::warn_of_other_timing(model, series, run);
+    std::vector<double> predicted;
+    {
+      const auto phase = run.phase("predict");
+      predicted = learning::predict(run.comm(), model, series, warm_up_);
+      learning::report_prediction(series, predicted, warm_up_, run);
+      run.set_converged(true);
+    }
+    const auto phase = run.phase("write");
+    const bool leads = rank_of(run.comm()) == 0;
+    write_parts(run.comm(), output_,
+                leads ? learning::predictions_to_csv(file, reading_.trial, predicted) : "");
+  }
+
+ private:
+  std::string model_path_;
+  std::string series_path_;
+  std::string output_;
+  std::size_t warm_up_ = 0;
+  learning::SeriesOptions reading_;
+};
+
+const Registration<PredictCommand> predict_registration(
+    {.name = "predict",
+     .kind = CommandKind::reporter,
+     .summary = "run a learned model on new inputs",
+     .description = "Simulates a model freely from a file's inputs, and writes t and a column for "
+                    "each output. If the file has the outputs too, it reports the RMSE after the "
+                    "warm-up.",
+     .example = "fovea predict model.json test.csv --warm-up 50 -o predicted.csv"});
+
+}  // namespace
+}  // namespace fovea::cli

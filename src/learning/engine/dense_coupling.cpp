@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include "learning/engine/coupling.hpp"
+#include "learning/engine/product.hpp"
+
+namespace fovea::learning {
+namespace {
+
+class DenseCoupling final : public Coupling {
+ public:
+  explicit DenseCoupling(const Slice& slice)
+      : slice_(slice),
+        forward_(slice.columns(), slice.width()),
+        backward_(slice.owned(), slice.stride()),
+        signals_(kDepth, slice.stride()),
+        sums_(slice.owned(), slice.stride()) {}
+
+  void load(const Network& network) override {
+    for (std::size_t row = 0; row < slice_.owned(); ++row) {
+      const double gain = network.parameters[network.layout.gain(slice_.first() + row)];
+      slice_.for_each_synapse(row, [&](std::size_t place, std::size_t column) {
+        forward_(column, row) = backward_(row, column) = gain * network.parameters[place];
+      });
+    }
+  }
+
+  void apply(std::size_t count, ConstRows signals, Rows drive) override {
+    multiply({count, slice_.columns(), slice_.width()}, as_left(signals), forward_.factor(), drive);
+  }
+
+  void apply_transposed(std::size_t count, ConstRows adjoint, Rows signals) override {
+    multiply_add({count, slice_.owned(), padded(slice_.input_column())}, as_left(adjoint),
+                 backward_.factor(), signals);
+  }
+
+  [[nodiscard]] std::size_t rows_to_accumulate() const override { return kDepth; }
+
+  void accumulate(std::size_t count, ConstRows adjoint, ConstRows signals,
+                  std::span<double> /*gradient*/) override {
+    const std::size_t columns = padded(slice_.columns());
+    for (std::size_t start = 0; start < count; start += kDepth) {
+      const std::size_t depth = std::min(kDepth, count - start);
+      for (std::size_t k = 0; k < depth; ++k) signals_.set_row(k, signals[start + k], columns);
+      for (std::size_t row = 0; row < slice_.owned(); row += kBand) {
+        multiply_add({std::min(kBand, slice_.owned() - row), depth, columns},
+                     transposed({adjoint[start] + row, adjoint.stride}), signals_.factor(),
+                     sums_.from(row));
+      }
+    }
+  }
+
+  void finish(std::span<double> gradient) override {
+    for (std::size_t row = 0; row < slice_.owned(); ++row) {
+      slice_.for_each_synapse(row, [&](std::size_t place, std::size_t column) {
+        gradient[place] += sums_[row][column];
+      });
+    }
+    sums_.clear();
+  }
+
+ private:
+  // A band of adjoints, kDepth by kBand, stays in the second-level cache while signals stream by.
+  static constexpr std::size_t kDepth = 256;
+  static constexpr std::size_t kBand = 96;
+
+  const Slice& slice_;
+  PackedFactor forward_;
+  PackedFactor backward_;
+  PackedFactor signals_;
+  Matrix sums_;
+};
+
+}  // namespace
+
+std::unique_ptr<Coupling> make_dense_coupling(const Slice& slice) {
+  return std::make_unique<DenseCoupling>(slice);
+}
+
+void chain_gains(const Network& network, std::size_t first, std::size_t count, double* gradient) {
+  const Layout& layout = network.layout;
+  for (std::size_t n = first; n < first + count; ++n) {
+    const double gain = network.parameters[layout.gain(n)];
+    const std::size_t end = layout.synapses(n + 1);
+    double by_gain = 0;
+    for (std::size_t place = layout.synapses(n); place < end; ++place) {
+      by_gain += network.parameters[place] * gradient[place];
+      gradient[place] *= gain;
+    }
+    gradient[layout.gain(n)] = by_gain;
+  }
+}
+
+}  // namespace fovea::learning

@@ -1,0 +1,112 @@
+#include "learning/engine/neurons.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "learning/engine/neurons_simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// After highway.h, which it needs.
+#include <hwy/contrib/math/math-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace fovea::learning::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<double, kLanes> kTag;
+constexpr std::size_t kStride = hn::MaxLanes(kTag);
+
+void combine_rows(Extent extent, std::span<const Term> terms, Rows out) {
+  for (std::size_t row = 0; row < extent.rows; ++row) {
+    for (std::size_t n = 0; n < extent.width; n += kStride) {
+      auto sum = hn::Zero(kTag);
+      for (const Term& term : terms) {
+        sum = hn::MulAdd(hn::Set(kTag, term.factor), hn::LoadU(kTag, term.rows[row] + n), sum);
+      }
+      hn::StoreU(sum, kTag, out[row] + n);
+    }
+  }
+}
+
+double dot_product(const double* a, const double* b, std::size_t count) {
+  auto sum = hn::Zero(kTag);
+  for (std::size_t n = 0; n < count; n += kStride) {
+    sum = hn::MulAdd(hn::LoadU(kTag, a + n), hn::LoadU(kTag, b + n), sum);
+  }
+  return hn::GetLane(hn::SumOfLanes(kTag, sum));
+}
+
+void add_multiple(double factor, const double* values, double* sums, std::size_t count) {
+  for (std::size_t n = 0; n < count; n += kStride) {
+    const auto value = hn::LoadU(kTag, values + n);
+    hn::StoreU(hn::MulAdd(hn::Set(kTag, factor), value, hn::LoadU(kTag, sums + n)), kTag, sums + n);
+  }
+}
+
+void activate_rows(const Neurons& neurons, ConstRows state, Rows drive, Rows increment) {
+  const auto [extent, activation, decays, steps] = neurons;
+  for (std::size_t row = 0; row < extent.rows; ++row) {
+    const auto step = hn::Set(kTag, steps[row]);
+    for (std::size_t n = 0; n < extent.width; n += kStride) {
+      auto activity = hn::LoadU(kTag, drive[row] + n);
+      if (activation == Activation::tanh) activity = hn::Tanh(kTag, activity);
+      const auto decay = hn::Mul(hn::LoadU(kTag, decays + n), hn::LoadU(kTag, state[row] + n));
+      hn::StoreU(activity, kTag, drive[row] + n);
+      hn::StoreU(hn::MulSub(step, activity, hn::Mul(step, decay)), kTag, increment[row] + n);
+    }
+  }
+}
+
+void reverse_rows(const Neurons& neurons, const Reversal& reversal) {
+  const auto [extent, activation, decays, steps] = neurons;
+  const Reversal to = reversal;  // A copy, which the stores below cannot alias.
+  const auto one = hn::Set(kTag, 1.0);
+  for (std::size_t row = 0; row < extent.rows; ++row) {
+    const auto step = hn::Set(kTag, steps[row]);
+    for (std::size_t n = 0; n < extent.width; n += kStride) {
+      const auto mu = hn::Mul(step, hn::LoadU(kTag, to.increment_adjoint[row] + n));
+      const auto activity = hn::LoadU(kTag, to.activity[row] + n);
+      const auto state = hn::LoadU(kTag, to.state[row] + n);
+      const auto slope =
+          activation == Activation::tanh ? hn::NegMulAdd(activity, activity, one) : one;
+      double* gradient = to.decay_gradient[row] + n;
+      hn::StoreU(hn::NegMulAdd(mu, state, hn::LoadU(kTag, gradient)), kTag, gradient);
+      hn::StoreU(hn::Mul(slope, mu), kTag, to.drive_adjoint[row] + n);
+      hn::StoreU(hn::Mul(hn::Neg(hn::LoadU(kTag, decays + n)), mu), kTag,
+                 to.state_adjoint[row] + n);
+    }
+  }
+}
+
+}  // namespace fovea::learning::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fovea::learning {
+
+HWY_EXPORT(combine_rows);
+HWY_EXPORT(dot_product);
+HWY_EXPORT(add_multiple);
+HWY_EXPORT(activate_rows);
+HWY_EXPORT(reverse_rows);
+
+void combine(Extent extent, std::span<const Term> terms, Rows out) {
+  HWY_DYNAMIC_DISPATCH(combine_rows)(extent, terms, out);
+}
+
+double dot(const double* a, const double* b, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(dot_product)(a, b, count);
+}
+
+void add_scaled(double factor, const double* values, double* sums, std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(add_multiple)(factor, values, sums, count);
+}
+
+void activate(const Neurons& neurons, ConstRows state, Rows drive, Rows increment) {
+  HWY_DYNAMIC_DISPATCH(activate_rows)(neurons, state, drive, increment);
+}
+
+void reverse_activation(const Neurons& neurons, const Reversal& reversal) {
+  HWY_DYNAMIC_DISPATCH(reverse_rows)(neurons, reversal);
+}
+
+}  // namespace fovea::learning
+#endif

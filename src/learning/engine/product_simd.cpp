@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include "learning/engine/product.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "learning/engine/product_simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace fovea::learning::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using ProductTag = hn::CappedTag<double, kLanes>;
+using Pack = hn::Vec<ProductTag>;
+constexpr std::size_t kWidth = hn::MaxLanes(ProductTag());
+// A tile's sums fill three quarters of the registers: 32 with AVX-512, 16 otherwise.
+constexpr std::size_t kTileRows = 6;
+constexpr std::size_t kTileVectors = kWidth == kLanes ? 4 : 2;
+
+struct Tile {
+  LeftFactor left;
+  ConstRows right;
+  Rows out;
+  std::size_t depth;
+  bool add;
+};
+
+template <std::size_t Height, std::size_t Vectors>
+HWY_INLINE void multiply_tile(const Tile& tile) {
+  const ProductTag tag;
+  Pack sums[Height][Vectors];  // NOLINT(modernize-avoid-c-arrays): these are registers
+#pragma GCC unroll 24
+  for (std::size_t i = 0; i < Height * Vectors; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(tag);
+  const double* left = tile.left.data;
+  const double* right = tile.right.data;
+  for (std::size_t k = 0; k < tile.depth; ++k) {
+#pragma GCC unroll 6
+    for (std::size_t r = 0; r < Height; ++r) {
+      const Pack factor = hn::Set(tag, left[r * tile.left.row_stride]);
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < Vectors; ++v) {
+        sums[r][v] = hn::MulAdd(factor, hn::LoadU(tag, right + v * kWidth), sums[r][v]);
+      }
+    }
+    left += tile.left.depth_stride;
+    right += tile.right.stride;
+  }
+  const Rows out = tile.out;
+  const bool add = tile.add;
+#pragma GCC unroll 24
+  for (std::size_t i = 0; i < Height * Vectors; ++i) {
+    double* place = out[i / Vectors] + i % Vectors * kWidth;
+    const Pack sum = sums[i / Vectors][i % Vectors];
+    hn::StoreU(add ? hn::Add(sum, hn::LoadU(tag, place)) : sum, tag, place);
+  }
+}
+
+/// Goes down `rows` rows in tiles of `Height`, and leaves the rest to lower tiles.
+template <std::size_t Height, std::size_t Vectors>
+HWY_INLINE void multiply_strip(Tile& tile, std::size_t rows) {
+  // One or two rows left over would not keep the multipliers busy: 8 goes better as 4 + 4.
+  while (rows >= Height && (Height < kTileRows || (rows != 7 && rows != 8))) {
+    multiply_tile<Height, Vectors>(tile);
+    tile.left.data += Height * tile.left.row_stride;
+    tile.out.data += Height * tile.out.stride;
+    rows -= Height;
+  }
+  if constexpr (Height > 1) {
+    if (rows > 0) multiply_strip<Height == kTileRows ? 4 : Height / 2, Vectors>(tile, rows);
+  }
+}
+
+template <std::size_t Vectors>
+HWY_NOINLINE void multiply_columns(Tile tile, std::size_t rows) {
+  multiply_strip<kTileRows, Vectors>(tile, rows);
+}
+
+void product(const ProductSize& size, const LeftFactor& left, const RightFactor& right, Rows out,
+             bool add) {
+  constexpr std::size_t kPanel = RightFactor::kPanel;
+  for (std::size_t column = 0; column < size.columns;) {
+    const double* panel = right.data + column / kPanel * right.panel_stride + column % kPanel;
+    const Tile tile{
+        left, {panel, right.depth_stride}, {out.data + column, out.stride}, size.depth, add};
+    const std::size_t vectors = (size.columns - column) / kWidth;
+    if (vectors >= kTileVectors) {
+      multiply_columns<kTileVectors>(tile, size.rows);
+      column += kTileVectors * kWidth;
+    } else if (vectors >= 2) {
+      multiply_columns<2>(tile, size.rows);
+      column += 2 * kWidth;
+    } else {
+      multiply_columns<1>(tile, size.rows);
+      column += kWidth;
+    }
+  }
+}
+
+}  // namespace fovea::learning::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fovea::learning {
+
+HWY_EXPORT(product);
+
+void multiply(const ProductSize& size, const LeftFactor& left, const RightFactor& right, Rows out) {
+  HWY_DYNAMIC_DISPATCH(product)(size, left, right, out, /*add=*/false);
+}
+
+void multiply_add(const ProductSize& size, const LeftFactor& left, const RightFactor& right,
+                  Rows out) {
+  HWY_DYNAMIC_DISPATCH(product)(size, left, right, out, /*add=*/true);
+}
+
+}  // namespace fovea::learning
+#endif

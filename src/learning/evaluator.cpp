@@ -1,0 +1,239 @@
+#include "fovea/learning/evaluator.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+#include "learning/gradient/sensitivity.hpp"
+
+namespace fovea::learning {
+namespace {
+
+/// Below this many synapses a stage is over before a message has arrived.
+constexpr std::size_t kSynapsesWorthSharing = 30'000;
+
+void require_small(const Layout& layout) {
+  if (layout.neurons > kMostNeuronsForward) {
+    throw InputError(fmt::format(
+        "the methods that run forward in time take at most {} neurons, as their storage grows with "
+        "the cube; for {} use --gradient adjoint with --optimizer lbfgs",
+        kMostNeuronsForward, layout.neurons));
+  }
+}
+
+void require_fit(const Layout& layout, const Scheme& scheme, const Record& record) {
+  const std::size_t cells = (record.steps.size() + 1) * layout.outputs;
+  if (record.inputs.size() != (record.steps.size() * scheme.stages() + 1) * layout.inputs ||
+      record.targets.size() != cells || record.weights.size() != cells ||
+      (!record.held_out.empty() && record.held_out.size() != cells) ||
+      record.initial_state >= layout.initial_states) {
+    throw std::invalid_argument("a record does not fit the network and the scheme");
+  }
+}
+
+/// A rank's records, the longest first. Each goes to the rank that has least so far.
+std::vector<const Record*> deal(std::span<const Record> records, int rank, int ranks) {
+  std::vector<const Record*> sorted;
+  for (const Record& record : records) sorted.push_back(&record);
+  std::ranges::stable_sort(sorted, std::greater(),
+                           [](const Record* record) { return record->steps.size(); });
+  std::vector<std::size_t> loads(ranks, 0);
+  std::vector<const Record*> mine;
+  for (const Record* record : sorted) {
+    const auto least = std::ranges::min_element(loads);
+    *least += record->steps.size() + 1;
+    if (least - loads.begin() == rank) mine.push_back(record);
+  }
+  return mine;
+}
+
+void chain_curvature(const Network& network, Curvature& curvature) {
+  const std::size_t size = curvature.shared_size;
+  const std::size_t neurons = network.layout.neurons;
+  const auto chain_rows = [&](std::vector<double>& rows, std::size_t length) {
+    for (std::size_t at = 0; at < rows.size(); at += length) {
+      chain_gains(network, 0, neurons, &rows[at]);
+    }
+  };
+  chain_rows(curvature.strips, size + neurons);
+  chain_rows(curvature.shared, size);
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      std::swap(curvature.shared[i * size + j], curvature.shared[j * size + i]);
+    }
+  }
+  chain_rows(curvature.shared, size);
+}
+
+/// The methods of the ranks that simulate a record together, each made when first needed.
+class Workshop {
+ public:
+  Workshop(MPI_Comm comm, Layout layout, Scheme scheme, const EvaluatorOptions& options)
+      : comm_(comm), layout_(std::move(layout)), scheme_(std::move(scheme)), options_(options) {}
+
+  Simulation& simulation() {
+    if (!simulation_) simulation_ = std::make_unique<Simulation>(comm_, layout_, scheme_);
+    return *simulation_;
+  }
+
+  /// The adjoint, which is also the cheapest way to the loss alone.
+  Method& backward() {
+    if (!backward_) {
+      backward_ = options_.window.enabled ? make_windowed_adjoint(comm_, layout_, scheme_, options_)
+                                          : make_adjoint(simulation(), options_.memory_budget);
+    }
+    return *backward_;
+  }
+
+  Sensitivity& sensitivity() {
+    if (!sensitivity_) sensitivity_ = std::make_unique<Sensitivity>(simulation());
+    return *sensitivity_;
+  }
+
+  Method& chosen() {
+    if (options_.method == GradientMethod::adjoint) return backward();
+    if (options_.method == GradientMethod::sensitivity) return sensitivity();
+    if (!forward_) forward_ = make_forward_adjoint(simulation(), options_.method);
+    return *forward_;
+  }
+
+  void add_cost(Cost& total) const {
+    for (const Method* method : std::initializer_list<const Method*>{
+             backward_.get(), forward_.get(), sensitivity_.get()}) {
+      if (method == nullptr) continue;
+      total.updates += method->cost().updates;
+      total.folds += method->cost().folds;
+      total.storage = std::max(total.storage, method->cost().storage);
+    }
+  }
+
+ private:
+  MPI_Comm comm_;
+  Layout layout_;
+  Scheme scheme_;
+  EvaluatorOptions options_;
+  std::unique_ptr<Simulation> simulation_;
+  std::unique_ptr<Method> backward_;
+  std::unique_ptr<Method> forward_;
+  std::unique_ptr<Sensitivity> sensitivity_;
+};
+
+}  // namespace
+
+struct Evaluator::State {
+  MPI_Comm comm;
+  Scheme scheme;
+  EvaluatorOptions options;
+  Workshop alone;
+  Workshop together;
+  std::int64_t evaluations = 0;
+
+  [[nodiscard]] bool shares_neurons(const Layout& layout, std::size_t records) const {
+    if (size_of(comm) == 1 || options.method != GradientMethod::adjoint) return false;
+    if (options.sharing != Sharing::automatic) return options.sharing == Sharing::neurons;
+    return layout.synapses(layout.neurons) >= kSynapsesWorthSharing &&
+           records < static_cast<std::size_t>(size_of(comm));
+  }
+
+  /// Calls `work(workshop, records)` for this rank's share, and returns the whole loss.
+  template <class Work>
+  Loss share_out(const Network& network, std::span<const Record> records, bool by_neurons,
+                 Work work) {
+    for (const Record& record : records) require_fit(network.layout, scheme, record);
+    if (by_neurons) return work(together, deal(records, 0, 1));
+    Loss loss;
+    agree(comm, [&] { loss = work(alone, deal(records, rank_of(comm), size_of(comm))); });
+    return {all_sum(comm, loss.fit), all_sum(comm, loss.held_out)};
+  }
+
+  void complete(const Network& network, std::span<double> gradient) {
+    ++evaluations;
+    all_reduce(comm, gradient, MPI_SUM);
+    chain_gains(network, 0, network.layout.neurons, gradient.data());
+  }
+};
+
+Evaluator::Evaluator(MPI_Comm comm, const Layout& layout, const Scheme& scheme,
+                     const EvaluatorOptions& options)
+    : state_(new State{comm, scheme, options, Workshop(MPI_COMM_SELF, layout, scheme, options),
+                       Workshop(comm, layout, scheme, options)}) {
+  if (options.method == GradientMethod::adjoint) return;
+  require_small(layout);
+  if (options.window.enabled) throw InputError("--attention jumping needs --gradient adjoint");
+}
+
+Evaluator::~Evaluator() = default;
+
+Loss Evaluator::loss(const Network& network, std::span<const Record> records) {
+  return state_->share_out(
+      network, records, state_->shares_neurons(network.layout, records.size()),
+      [&](Workshop& shop, Batch mine) { return shop.backward().evaluate(network, mine, {}); });
+}
+
+Loss Evaluator::gradient(const Network& network, std::span<const Record> records,
+                         std::span<double> gradient) {
+  std::ranges::fill(gradient, 0.0);
+  const Loss loss = state_->share_out(
+      network, records, state_->shares_neurons(network.layout, records.size()),
+      [&](Workshop& shop, Batch mine) { return shop.chosen().evaluate(network, mine, gradient); });
+  state_->complete(network, gradient);
+  return loss;
+}
+
+Loss Evaluator::curvature(const Network& network, std::span<const Record> records,
+                          std::span<double> gradient, Curvature& curvature) {
+  const Layout& layout = network.layout;
+  require_small(layout);
+  const std::size_t shared = layout.initial_state(0);
+  curvature.shared_size = shared;
+  curvature.shared.assign(shared * shared, 0.0);
+  curvature.strips.assign((layout.size() - shared) * (shared + layout.neurons), 0.0);
+  std::ranges::fill(gradient, 0.0);
+  const Loss loss = state_->share_out(network, records, false, [&](Workshop& shop, Batch mine) {
+    return shop.sensitivity().evaluate(network, mine, gradient, &curvature);
+  });
+  state_->complete(network, gradient);
+  all_reduce(state_->comm, std::span(curvature.shared), MPI_SUM);
+  all_reduce(state_->comm, std::span(curvature.strips), MPI_SUM);
+  chain_curvature(network, curvature);
+  return loss;
+}
+
+Trajectory Evaluator::simulate(const Network& network, const Record& record,
+                               std::span<const std::size_t> points) {
+  const Layout& layout = network.layout;
+  require_fit(layout, state_->scheme, record);
+  Workshop& shop = state_->shares_neurons(layout, 1) ? state_->together : state_->alone;
+  Simulation& simulation = shop.simulation();
+  const std::array batch{&record};
+  simulation.load(network);
+  simulation.start(batch);
+
+  const std::size_t steps = record.steps.size();
+  Trajectory result{{}, std::vector<double>(points.size() * layout.neurons, 0.0)};
+  for (std::size_t point = 0, kept = 0; point <= steps; ++point) {
+    for (; kept < points.size() && points[kept] == point; ++kept) {
+      simulation.slice().give(simulation.state().data, &result.states[kept * layout.neurons]);
+    }
+    simulation.readout().observe(point, simulation.state());
+    if (point < steps) simulation.advance(point);
+  }
+  static_cast<void>(simulation.readout().score(0, steps));
+  const double* outputs = simulation.readout().outputs(0);
+  result.outputs.assign(outputs, outputs + (steps + 1) * layout.outputs);
+  all_reduce(simulation.slice().comm(), std::span(result.states), MPI_SUM);
+  return result;
+}
+
+Cost Evaluator::cost() const {
+  Cost total{.evaluations = state_->evaluations};
+  state_->alone.add_cost(total);
+  state_->together.add_cost(total);
+  return total;
+}
+
+}  // namespace fovea::learning

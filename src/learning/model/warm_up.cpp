@@ -1,0 +1,146 @@
+// The state is sought as mean + sum of z_j deviation_j, with a unit normal prior on z. That keeps
+// it among the states that the network has really visited, and the search small at any size.
+
+#include "learning/model/warm_up.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "fovea/core/error.hpp"
+#include "learning/engine/product.hpp"
+#include "learning/linear_algebra.hpp"
+
+namespace fovea::learning {
+namespace {
+
+constexpr int kWarmUpRounds = 20;
+constexpr int kWarmUpHalvings = 10;
+constexpr double kWarmUpGain = 1e-3;  // A smaller relative gain ends the search.
+constexpr double kProbe = 1e-6;
+constexpr double kLeastNoise = 1e-9;
+
+class StateSearch {
+ public:
+  StateSearch(Evaluator& evaluator, const Member& member, const Record& record)
+      : evaluator_(evaluator),
+        network_(member.network),
+        record_(record),
+        noise_(std::max(member.noise, kLeastNoise)),
+        neurons_(network_.layout.neurons),
+        mean_(neurons_, 0.0),
+        deviations_(member.typical_states) {
+    if (deviations_.empty()) surround_initial_state();
+    count_ = deviations_.size() / neurons_;
+    const auto count = static_cast<double>(count_);
+    for (std::size_t i = 0; i < deviations_.size(); ++i)
+      mean_[i % neurons_] += deviations_[i] / count;
+    for (std::size_t i = 0; i < deviations_.size(); ++i) {
+      deviations_[i] = (deviations_[i] - mean_[i % neurons_]) / std::sqrt(count);
+    }
+  }
+
+  std::vector<double> run() {
+    Guess best = nearest_typical_state();
+    for (int round = 0; round < kWarmUpRounds; ++round) {
+      const double before = best.cost;
+      best = improved(best);
+      if (!(best.cost < before * (1 - kWarmUpGain))) break;
+    }
+    return state_at(best.z);
+  }
+
+ private:
+  struct Guess {
+    std::vector<double> z;
+    std::vector<double> errors;
+    double cost = 0;
+  };
+
+  /// For a model that was not trained here.
+  void surround_initial_state() {
+    if (neurons_ > kMostNeuronsForward) {
+      throw InputError("--warm-up needs a model of this size to have typical_states");
+    }
+    const std::span<const double> centre = network_.initial_state();
+    for (std::size_t j = 0; j < 2 * neurons_; ++j) {
+      deviations_.insert(deviations_.end(), centre.begin(), centre.end());
+      deviations_[j * neurons_ + j / 2] += j % 2 == 0 ? 1 : -1;
+    }
+  }
+
+  [[nodiscard]] std::vector<double> state_at(const std::vector<double>& z) const {
+    std::vector<double> state = mean_;
+    for (std::size_t j = 0; j < count_; ++j) {
+      for (std::size_t n = 0; n < neurons_; ++n) state[n] += z[j] * deviations_[j * neurons_ + n];
+    }
+    return state;
+  }
+
+  Guess judge(std::vector<double> z) {
+    std::ranges::copy(state_at(z), network_.initial_state().begin());
+    Guess guess{std::move(z), evaluator_.simulate(network_, record_).outputs};
+    for (std::size_t i = 0; i < guess.errors.size(); ++i) {
+      guess.errors[i] = record_.weights[i] * (guess.errors[i] - record_.targets[i]);
+      guess.cost += guess.errors[i] * guess.errors[i];
+    }
+    guess.cost += noise_ * std::inner_product(guess.z.begin(), guess.z.end(), guess.z.begin(), 0.0);
+    return guess;
+  }
+
+  Guess nearest_typical_state() {
+    Guess best = judge(std::vector<double>(count_, 0.0));
+    for (std::size_t j = 0; j < count_; ++j) {
+      std::vector<double> z(count_, 0.0);
+      z[j] = std::sqrt(static_cast<double>(count_));
+      if (Guess guess = judge(z); guess.cost < best.cost) best = std::move(guess);
+    }
+    return best;
+  }
+
+  /// A Gauss-Newton step, shortened until it helps.
+  Guess improved(const Guess& guess) {
+    const std::size_t cells = guess.errors.size();
+    Matrix jacobian(cells, count_);
+    Matrix step(1, count_);
+    for (std::size_t j = 0; j < count_; ++j) {
+      std::vector<double> z = guess.z;
+      z[j] += kProbe;
+      const std::vector<double> moved = judge(z).errors;
+      step[0][j] = noise_ * guess.z[j];
+      for (std::size_t i = 0; i < cells; ++i) {
+        jacobian[i][j] = (moved[i] - guess.errors[i]) / kProbe;
+        step[0][j] += jacobian[i][j] * guess.errors[i];
+      }
+    }
+    Matrix normal(count_, count_);
+    multiply({count_, cells, padded(count_)}, transposed(jacobian.from()),
+             as_right(jacobian.from()), normal.from());
+    for (std::size_t j = 0; j < count_; ++j) normal[j][j] += noise_;
+    if (!solve_positive(count_, normal.from(), 1, step.from())) return guess;
+    for (int halving = 0; halving < kWarmUpHalvings; ++halving) {
+      std::vector<double> z = guess.z;
+      for (std::size_t j = 0; j < count_; ++j) z[j] -= std::ldexp(step[0][j], -halving);
+      if (Guess trial = judge(z); trial.cost < guess.cost) return trial;
+    }
+    return guess;
+  }
+
+  Evaluator& evaluator_;
+  Network network_;
+  const Record& record_;
+  double noise_;
+  std::size_t neurons_;
+  std::size_t count_ = 0;
+  std::vector<double> mean_;
+  std::vector<double> deviations_;
+};
+
+}  // namespace
+
+std::vector<double> warm_up_state(Evaluator& evaluator, const Member& member,
+                                  const Record& record) {
+  return StateSearch(evaluator, member, record).run();
+}
+
+}  // namespace fovea::learning

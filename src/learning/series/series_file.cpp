@@ -1,0 +1,220 @@
+#include "learning/series/series_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+#include "io/string_exchange.hpp"
+#include "learning/series/columns.hpp"
+#include "learning/series/gaps.hpp"
+
+namespace fovea::learning {
+namespace {
+
+/// Values that loggers write for "missing".
+constexpr std::array kSentinels{-999.0, -9999.0, -99999.0, -999.9, -999.99};
+
+/// Adds the trials of one table to a series.
+class TableOfTrials {
+ public:
+  TableOfTrials(const Table& table, const SeriesOptions& options, SeriesFile& file,
+                std::int64_t line_shift)
+      : table_(table),
+        options_(options),
+        file_(file),
+        line_shift_(line_shift),
+        columns_(choose_columns(table, options)) {
+    file.notes.insert(file.notes.end(), table.notes().begin(), table.notes().end());
+    if (table.rows() > 0 && is_units_row(table, columns_, 0)) {
+      first_ = 1;
+      note(fmt::format("line {} is taken for a row of units, and skipped", table.line(0)));
+    }
+    if (first_ == table.rows()) throw InputError(table.path(), "there are no rows of data");
+  }
+
+  [[nodiscard]] std::int64_t first_line() const { return table_.line(first_); }
+
+  void add() {
+    name_columns();
+    DateOrder order = options_.date_order;
+    if (columns_.time) moments_ = read_times(table_, *columns_.time, first_, order);
+    const std::size_t first_place = file_.series.rows();
+    const std::size_t first_label = file_.rows.size();
+    if (options_.keep_labels) file_.rows.resize(first_label + table_.rows() - first_);
+    for (const std::vector<std::size_t>& rows : group_rows()) {
+      add_trial(rows, std::span(file_.rows).subspan(first_label));
+    }
+    if (filled_ > 0) {
+      note(fmt::format("{} missing inputs are filled {}", filled_,
+                       options_.hold_inputs ? "with the value before" : "by straight lines"));
+    }
+    warn_of_sentinels(file_.series.inputs, columns_.input_names, first_place);
+    warn_of_sentinels(file_.series.outputs, columns_.output_names, first_place);
+  }
+
+ private:
+  void note(std::string_view line) {
+    file_.notes.push_back(fmt::format("{}: {}", table_.path(), line));
+  }
+
+  void name_columns() {
+    Series& series = file_.series;
+    if (!columns_.time && options_.time != "none") {
+      file_.warnings.push_back(fmt::format(
+          "{}: no column is named t or time, so rows are taken to be {:g} apart; --time names one",
+          table_.path(), options_.interval));
+    }
+    if (series.trials() == 0) {
+      series.input_names = columns_.input_names;
+      series.output_names = columns_.output_names;
+      series.time_name = columns_.time ? table_.header()[*columns_.time] : "";
+    } else if (series.time_name.empty() == columns_.time.has_value()) {
+      throw InputError(table_.path(), "either all files must have times, or none (--time none)");
+    } else if (column_key(series.output_names.front()) !=
+               column_key(columns_.output_names.front())) {
+      throw InputError(table_.path(), "its column is not the first file's; name it with --outputs");
+    }
+  }
+
+  /// The rows of each trial, which need not lie together.
+  [[nodiscard]] std::vector<std::vector<std::size_t>> group_rows() const {
+    std::map<std::string_view, std::size_t> numbers;
+    std::vector<std::vector<std::size_t>> trials;
+    for (std::size_t row = first_; row < table_.rows(); ++row) {
+      const std::string_view name = columns_.trial ? table_.text(row, *columns_.trial) : "all";
+      if (name.empty()) table_.fail(row, "the row names no trial");
+      const auto [entry, is_new] = numbers.try_emplace(name, trials.size());
+      if (is_new) trials.emplace_back();
+      trials[entry->second].push_back(row);
+    }
+    return trials;
+  }
+
+  /// Counted from the trial's start, so that Unix times keep their digits.
+  [[nodiscard]] std::vector<double> times_of(const std::vector<std::size_t>& rows) const {
+    std::vector<double> times;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (!columns_.time) {
+        times.push_back(static_cast<double>(i) * options_.interval);
+        continue;
+      }
+      const Moment& origin = moments_[rows.front() - first_];
+      const Moment& moment = moments_[rows[i] - first_];
+      times.push_back((moment.seconds - origin.seconds) + (moment.fraction - origin.fraction));
+      if (!std::isfinite(times[i])) table_.fail(rows[i], "the time is too far from the first");
+      if (i > 0 && times[i] <= times[i - 1]) {
+        table_.fail(rows[i],
+                    fmt::format("time {} does not come after {} on line {}; sort the rows, or if a "
+                                "new trial starts here name its column with --trial",
+                                excerpt(table_.text(rows[i], *columns_.time)),
+                                excerpt(table_.text(rows[i - 1], *columns_.time)),
+                                table_.line(rows[i - 1]) + line_shift_));
+      }
+    }
+    return times;
+  }
+
+  void add_trial(const std::vector<std::size_t>& rows, std::span<SeriesFile::Row> labels) {
+    const std::vector<double> times = times_of(rows);
+    std::vector<double> inputs;
+    std::vector<double> outputs;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::size_t row = rows[i];
+      for (const std::size_t column : columns_.inputs)
+        inputs.push_back(read_signal(table_, row, column));
+      for (const auto& column : columns_.outputs) {
+        outputs.push_back(column ? read_signal(table_, row, *column) : NAN);
+      }
+      if (!options_.keep_labels) continue;
+      labels[row - first_] = {file_.series.rows() + i,
+                              columns_.trial ? std::string(table_.text(row, *columns_.trial)) : "",
+                              time_label(row, times[i])};
+    }
+    for (std::size_t m = 0; m < columns_.inputs.size(); ++m) {
+      const std::size_t missing =
+          fill_gaps(times, {inputs, columns_.inputs.size(), m}, options_.hold_inputs);
+      if (missing == rows.size()) {
+        table_.fail(rows.front(), fmt::format("input {} has no value in the trial that starts here",
+                                              excerpt(columns_.input_names[m])));
+      }
+      filled_ += missing;
+    }
+    file_.series.append({times, inputs, outputs});
+  }
+
+  /// The time as the file spells it, but for a decimal comma.
+  [[nodiscard]] std::string time_label(std::size_t row, double time) const {
+    if (!columns_.time) return fmt::format("{:.15g}", time);
+    const std::string_view text = table_.text(row, *columns_.time);
+    const bool has_comma = text.find(',') != std::string_view::npos;
+    if (has_comma && table_.try_number(row, *columns_.time)) {
+      return fmt::format("{}", moments_[row - first_].seconds);
+    }
+    return std::string(text);
+  }
+
+  void warn_of_sentinels(const std::vector<double>& cells, const std::vector<std::string>& names,
+                         std::size_t first_row) {
+    for (const double sentinel : kSentinels) {
+      std::vector<std::size_t> counts(names.size(), 0);
+      for (std::size_t cell = first_row * names.size(); cell < cells.size(); ++cell) {
+        if (cells[cell] == sentinel) ++counts[cell % names.size()];
+      }
+      for (std::size_t column = 0; column < names.size(); ++column) {
+        if (counts[column] < 2) continue;
+        file_.warnings.push_back(
+            fmt::format("{}: {} occurs {} times in column {} and is taken as a value; if it means "
+                        "missing, replace it with NA",
+                        table_.path(), sentinel, counts[column], excerpt(names[column])));
+      }
+    }
+  }
+
+  const Table& table_;
+  const SeriesOptions& options_;
+  SeriesFile& file_;
+  std::int64_t line_shift_;
+  Columns columns_;
+  std::size_t first_ = 0;  ///< The first row of data.
+  std::vector<Moment> moments_;
+  std::size_t filled_ = 0;
+};
+
+}  // namespace
+
+std::int64_t add_table(const Table& table, const SeriesOptions& options, SeriesFile& file,
+                       std::int64_t line_shift) {
+  TableOfTrials trials(table, options, file, line_shift);
+  trials.add();
+  return trials.first_line();
+}
+
+void broadcast_series(MPI_Comm comm, Series& series) {
+  broadcast(comm, series.time_name);
+  broadcast_strings(comm, series.input_names);
+  broadcast_strings(comm, series.output_names);
+  for (std::vector<double>* cells : {&series.times, &series.inputs, &series.outputs}) {
+    broadcast(comm, *cells);
+  }
+  broadcast(comm, series.trial_ends);
+}
+
+SeriesFile read_series(MPI_Comm comm, const std::vector<std::string>& paths,
+                       const SeriesOptions& options) {
+  SeriesFile file;
+  agree(comm, [&] {
+    if (rank_of(comm) != 0) return;
+    for (const std::string& path : paths) {
+      add_table(read_table(MPI_COMM_SELF, path, {.decimal = options.decimal}), options, file);
+    }
+  });
+  broadcast_series(comm, file.series);
+  return file;
+}
+
+}  // namespace fovea::learning

@@ -1,0 +1,74 @@
+// The paper's plain descent, and Adam.
+
+#include <algorithm>
+#include <cmath>
+
+#include "learning/training/optimizers.hpp"
+
+namespace fovea::learning {
+namespace {
+
+constexpr double kBackOff = 0.25;
+constexpr double kLeastRate = 1e-14;
+constexpr double kAdamAllowedRise = 2;  // Adam's loss goes up and down in the best of runs.
+constexpr double kMomentum = 0.9;
+constexpr double kScaleMemory = 0.999;
+constexpr double kLeastScale = 1e-10;
+
+/// Steps along `direction(gradient)`, which may overwrite its argument. A step that multiplies the
+/// objective by more than `allowed_rise` is taken back and tried again at a lower rate.
+template <class Direction>
+bool follow(Objective& objective, Network& network, double& rate, const Observer& observe,
+            double allowed_rise, Direction direction) {
+  std::vector<double> heading(network.parameters.size());
+  std::vector<double> next_gradient(heading.size());
+  Assessment here = objective.gradient(network, heading);
+  Network trial = network;
+  do {
+    direction(heading);
+    while (true) {
+      for (std::size_t i = 0; i < heading.size(); ++i) {
+        trial.parameters[i] = network.parameters[i] - rate * heading[i];
+      }
+      const Assessment there = objective.gradient(trial, next_gradient);
+      if (there.value < allowed_rise * here.value && all_finite(next_gradient)) {
+        here = there;
+        break;
+      }
+      rate *= kBackOff;
+      if (rate < kLeastRate) return false;
+    }
+    std::swap(network.parameters, trial.parameters);
+    std::swap(heading, next_gradient);
+  } while (observe(network, here));
+  return true;
+}
+
+}  // namespace
+
+bool descend(Objective& objective, Network& network, OptimizerState& state,
+             const Observer& observe) {
+  return follow(objective, network, state.pace, observe, 1, [](std::vector<double>& /*same*/) {});
+}
+
+bool adam(Objective& objective, Network& network, OptimizerState& state, const Observer& observe) {
+  // The memory holds the gradient's running mean, its running square, and the count of steps.
+  const std::size_t size = network.parameters.size();
+  state.memory.resize(2 * size + 1, 0.0);
+  return follow(objective, network, state.pace, observe, kAdamAllowedRise,
+                [&](std::vector<double>& gradient) {
+                  const double steps = ++state.memory.back();
+                  const double mean_weight = 1 - std::pow(kMomentum, steps);
+                  const double square_weight = 1 - std::pow(kScaleMemory, steps);
+                  for (std::size_t i = 0; i < size; ++i) {
+                    double& mean = state.memory[i];
+                    double& square = state.memory[size + i];
+                    mean = std::lerp(gradient[i], mean, kMomentum);
+                    square = std::lerp(gradient[i] * gradient[i], square, kScaleMemory);
+                    gradient[i] =
+                        mean / mean_weight / (std::sqrt(square / square_weight) + kLeastScale);
+                  }
+                });
+}
+
+}  // namespace fovea::learning

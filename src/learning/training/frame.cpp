@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cmath>
+
+#include "fovea/core/error.hpp"
+#include "fovea/io/text_source.hpp"
+#include "learning/training/recipe.hpp"
+
+namespace fovea::learning {
+namespace {
+
+/// The longest step, in the network's time, at which a net with rates near 1 is integrated well.
+constexpr double kLongestInterval = 0.7;
+/// A neuron's time constant as a share of the outputs' correlation time. Slower neurons make it
+/// cheap to learn a record by heart.
+constexpr double kNeuronTime = 0.3;
+/// Intervals up to this multiple of the usual one are taken in one step.
+constexpr double kToleratedUnevenness = 1.5;
+/// A column whose spread is below this share of its mean is constant but for rounding.
+constexpr double kConstantSpread = 1e-12;
+
+std::vector<Channel> measure_channels(const std::vector<std::string>& names,
+                                      const std::vector<double>& values, bool scaled) {
+  std::vector<Channel> channels;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    double count = 0;
+    double mean = 0;
+    double squares = 0;
+    for (std::size_t cell = column; cell < values.size(); cell += names.size()) {
+      if (std::isnan(values[cell])) continue;
+      const double offset = values[cell] - mean;
+      mean += offset / ++count;
+      squares += offset * (values[cell] - mean);
+    }
+    if (count == 0) throw InputError("column " + excerpt(names[column]) + " has no values");
+    const double spread = std::sqrt(squares / count);
+    if (!std::isfinite(spread)) {
+      throw InputError("the values in column " + excerpt(names[column]) +
+                       " are too large to square");
+    }
+    const bool constant = spread <= kConstantSpread * std::abs(mean);
+    const double scale = constant ? std::max(std::abs(mean), 1.0) : spread;
+    channels.push_back(scaled ? Channel{names[column], mean, scale} : Channel{names[column]});
+  }
+  return channels;
+}
+
+/// The mean square of the scaled outputs' change over `lag` rows; NaN if no pair was measured.
+double variogram(const Series& series, const std::vector<Channel>& outputs, std::size_t lag) {
+  double sum = 0;
+  double count = 0;
+  const std::size_t shift = lag * outputs.size();
+  for (std::size_t t = 0; t < series.trials(); ++t) {
+    const std::span<const double> values = series.trial(t).outputs;
+    for (std::size_t cell = shift; cell < values.size(); ++cell) {
+      const double change =
+          (values[cell] - values[cell - shift]) / outputs[cell % outputs.size()].scale;
+      if (std::isnan(change)) continue;
+      sum += change * change;
+      ++count;
+    }
+  }
+  return count > 0 ? sum / count : NAN;
+}
+
+/// The rows that the outputs take to change by their own spread, or else half the longest trial.
+double correlation_rows(const Series& series, const std::vector<Channel>& outputs) {
+  std::size_t longest = 0;
+  for (std::size_t t = 0; t < series.trials(); ++t) {
+    longest = std::max(longest, series.trial(t).times.size());
+  }
+  for (std::size_t lag = 1; lag <= longest / 2; lag += 1 + lag / 4) {
+    const double change = variogram(series, outputs, lag);
+    if (change >= 1) return static_cast<double>(lag) / std::sqrt(change);
+  }
+  return static_cast<double>(longest) / 2;
+}
+
+Timing measure_timing(const Series& series, const TrainingOptions& options) {
+  const std::vector<double> intervals = series.intervals();
+  if (intervals.empty()) {
+    throw InputError("every trial has a single row; at least two times are needed to learn from");
+  }
+  const double usual = intervals[intervals.size() / 2];
+  const double longest = std::min(intervals.back(), kToleratedUnevenness * usual);
+  return {.column = series.time_name,
+          .interval = usual,
+          .longest_step = longest / static_cast<double>(options.substeps),
+          .hold_inputs = options.hold_inputs};
+}
+
+}  // namespace
+
+Model make_frame(const Series& series, const TrainingOptions& options) {
+  const bool scaled = options.scaled.value_or(options.form == Form::practical);
+  Model frame{.inputs = measure_channels(series.input_names, series.inputs, scaled),
+              .outputs = measure_channels(series.output_names, series.outputs, scaled),
+              .timing = measure_timing(series, options),
+              .scheme = scheme_from_options()};
+  if (options.start) {
+    const Model& start = *options.start;
+    return {start.inputs, start.outputs, start.timing, start.scheme};
+  }
+  if (scaled) {
+    const double rows = correlation_rows(series, frame.outputs) * kNeuronTime;
+    frame.timing.unit = frame.timing.interval * std::max(rows, 1 / kLongestInterval);
+  }
+  return frame;
+}
+
+}  // namespace fovea::learning

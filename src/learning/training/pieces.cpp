@@ -1,0 +1,110 @@
+#include "learning/training/pieces.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fovea::learning {
+namespace {
+
+constexpr std::size_t kPiecesPerBudget = 4;
+constexpr double kStretchesPerRecord = 4;
+constexpr double kLongestStretch = 1024;
+/// A record's opening is always fitted, since nothing else tells its initial state.
+constexpr std::size_t kOpeningShare = 20;
+constexpr std::size_t kShortestOpening = 8;
+
+std::vector<double> rows_of(const std::vector<double>& values, std::size_t width, std::size_t first,
+                            std::size_t count) {
+  return {values.data() + first * width, values.data() + (first + count) * width};
+}
+
+void hold_out_targets(const Record& whole, const Piece& piece, std::size_t outputs,
+                      HoldOut hold_out, Record& part) {
+  const std::size_t points = whole.steps.size() + 1;
+  const double stretch =
+      std::min(static_cast<double>(points) / kStretchesPerRecord, kLongestStretch);
+  const std::size_t opening = std::max(
+      kShortestOpening, std::min(points / kOpeningShare, static_cast<std::size_t>(stretch)));
+  const double phase = hold_out.phase + static_cast<double>(piece.record) * hold_out.share;
+  part.held_out.assign(part.weights.size(), 0.0);
+  bool has_fitted = false;
+  for (std::size_t point = 0; point <= piece.steps; ++point) {
+    const double place = static_cast<double>(piece.first + point) / stretch + phase;
+    if (piece.first + point < opening || place - std::floor(place) >= hold_out.share) {
+      has_fitted = true;
+      continue;
+    }
+    for (std::size_t cell = point * outputs; cell < (point + 1) * outputs; ++cell) {
+      if (has_fitted) part.held_out[cell] = part.weights[cell];
+      part.weights[cell] = 0;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Piece> choose_pieces(std::span<const Record> records, std::size_t budget) {
+  std::size_t total = 0;
+  for (const Record& record : records) total += record.steps.size();
+  const std::size_t longest = total <= budget ? budget : budget / kPiecesPerBudget;
+  const double share = std::min(1.0, static_cast<double>(budget) / static_cast<double>(total));
+
+  std::vector<Piece> pieces;
+  double credit = 0;  // Steps that are due but not yet taken.
+  for (std::size_t r = 0; r < records.size(); ++r) {
+    const Record& record = records[r];
+    const std::size_t outputs = record.weights.size() / (record.steps.size() + 1);
+    std::size_t first = 0;
+    do {
+      const std::size_t steps = std::min(longest, record.steps.size() - first);
+      const double* weights = &record.weights[first * outputs];
+      const bool has_targets = std::any_of(weights, weights + (steps + 1) * outputs,
+                                           [](double weight) { return weight > 0; });
+      if (credit >= 0 && has_targets) {
+        pieces.push_back({r, first, steps});
+        credit -= static_cast<double>(steps);
+      }
+      credit += share * static_cast<double>(steps);
+      first += steps;
+    } while (first < record.steps.size());
+  }
+  return pieces;
+}
+
+std::vector<Record> cut_pieces(std::span<const Record> records, std::span<const Piece> pieces,
+                               const Layout& layout, std::size_t stages, HoldOut hold_out) {
+  std::vector<Record> parts;
+  std::size_t next_state = layout.initial_states;
+  for (const Piece& piece : pieces) {
+    const Record& whole = records[piece.record];
+    parts.push_back(
+        {.steps = rows_of(whole.steps, 1, piece.first, piece.steps),
+         .inputs =
+             rows_of(whole.inputs, layout.inputs, piece.first * stages, piece.steps * stages + 1),
+         .targets = rows_of(whole.targets, layout.outputs, piece.first, piece.steps + 1),
+         .weights = rows_of(whole.weights, layout.outputs, piece.first, piece.steps + 1),
+         .initial_state = piece.first == 0 ? whole.initial_state : next_state++});
+    if (hold_out.share > 0) hold_out_targets(whole, piece, layout.outputs, hold_out, parts.back());
+  }
+  return parts;
+}
+
+void start_pieces(Evaluator& evaluator, std::span<const Record> records,
+                  std::span<const Piece> pieces, std::size_t own_states, Network& network) {
+  network.layout.initial_states = own_states;
+  network.parameters.resize(network.layout.size());
+  for (auto piece = pieces.begin(); piece != pieces.end();) {
+    const std::size_t record = piece->record;
+    std::vector<std::size_t> points;
+    for (; piece != pieces.end() && piece->record == record; ++piece) {
+      if (piece->first > 0) points.push_back(piece->first);
+    }
+    if (points.empty()) continue;
+    std::vector<double> states = evaluator.simulate(network, records[record], points).states;
+    if (!all_finite(states)) std::ranges::fill(states, 0.0);
+    network.parameters.insert(network.parameters.end(), states.begin(), states.end());
+    network.layout.initial_states += points.size();
+  }
+}
+
+}  // namespace fovea::learning

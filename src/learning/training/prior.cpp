@@ -1,0 +1,127 @@
+#include "learning/training/prior.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace fovea::learning {
+namespace {
+
+constexpr double kLongestCorrelation = 100;
+/// For each target. More would flatten a network that has yet to learn anything.
+constexpr double kStrongestPull = 0.004;
+/// Weights whose squares sum to more than this have shown that the prior is too narrow.
+constexpr double kExpectedSquares = 20;
+constexpr double kReadoutPull = 0.3;  // Relative to the other weights'.
+constexpr double kLeastDecay = 0.01;
+constexpr double kMostDecayPerStep = 2.5;  // Classical RK4 is stable up to 2.78.
+constexpr double kWallStiffness = 100;
+constexpr double kLargestGainToAsk = 5;
+constexpr double kGainPerFreedom = 3;
+
+struct Errors {
+  double count = 0;
+  double variance = 0;
+  double correlation = 1;  ///< So many errors in a row tell as much as one independent error.
+};
+
+Errors measure_errors(Evaluator& evaluator, const Network& network,
+                      std::span<const Record> records) {
+  const std::size_t outputs = network.layout.outputs;
+  double count = 0;
+  double squares = 0;
+  double products = 0;
+  for (const Record& record : records) {
+    const std::vector<double> y = evaluator.simulate(network, record).outputs;
+    std::vector<double> previous(outputs, 0.0);
+    for (std::size_t cell = 0; cell < y.size(); ++cell) {
+      if (record.weights[cell] == 0) continue;
+      const double error = y[cell] - record.targets[cell];
+      ++count;
+      squares += error * error;
+      products += error * std::exchange(previous[cell % outputs], error);
+    }
+  }
+  if (!(squares > 0) || !std::isfinite(squares)) return {};
+  return {count, squares / count,
+          std::clamp((squares + products) / (squares - products), 1.0, kLongestCorrelation)};
+}
+
+/// A prior of unit strength: towards unit decays and gains, zero weights, and initial states that
+/// are like each other.
+void set_unit_pull(const Network& network, Prior& prior) {
+  const Layout& layout = network.layout;
+  Network centre(layout);
+  if (layout.initial_states > 1) {
+    Network mean = network;
+    mean.reset_initial_states(layout.initial_states);
+    centre.set(Group::initial_state, mean.get(Group::initial_state));
+  }
+  prior.centre = std::move(centre.parameters);
+  prior.precision.assign(layout.size(), 1.0);
+  for (const std::size_t place : layout.places(Group::readout))
+    prior.precision[place] = kReadoutPull;
+}
+
+double weighted_squares(const Network& network, const Prior& prior) {
+  double sum = 0;
+  for (std::size_t place = 0; place < network.layout.initial_state(0); ++place) {
+    const double offset = network.parameters[place] - prior.centre[place];
+    if (prior.learned[place]) sum += prior.precision[place] * offset * offset;
+  }
+  return sum;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+}  // namespace
+
+Prior make_prior(const Recipe& recipe, Evaluator& evaluator, std::span<const Record> lesson,
+                 Search& search) {
+  Prior prior{.learned = learned_mask(recipe, search.network.layout)};
+  double strength = recipe.options.weight_decay.value_or(0.0);
+  if (strength == 0 && !recipe.adapts_prior) return prior;
+  set_unit_pull(search.network, prior);
+  if (recipe.adapts_prior) {
+    Search::Progress& progress = search.progress;
+    const Errors errors = measure_errors(evaluator, search.network, lesson);
+    const double variance = std::min(std::max(errors.variance, progress.best.pooled), 1.0);
+    progress.noise = variance * errors.correlation;
+    progress.evidence = errors.count / errors.correlation;
+    const double widening = 1 + weighted_squares(search.network, prior) / kExpectedSquares;
+    strength =
+        std::min(progress.caution * progress.noise / widening, kStrongestPull * errors.count);
+    prior.least_decay = kLeastDecay;
+    prior.most_decay = std::max(
+        1.0, kMostDecayPerStep * recipe.frame.timing.unit / recipe.frame.timing.longest_step);
+    prior.wall = kWallStiffness * errors.count * variance;
+  }
+  for (double& precision : prior.precision) precision *= strength;
+  return prior;
+}
+
+void judge_probe(std::span<Search> searches) {
+  std::vector<double> gains;
+  std::vector<double> freedoms;
+  for (const Search& search : searches) {
+    const Search::Progress& progress = search.progress;
+    if (!std::isfinite(progress.admitted.held_out) || progress.best.held_out == 0) continue;
+    gains.push_back(std::log(progress.admitted.held_out / progress.best.held_out));
+    freedoms.push_back(static_cast<double>(search.network.layout.initial_state(0)) /
+                       std::max(progress.evidence, 1.0));
+  }
+  if (gains.empty() ||
+      median(gains) > std::min(kGainPerFreedom * median(freedoms), std::log(kLargestGainToAsk))) {
+    return;
+  }
+  for (Search& search : searches) {
+    search.best = search.fallback;
+    search.progress.best = search.progress.admitted;
+    search.progress.caution = kCautious;
+  }
+}
+
+}  // namespace fovea::learning

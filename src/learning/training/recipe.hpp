@@ -1,0 +1,51 @@
+#pragma once
+
+// Training options with every choice made.
+
+#include <vector>
+
+#include "fovea/learning/training.hpp"
+
+namespace fovea::learning {
+
+/// Training goes through stages, each with fewer starts and more of the data than the last.
+struct Stage {
+  std::size_t steps;  ///< At most so many steps of the data.
+  std::size_t starts;
+  std::size_t iterations;
+  double forcing = 0;
+  bool is_probe = false;  ///< Tries a weaker prior, and goes back if that does not pay.
+};
+
+struct Recipe {
+  TrainingOptions options;  ///< As given.
+  Model frame;              ///< Columns and timing, but no members.
+  Layout layout;            ///< With an initial state for each trial, unless they share one.
+  std::vector<Group> learned;
+  Optimizer optimizer = Optimizer::levenberg_marquardt;
+  EvaluatorOptions evaluator;
+  double first_pace = 0;
+  std::size_t patience = 0;  ///< Iterations without progress that end a start's stage.
+  double hold_out = 0;
+  bool adapts_prior = false;  ///< The weight decay follows the errors.
+  std::size_t members = 1;
+};
+
+/// Throws InputError if the options do not go together or the series cannot be learned from.
+[[nodiscard]] Recipe make_recipe(const Series& series, const TrainingOptions& options);
+
+/// @param steps Of all records.
+[[nodiscard]] std::vector<Stage> plan_stages(const Recipe& recipe, std::size_t steps);
+/// Multiplications that an iteration costs for each step of the data, roughly.
+[[nodiscard]] double work_per_step(const Recipe& recipe);
+
+/// Scales for the columns and for time, which make both about 1 to the network.
+[[nodiscard]] Model make_frame(const Series& series, const TrainingOptions& options);
+
+/// The network that a start begins with.
+[[nodiscard]] Network first_network(const Recipe& recipe, std::span<const Record> records,
+                                    std::size_t start);
+/// For each parameter of `layout`, whether it is learned.
+[[nodiscard]] std::vector<bool> learned_mask(const Recipe& recipe, const Layout& layout);
+
+}  // namespace fovea::learning

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+#include "fovea/run/checkpoint.hpp"
+#include "learning/training/optimizers.hpp"
+
+namespace fovea::learning {
+
+/// One start on its way through training.
+struct Search {
+  /// Stored in checkpoints as it is.
+  struct Progress {
+    std::int64_t start = 0;
+    std::int64_t iterations = 0;   ///< In this stage.
+    std::int64_t stale = 0;        ///< Iterations since the last real gain.
+    std::int64_t evaluations = 0;  ///< Of the gradient, in all stages.
+    std::int64_t slowed_at = 0;    ///< The iteration by which the rate was last lowered.
+    std::int64_t outcome = running;
+    double pace = 0;
+    double last_gain = std::numeric_limits<double>::infinity();  ///< The score it led to.
+    double noise = 0;     ///< The variance that independent errors of the same weight would have.
+    double caution = 0;   ///< How hard the prior pulls for a given noise.
+    double evidence = 0;  ///< How many independent errors the fitted ones are worth.
+    Assessment best{last_gain, last_gain, last_gain, last_gain};
+    Assessment admitted{};  ///< At the start of the stage.
+  };
+  static constexpr std::int64_t running = 0;
+  static constexpr std::int64_t exhausted = 1;  ///< Out of iterations.
+  static constexpr std::int64_t settled = 2;    ///< Nothing more to gain in this stage.
+
+  Progress progress;
+  Network network;
+  std::vector<double> best;  ///< The parameters that `progress.best` belongs to.
+  std::vector<double> memory;
+  std::vector<double> fallback;  ///< During a probe, the parameters from before it.
+
+  /// Collective. All ranks get the copy that `root` has.
+  void share(MPI_Comm comm, int root);
+  void save(CheckpointWriter& out, std::size_t index) const;
+  [[nodiscard]] static Search load(const CheckpointReader& in, std::size_t index,
+                                   const Layout& layout);
+};
+
+}  // namespace fovea::learning

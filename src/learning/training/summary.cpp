@@ -1,0 +1,147 @@
+#include "learning/training/summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "learning/engine/rows.hpp"
+#include "learning/training/pieces.hpp"
+
+namespace fovea::learning {
+namespace {
+
+constexpr std::size_t kStepsToCheck = 2000;
+
+const char* name_of(Optimizer optimizer) {
+  constexpr std::array kNames{"Levenberg-Marquardt", "L-BFGS", "Adam", "plain descent"};
+  return kNames.at(static_cast<std::size_t>(optimizer));
+}
+
+const char* name_of(GradientMethod method) {
+  constexpr std::array kNames{"adjoint", "forward-adjoint", "sensitivity", "one-pass", "two-pass"};
+  return kNames.at(static_cast<std::size_t>(method));
+}
+
+/// Vectors of the parameters' size that an optimiser keeps for a start, and needs while it works.
+std::pair<double, double> optimizer_vectors(const Recipe& recipe) {
+  const Layout& layout = recipe.layout;
+  const auto history = static_cast<double>(lbfgs_history(layout.size()));
+  switch (recipe.optimizer) {
+    case Optimizer::levenberg_marquardt:
+      return {0, 3 * static_cast<double>(layout.initial_state(0))};
+    case Optimizer::lbfgs:
+      return {2 * (history + 1), 3 * history + 16};
+    case Optimizer::adam:
+      return {2, 3};
+    default:
+      return {0, 3};
+  }
+}
+
+}  // namespace
+
+void describe_recipe(const Recipe& recipe, std::size_t starts, Run& run) {
+  const Layout& layout = recipe.layout;
+  run.note(fmt::format("{} neurons, {} weights in T; {} start{} by {} on {} gradients",
+                       layout.neurons, layout.weights_before(layout.neurons), starts,
+                       starts == 1 ? "" : "s", name_of(recipe.optimizer),
+                       name_of(recipe.evaluator.method)));
+  if (layout.inputs > 0) {
+    run.note(recipe.frame.timing.hold_inputs
+                 ? "each input is held until the next row"
+                 : "inputs go in straight lines from row to row (--input-hold holds them)");
+  }
+  run.figure("neurons", static_cast<std::int64_t>(layout.neurons));
+  run.figure("optimizer", std::string(name_of(recipe.optimizer)));
+  run.figure("gradient", std::string(name_of(recipe.evaluator.method)));
+}
+
+MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, std::size_t starts) {
+  const Layout& layout = recipe.layout;
+  double steps = 0;
+  double longest = 0;
+  double data = 0;
+  for (const Record& record : records) {
+    steps += static_cast<double>(record.steps.size());
+    longest = std::max(longest, static_cast<double>(record.steps.size()));
+    data +=
+        static_cast<double>(record.steps.size() + record.inputs.size() + 4 * record.targets.size());
+  }
+  const auto [kept, working] = optimizer_vectors(recipe);
+  const auto parameters = static_cast<double>(layout.size());
+  const double searches = parameters * (static_cast<double>(starts) * (2 + kept) + working + 2);
+  const double couplings =
+      static_cast<double>(layout.synapses(layout.neurons)) * (layout.connections ? 2 : 3);
+
+  const auto neurons = static_cast<double>(layout.neurons);
+  const double step = static_cast<double>(recipe.frame.scheme.stages()) * 2 *
+                      static_cast<double>(staggered(layout.neurons + layout.inputs));
+  const double taped = layout.connections ? longest : std::min(steps, kLargestBatch * longest);
+  const double method =
+      recipe.evaluator.method == GradientMethod::adjoint
+          ? std::min(taped * step, recipe.evaluator.memory_budget / sizeof(double))
+          : 2 * neurons * neurons * neurons;
+  return {.divided = couplings * sizeof(double),
+          .per_rank = (2 * data + searches + method) * sizeof(double)};
+}
+
+double seconds_to_finish(const Recipe& recipe, std::size_t steps, std::size_t members) {
+  constexpr double kFixed = 0.05;
+  constexpr double kPerStep = 1e-6;
+  constexpr double kPerSynapseAndStep = 1e-8;
+  constexpr double kPerWrittenNumber = 1e-6;
+  const auto synapses = static_cast<double>(recipe.layout.synapses(recipe.layout.neurons));
+  const double each =
+      static_cast<double>(steps) *
+          (kPerStep + synapses * kPerSynapseAndStep / (recipe.layout.connections ? 1 : 5)) +
+      synapses * kPerWrittenNumber;
+  return kFixed + static_cast<double>(members) * each;
+}
+
+void check_first_gradient(const Recipe& recipe, std::span<const Record> records, Run& run) {
+  const Scheme& scheme = recipe.frame.scheme;
+  Evaluator evaluator(run.comm(), recipe.layout, scheme, recipe.evaluator);
+  const std::vector<Piece> pieces = choose_pieces(records, kStepsToCheck);
+  Network network = first_network(recipe, records, 0);
+  start_pieces(evaluator, records, pieces, recipe.layout.initial_states, network);
+  report_gradient_check(evaluator, network,
+                        cut_pieces(records, pieces, recipe.layout, scheme.stages(), {}), run);
+}
+
+void report_searches(const Recipe& recipe, std::span<const Search> finalists,
+                     std::span<const Search::Progress> chosen, Run& run) {
+  std::vector<double> evaluations;
+  std::vector<double> errors;
+  for (const Search& search : finalists) {
+    evaluations.push_back(static_cast<double>(search.progress.evaluations));
+    errors.push_back(std::sqrt(search.progress.best.pooled));
+  }
+  run.figure("start_evaluations", evaluations);
+  run.figure("start_errors", errors);
+  run.figure("members", static_cast<std::int64_t>(chosen.size()));
+
+  double held_out = 0;
+  for (const Search::Progress& member : chosen) held_out += member.best.held_out;
+  held_out = std::sqrt(held_out / static_cast<double>(chosen.size()));
+  std::string line =
+      fmt::format("the model averages {} network{}", chosen.size(), chosen.size() == 1 ? "" : "s");
+  if (recipe.hold_out > 0) {
+    run.figure("held_out_error", held_out);
+    line +=
+        fmt::format("; alone, each has a scaled error near {:.3g} on what it held out", held_out);
+  }
+  run.note(line);
+
+  const Search::Progress& best = chosen.front();
+  const bool has_rate =
+      recipe.optimizer == Optimizer::adam || recipe.optimizer == Optimizer::descent;
+  if (has_rate && recipe.options.rate && best.pace < recipe.first_pace) {
+    run.warn(
+        fmt::format("training diverged at rate {:g}, and had backed off to {:.3g} by iteration {}",
+                    recipe.first_pace, best.pace, best.slowed_at));
+  }
+}
+
+}  // namespace fovea::learning

@@ -1,0 +1,29 @@
+#pragma once
+
+// What training tells its user, before and after.
+
+#include <span>
+
+#include "learning/training/recipe.hpp"
+#include "learning/training/search.hpp"
+
+namespace fovea::learning {
+
+void describe_recipe(const Recipe& recipe, std::size_t starts, Run& run);
+
+[[nodiscard]] MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records,
+                                     std::size_t starts);
+
+/// A generous guess at the time from the last iteration to the written model.
+[[nodiscard]] double seconds_to_finish(const Recipe& recipe, std::size_t steps,
+                                       std::size_t members);
+
+/// Checks the gradient of the first start on the opening of the data. Collective.
+void check_first_gradient(const Recipe& recipe, std::span<const Record> records, Run& run);
+
+/// @param finalists The starts of the last stage, the best first.
+/// @param chosen Those that went into the model.
+void report_searches(const Recipe& recipe, std::span<const Search> finalists,
+                     std::span<const Search::Progress> chosen, Run& run);
+
+}  // namespace fovea::learning

@@ -1,0 +1,205 @@
+#include "fovea/learning/training.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
+#include "learning/training/coach.hpp"
+#include "learning/training/prior.hpp"
+#include "learning/training/summary.hpp"
+
+namespace fovea::learning {
+namespace {
+
+/// A network joins the model if its mean square error is at most this multiple of the best.
+constexpr double kWorstMember = 2;
+
+std::size_t total_steps(std::span<const Record> records) {
+  std::size_t steps = 0;
+  for (const Record& record : records) steps += record.steps.size();
+  return steps;
+}
+
+/// Successive halving over the starts. Every rank knows every start between rounds; during one,
+/// the ranks either deal the starts out or work on each together.
+class Tournament {
+ public:
+  Tournament(const Recipe& recipe, std::span<const Record> records, std::vector<Stage> stages,
+             Run& run)
+      : recipe_(recipe),
+        records_(records),
+        stages_(std::move(stages)),
+        run_(run),
+        deals_starts_(stages_.front().starts > 1 &&
+                      (records.size() == 1 ||
+                       stages_.front().starts >= static_cast<std::size_t>(size_of(run.comm())))),
+        team_(deals_starts_ ? MPI_COMM_SELF : run.comm()),
+        coach_(team_, recipe, records) {}
+
+  void play() {
+    run_.resumed() != nullptr ? load(*run_.resumed()) : begin();
+    const auto out_of_time = [this] {
+      return run_.has_time_limit() && any_rank(team_, run_.seconds_left() <= 0);
+    };
+    while (run_.safe_point([this](CheckpointWriter& out) { save(out); })) {
+      if (std::ranges::any_of(searches_, is_running)) {
+        for_each_search(is_running, [&](Search& search) {
+          if (!out_of_time()) coach_.train(search, out_of_time);
+        });
+        report_round();
+      } else if (stage_ + 1 < stages_.size()) {
+        next_stage();
+      } else {
+        run_.set_converged(true);
+        break;
+      }
+    }
+    rank_searches();
+  }
+
+  [[nodiscard]] Model make_model() {
+    const std::vector<Search> all = searches_;
+    const double worst = kWorstMember * searches_.front().progress.best.pooled;
+    std::erase_if(searches_,
+                  [&](const Search& search) { return search.progress.best.pooled > worst; });
+    searches_.resize(std::min(searches_.size(), recipe_.members));
+
+    Model model = recipe_.frame;
+    std::vector<Search::Progress> chosen;
+    for (const Search& search : searches_) {
+      Member member = coach_.graduate(search);
+      if (!all_finite(member.typical_states) || !std::isfinite(member.noise)) continue;
+      model.members.push_back(std::move(member));
+      chosen.push_back(search.progress);
+    }
+    if (model.members.empty()) {
+      throw InputError(
+          "training diverged: every start overflows on these data; leave scaling on, or shorten "
+          "the steps with --substeps");
+    }
+    run_.count_updates(coach_.cost().updates);
+    report_searches(recipe_, all, chosen, run_);
+    return model;
+  }
+
+ private:
+  static bool is_running(const Search& search) {
+    return search.progress.outcome == Search::running;
+  }
+  static bool always(const Search& /*search*/) { return true; }
+
+  template <class Filter, class Work>
+  void for_each_search(Filter wanted, Work work) {
+    std::vector<Search*> due;
+    for (Search& search : searches_) {
+      if (wanted(search)) due.push_back(&search);
+    }
+    if (!deals_starts_) {
+      for (Search* search : due) work(*search);
+      return;
+    }
+    const std::size_t ranks = size_of(run_.comm());
+    agree(run_.comm(), [&] {
+      for (std::size_t i = rank_of(run_.comm()); i < due.size(); i += ranks) work(*due[i]);
+    });
+    for (std::size_t i = 0; i < due.size(); ++i)
+      due[i]->share(run_.comm(), static_cast<int>(i % ranks));
+  }
+
+  void begin() {
+    for (std::size_t start = 0; start < stages_.front().starts; ++start) {
+      Search search{{.start = static_cast<std::int64_t>(start),
+                     .pace = recipe_.first_pace,
+                     .caution = recipe_.options.iterations ? kBold : kCautious},
+                    first_network(recipe_, records_, start)};
+      search.best = search.network.parameters;
+      searches_.push_back(std::move(search));
+    }
+    enter_stage();
+  }
+
+  void enter_stage() {
+    coach_.enter(stages_[stage_]);
+    for_each_search(always, [this](Search& search) { coach_.admit(search); });
+  }
+
+  void rank_searches() {
+    if (stages_[stage_].is_probe) judge_probe(searches_);
+    std::ranges::stable_sort(searches_, {},
+                             [](const Search& search) { return search.progress.best.pooled; });
+  }
+
+  void next_stage() {
+    rank_searches();
+    searches_.resize(std::min(searches_.size(), stages_[++stage_].starts));
+    enter_stage();
+  }
+
+  void report_round() {
+    const Search& best = *std::ranges::min_element(
+        searches_, {}, [](const Search& search) { return search.progress.best.pooled; });
+    std::int64_t iterations = 0;
+    for (const Search& search : searches_)
+      iterations = std::max(iterations, search.progress.iterations);
+    run_.count_round();
+    run_.record({{"loss", best.progress.best.fit}, {"held_out", best.progress.best.held_out}});
+    const double done =
+        static_cast<double>(iterations) / static_cast<double>(stages_[stage_].iterations);
+    run_.progress((static_cast<double>(stage_) + done) / static_cast<double>(stages_.size()));
+  }
+
+  void save(CheckpointWriter& out) const {
+    out.put("learn.stage", static_cast<std::uint64_t>(stage_));
+    out.put("learn.starts", static_cast<std::uint64_t>(searches_.size()));
+    for (std::size_t i = 0; i < searches_.size(); ++i) searches_[i].save(out, i);
+  }
+
+  void load(const CheckpointReader& in) {
+    stage_ = in.get<std::uint64_t>("learn.stage");
+    for (std::size_t i = 0; i < in.get<std::uint64_t>("learn.starts"); ++i) {
+      searches_.push_back(Search::load(in, i, recipe_.layout));
+    }
+    coach_.enter(stages_.at(stage_));
+  }
+
+  const Recipe& recipe_;
+  std::span<const Record> records_;
+  std::vector<Stage> stages_;
+  Run& run_;
+  bool deals_starts_;
+  MPI_Comm team_;  ///< The ranks that work on a start together.
+  Coach coach_;
+  std::size_t stage_ = 0;
+  std::vector<Search> searches_;
+};
+
+}  // namespace
+
+std::optional<Model> train(const Series& series, const TrainingOptions& options, Run& run) {
+  const Recipe recipe = make_recipe(series, options);
+  std::vector<Record> records = sample_all(recipe.frame, series);
+  for (std::size_t r = 0; r < records.size(); ++r) {
+    records[r].initial_state = r % recipe.layout.initial_states;
+  }
+  const std::size_t steps = total_steps(records);
+  const std::vector<Stage> stages = plan_stages(recipe, steps);
+  describe_recipe(recipe, stages.front().starts, run);
+  if (!run.admit(memory_need(recipe, records, stages.front().starts))) return std::nullopt;
+  if (options.check_gradient) check_first_gradient(recipe, records, run);
+  run.reserve(seconds_to_finish(recipe, steps, stages.back().starts));
+
+  Tournament tournament(recipe, records, stages, run);
+  {
+    const auto phase = run.phase("train");
+    tournament.play();
+  }
+  const auto phase = run.phase("assess");
+  Model model = tournament.make_model();
+  report_prediction(series, predict(run.comm(), model, series), 0, run);
+  return model;
+}
+
+}  // namespace fovea::learning
