@@ -10,6 +10,8 @@
 namespace fovea {
 namespace {
 
+constexpr std::size_t longest_number = 400;  // all digits of the largest double
+
 /// Whether `whole` is like 12,345,678 with `mark` for the comma.
 bool is_grouped(std::string_view whole, char mark) {
   constexpr std::size_t group = 4;  // three digits and a mark
@@ -22,11 +24,28 @@ bool is_grouped(std::string_view whole, char mark) {
   return true;
 }
 
-std::optional<double> read_with_marks(std::string_view text, char decimal, char grouping) {
+/// Spreadsheets may write a typographic minus, and group digits by no-break spaces.
+std::string in_ascii(std::string_view text, char grouping) {
+  std::string result(text);
+  if (text.starts_with("\u2212")) result.replace(0, std::size("\u2212") - 1, 1, '-');
+  for (const std::string_view space : {"\u00A0", "\u202F"}) {
+    for (auto at = result.find(space); at != std::string::npos; at = result.find(space, at)) {
+      result.replace(at, space.size(), 1, grouping);
+    }
+  }
+  return result;
+}
+
+std::optional<double> read_with_marks(std::string_view written, char decimal, char grouping) {
+  if (written.size() > longest_number) return std::nullopt;
+  std::string plain = in_ascii(written, grouping);
+  const std::string_view text = plain;
   const std::string_view whole = text.substr(0, text.find(decimal));
   if (text.find(grouping, whole.size()) != std::string_view::npos) return std::nullopt;
-  std::string plain(text);
-  if (std::erase(plain, grouping) > 0 && !is_grouped(whole, grouping)) return std::nullopt;
+  if (whole.find(grouping) != std::string_view::npos && !is_grouped(whole, grouping)) {
+    return std::nullopt;
+  }
+  std::erase(plain, grouping);
   std::ranges::replace(plain, decimal, '.');
   return to_real(plain);
 }
@@ -59,9 +78,11 @@ std::optional<double> to_decimal(std::string_view text, DecimalMark mark) {
     return value ? value : to_real(text);
   }
   if (const auto plain = to_real(text)) return plain;
-  if (mark == DecimalMark::automatic) mark = proven_mark(text);
-  if (mark == DecimalMark::automatic) return std::nullopt;
-  return mark == DecimalMark::point ? read_with_point(text) : read_with_comma(text);
+  const auto with_point = read_with_point(text);
+  if (mark == DecimalMark::point) return with_point;
+  const auto with_comma = read_with_comma(text);
+  if (with_point && with_comma && with_point != with_comma) return std::nullopt;
+  return with_point ? with_point : with_comma;
 }
 
 bool looks_numeric(std::string_view text) { return read_with_point(text) || read_with_comma(text); }

@@ -51,7 +51,8 @@ void sample_rows(TextSource text, Opening& opening) {
     while (opening.rows.size() < opening_rows && records.next()) {
       const auto fields = records.fields();
       if (opening.rows.empty() && declared_separator(fields[0], opening.separator)) continue;
-      opening.rows.push_back({Cells(fields.begin(), fields.end()), records.first_line()});
+      opening.rows.push_back(
+          {Cells(fields.begin(), fields.end()), records.first_line(), text.lines_read()});
     }
   } catch (const InputError&) {
     // The preview may end inside a quoted field. A real fault is met again by the real reading.
@@ -166,8 +167,9 @@ void Opening::note_titles(std::size_t count, const std::string& path,
 }
 
 void Opening::skip_to(std::size_t row, TextSource& source) const {
-  const std::int64_t line = row < rows.size() ? rows[row].line : INT64_MAX;
-  for (std::string_view skipped; source.lines_read() + 1 < line && source.next_line(skipped);) {
+  if (rows.empty()) return;
+  const std::int64_t last = row == 0 ? rows[0].line - 1 : rows[row - 1].last_line;
+  for (std::string_view skipped; source.lines_read() < last && source.next_line(skipped);) {
   }
 }
 

@@ -22,6 +22,7 @@ struct Opening {
   struct Row {
     Cells cells;
     std::int64_t line = 0;
+    std::int64_t last_line = 0;
   };
 
   char separator = blanks;
@@ -52,7 +53,7 @@ struct Opening {
   void note_titles(std::size_t count, const std::string& path,
                    std::vector<std::string>& notes) const;
 
-  /// Moves `source` to the start of `row`, or to its end if there is no such row.
+  /// Moves `source` past the rows before `row`, or past the leading comments if there are none.
   void skip_to(std::size_t row, TextSource& source) const;
 };
 

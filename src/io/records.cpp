@@ -74,9 +74,13 @@ bool RecordReader::split_plain_line() {
   const char alternative = separator == blanks ? '\t' : separator;
   const char* field = start;
   for (std::string_view& slot : fields_) {
+    // Quotes around ordinary characters, as R writes them, need no parser.
+    const bool quoted = *field == '"';
+    if (quoted) ++field;
     const char* end = find_special(field, separator);
     if (end == field) return false;
     slot = {field, end};
+    if (quoted && *end++ != '"') return false;
     field = end + 1;
     if (*end == separator || *end == alternative) continue;
     if (*end == '\r') ++end;

@@ -144,7 +144,7 @@ TableLayout find_table_layout(const std::string& path, const Opening& opening,
     layout.header = opening.header_at(*row);
     layout.first_row = *row + 1;
     opening.note_titles(*row, path, layout.notes);
-    if (wanted.empty() && layout.first_row < opening.rows.size() && search.has_numbers() &&
+    if (layout.first_row < opening.rows.size() && search.has_numbers() &&
         is_units_row(opening.rows[layout.first_row].cells)) {
       const std::int64_t line = opening.rows[layout.first_row++].line;
       layout.notes.push_back(fmt::format("{}:{}: skipped a row of units", path, line));

@@ -58,6 +58,7 @@ TEST(Table, FindsTheWantedColumns) {
            {"a,b,confidence\ne,,0\n#f,'=q,1\n", "a,b,confidence/e,?,0/#f,=q,1"},
            {"e,\nf,q\n", "a,b/e,?/f,q"},
            {"a,b\n", "a,b"},
+           {"a,b\n#e,p\n", "a,b/#e,p"},
        }) {
     EXPECT_EQ(table_from(sample.text, {"a", "b"}), sample.expected) << sample.text;
   }
@@ -70,6 +71,7 @@ TEST(Table, TellsAHeaderFromData) {
   EXPECT_EQ(table_from("gene,size\nx,big\ny,1\nz,2\n"), "gene,size/x,big/y,1/z,2");
   EXPECT_EQ(table_from("node,size\na,NA\ny,1\nz,2\n"), "node,size/a,?/y,1/z,2");
   EXPECT_EQ(table_from("t,u,y\n,NA,\n1,2,3\n"), "t,u,y/?,?,?/1,2,3");
+  EXPECT_EQ(table_from("t;y\n\u22121;1\u00A0500,5\n"), "t,y/-1,1500.5");
   EXPECT_EQ(table_from("y\n1\n2\n"), "y/1/2");
   EXPECT_EQ(table_from("t;y\n0;1.234,5\n1;2.000\n"), "t,y/0,1234.5/1,2000");
 }

@@ -68,7 +68,7 @@ bool is_sif(const Glimpse& glimpse) {
 std::optional<GraphFormat> by_comments(const Glimpse& glimpse) {
   if (glimpse.comments.empty()) return std::nullopt;
   const Words& first = glimpse.comments[0];
-  if (first[0].ends_with("%matrixmarket")) return GraphFormat::mtx;
+
   const std::string kind = first[0] == "%" && first.size() > 1 ? first[1] : first[0].substr(1);
   if (first[0][0] == '%' && is_one_of(kind, {"sym", "asym", "bip"})) return GraphFormat::konect;
   for (const Words& words : glimpse.comments) {
@@ -114,6 +114,12 @@ GraphFormat by_extension(const std::string& extension, const Glimpse& glimpse) {
 
 GraphFormat detect_graph_format(const TextSource& source) {
   if (is_petsc_binary(source.ahead())) return GraphFormat::petsc;
+  // A banner that is out of place is an error, where an edge list would gain a false edge.
+  constexpr std::size_t banner_bytes = 1024;
+  if (lower_case(source.ahead().substr(0, banner_bytes)).find("%matrixmarket") !=
+      std::string::npos) {
+    return GraphFormat::mtx;
+  }
   const Glimpse glimpse = take_glimpse(source);
   if (const auto format = by_comments(glimpse)) return *format;
   if (const auto format = by_keywords(glimpse)) return *format;

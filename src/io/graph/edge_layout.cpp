@@ -92,9 +92,14 @@ bool has_directed_type(const Opening& opening, const Cells& header, std::size_t 
   return false;
 }
 
-bool may_be_unknown_header(const Opening& opening) {
-  return opening.rows.size() > 1 && opening.width > 1 && is_full_row(opening, 0) &&
-         std::ranges::none_of(opening.rows[0].cells, looks_numeric) && !opening.recurs_below(0);
+/// The first full row, if it is all text and its names do not come back.
+std::optional<std::size_t> find_doubtful_row(const Opening& opening) {
+  std::size_t row = 0;
+  while (row < searched_rows(opening) && !is_full_row(opening, row)) ++row;
+  const bool doubtful = row + 1 < opening.rows.size() && opening.width > 1 &&
+                        std::ranges::none_of(opening.rows[row].cells, looks_numeric) &&
+                        !opening.recurs_below(row);
+  return doubtful ? std::optional(row) : std::nullopt;
 }
 
 }  // namespace
@@ -118,8 +123,8 @@ EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
   } else if (start.header) {
     if (header[0].empty() && header.size() > 2) layout.ends = {.source = 1, .target = 2};
     note_reading(*start.header, "a header; --header no makes it an edge");
-  } else if (start.first_row == 0 && may_be_unknown_header(opening)) {
-    note_reading(0, "an edge; --header yes makes it a header");
+  } else if (const auto row = find_doubtful_row(opening)) {
+    note_reading(*row, "an edge; --header yes makes it a header");
   }
   choose_weight_column(path, opening, header, options.weight, layout);
   return layout;

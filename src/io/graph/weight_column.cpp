@@ -37,6 +37,11 @@ class WeightSearch {
   void choose() {
     for (const std::string_view key : weight_keys) {
       layout_.weight = find_key(header_, key);
+      if (layout_.weight && is_end(*layout_.weight)) {
+        if (key != "w")
+          fail("expected two columns of nodes before the column " + names_of({*layout_.weight}));
+        layout_.weight.reset();
+      }
       if (layout_.weight) return;
     }
     std::vector<std::size_t> candidates;

@@ -1,0 +1,101 @@
+// Feeds arbitrary bytes to the reader that FOVEA_FUZZ_READER names: a graph format, "auto",
+// "table" or "qaplib". Anything but a sound result or an InputError is a fault.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+#include <stdexcept>
+
+#include "fovea/core/error.hpp"
+#include "fovea/io/qaplib.hpp"
+#include "io/graph/listing.hpp"
+
+namespace fovea {
+namespace {
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+/// The last byte picks the options, and a line end picks the defaults.
+GraphReadOptions options_for(std::string_view content) {
+  const unsigned bits = content.empty() ? 0 : static_cast<unsigned char>(content.back() ^ '\n');
+  const auto has = [bits](unsigned bit) { return (bits >> bit & 1U) != 0; };
+  GraphReadOptions options{.keep_numbering = has(0)};
+  if (has(1)) options.directed = has(2);
+  if (has(3)) options.header = has(2);
+  if (has(4)) options.repeats = has(0) ? Repeats::sum : Repeats::keep_largest;
+  if (has(6)) options.weight = has(5) ? "3" : "none";
+  if (has(7)) options.decimal = has(5) ? DecimalMark::comma : DecimalMark::point;
+  return options;
+}
+
+void fuzz_graph(TextSource& source, GraphFormat format) {
+  constexpr std::int64_t most_assembled_nodes = 10000;  // more would only slow the search
+  GraphReadOptions options = options_for(source.ahead());
+  options.format = format;
+  Listing listing(0);
+  parse_graph(source, options, listing);
+  settle_listing(MPI_COMM_SELF, source.path(), 0, listing);
+  if (listing.declared.nodes > most_assembled_nodes) return;
+  const Graph graph = finish_graph(MPI_COMM_SELF, source.path(), std::move(listing), options).graph;
+  for (Node row = 0; row < graph.nodes(); ++row) {
+    const auto others = graph.neighbours_of(row);
+    require(std::ranges::adjacent_find(others, std::greater_equal()) == others.end());
+    for (const Node other : others) {
+      require(other >= 0 && other < graph.nodes());
+      require(graph.directed || std::ranges::binary_search(graph.neighbours_of(other), row));
+    }
+  }
+}
+
+void fuzz_table(TextSource& source) {
+  const GraphReadOptions picked = options_for(source.ahead());
+  TableOptions options{.decimal = picked.decimal};
+  if (picked.keep_numbering) options.columns = {"a", "b"};
+  const Table table = read_table(source, options);
+  for (std::size_t column = 0; column < table.header().size(); ++column) {
+    require(table.column(column).size() == table.rows());
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      require(table.line(row) > 0 && std::isfinite(table.try_number(row, column).value_or(0)));
+    }
+  }
+}
+
+void fuzz_qaplib(TextSource& source) {
+  if (!options_for(source.ahead()).keep_numbering) {
+    const QapInstance instance = read_qap_instance(source);
+    require(std::ssize(instance.flow) == std::int64_t{instance.size} * instance.size);
+    return;
+  }
+  const QapInstance instance{.size = 2, .flow = {0, 1, 2, 0}, .distance = {0, 3, 4, 0}};
+  require(read_qap_solution(source, instance).assignment.location.size() == 2);
+}
+
+std::function<void(TextSource&)> reader_named(const std::string& name) {
+  if (name == "table") return fuzz_table;
+  if (name == "qaplib") return fuzz_qaplib;
+  for (const auto& known : graph_format_names()) {
+    if (known.first != name) continue;
+    return [format = known.second](TextSource& source) { fuzz_graph(source, format); };
+  }
+  throw std::invalid_argument("no reader is called " + name);
+}
+
+}  // namespace
+}  // namespace fovea
+
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) { return MPI_Init(argc, argv); }
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  static const char* const name = std::getenv("FOVEA_FUZZ_READER");
+  static const auto read = fovea::reader_named(name == nullptr ? "auto" : name);
+  try {
+    fovea::TextSource source("input", {reinterpret_cast<const char*>(data), size});
+    read(source);
+  } catch (const fovea::InputError&) {
+    // A refusal is a right answer.
+  }
+  return 0;
+}
