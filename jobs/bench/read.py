@@ -28,7 +28,7 @@ def measure(path: Path, ranks: int = 1) -> dict[str, Any]:
     launcher = shlex.split(os.environ.get("FOVEA_LAUNCHER", "mpirun --oversubscribe"))
     start = [*launcher, "-n", str(ranks)] if ranks > 1 else []
     report = path.with_name("report.json")
-    reports = []
+    reports: list[dict[str, Any]] = []
     for _ in range(REPEATS):
         command = [FOVEA, "info", str(path), "--quiet", "-o", os.devnull, "--report", str(report)]
         subprocess.run([*start, *command], check=True, input=b"", capture_output=True)

@@ -62,6 +62,7 @@ void turn_separating_tabs_to_spaces(std::string& line, bool& in_quotes) {
 }  // namespace
 
 void RecordReader::add_field(std::string_view field) {
+  if (size_ == most_fields) source_.fail(fmt::format("a row has over {} fields", most_fields));
   if (size_ == fields_.size()) fields_.resize(2 * size_);
   fields_[size_++] = field;
 }

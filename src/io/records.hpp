@@ -17,6 +17,9 @@ inline constexpr char blanks = ' ';
 /// Longest record that has a quoted field, which bounds what a stray quote can swallow.
 inline constexpr std::size_t longest_quoted_record = std::size_t{16} << 20U;
 
+/// Most fields in a record: room for a hub's line in SIF.
+inline constexpr std::size_t most_fields = std::size_t{1} << 23U;
+
 [[nodiscard]] inline bool is_comment(std::string_view trimmed_line) {
   return trimmed_line.starts_with('#') || trimmed_line.starts_with('%');
 }

@@ -127,6 +127,7 @@ std::vector<std::size_t> order_columns(const Cells& header, const Cells& wanted)
     std::erase(rest, named.back());
   }
   std::vector<std::size_t> order;
+  order.reserve(header.size());
   auto next = rest.begin();
   for (const auto& column : named) order.push_back(column ? *column : *next++);
   order.insert(order.end(), next, rest.end());

@@ -31,8 +31,7 @@ TEST(EdgeList, ReadsTheSameHoweverItWasSaved) {
   std::vector<Case> cases;
   for (const char* text : {
            "1 2 0.5\n2 3 4\n",
-           "\xEF\xBB\xBF"
-           "1\t2\t0.5\r\n2\t3\t4\r\n",
+           "\uFEFF1\t2\t0.5\r\n2\t3\t4\r\n",
            "1 2 0.5\r2 3 4",
            "  1   2\t0.5  \n\n\n2 3 4 \n\n",
            "1 2\t0.5\n2 3\t4\n",
@@ -80,6 +79,7 @@ TEST(EdgeList, ObeysItsOptions) {
   expect_graphs({{repeated, "a-b:3"}}, {.repeats = Repeats::keep_largest});
   expect_graphs({{"a b\na b\n", "a-b:2"}}, {.repeats = Repeats::sum});
   expect_graphs({{repeated, "a-b"}, {"a b friend\n", "a-b"}}, {.weight = "none"});
+  expect_graphs({{"(0,0) (0,1)\n", "(0,0)-(0,1)"}}, {.separator = ' '});
   expect_graphs({{"a b 2 3\n", "a-b:3"}}, {.weight = "4"});
   expect_graphs({{"from,to,x,y\na,b,2,3\n", "a-b:3"}}, {.weight = "Y"});
   expect_graphs({{"left right\na b\n", "a-b"}}, {.header = true});

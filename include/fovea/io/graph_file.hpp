@@ -55,6 +55,10 @@ struct GraphReadOptions {
   /// Whether an edge list opens with a header. If unset, its content decides.
   std::optional<bool> header{};
 
+  /// Between an edge list's columns; ' ' stands for any run of blanks. If unset, its content
+  /// decides.
+  std::optional<char> separator{};
+
   DecimalMark decimal = DecimalMark::automatic;
 
   /// Node ids are places in a sort by a hash of the name and this salt. Give the two graphs of a

@@ -48,7 +48,7 @@ class EdgeListParser {
         listing_(listing),
         is_konect_(listing.declared.format == GraphFormat::konect),
         opening_(read_opening(source, options.decimal,
-                              is_konect_ ? std::optional(blanks) : std::nullopt)),
+                              is_konect_ ? std::optional(blanks) : options.separator)),
         weight_key_(fmt::format("'{}':", options.weight.empty() ? "weight" : options.weight)) {
     Declaration& declared = listing.declared;
     layout_ = find_edge_layout(source.path(), opening_, is_konect_ ? konect(options) : options);
