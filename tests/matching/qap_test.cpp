@@ -109,6 +109,20 @@ TEST(Qap, FindsTheOptimumOfEveryKindOfInstance) {
   }
 }
 
+TEST(Qap, FindsAPlantedOptimumAmongThirtyFacilities) {
+  // With B a renumbered -A, no assignment costs less than minus the sum of A's squares.
+  Random random(6);
+  QapInstance instance = random_instance(30, 4, random);
+  auto planted = locations_in_order(30);
+  random.shuffle(planted);
+  for (int i = 0; i < 30; ++i) {
+    for (int j = 0; j < 30; ++j) {
+      instance.distance[planted[i] * 30 + planted[j]] = -instance.flow[i * 30 + j];
+    }
+  }
+  EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, {}).location, planted);
+}
+
 TEST(Qap, GivesThePermutationAndNotItsInverse) {
   const QapInstance instance{3, {0, 5, 2, 5, 0, 1, 2, 1, 0}, {0, 3, 6, 3, 0, 1, 6, 1, 0}};
   EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, {}), (QapAssignment{34, {1, 2, 0}}));
