@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -52,6 +53,8 @@ SharedBytes::SharedBytes(const Machine& machine, std::size_t size) : comm_(machi
 }
 
 SharedBytes::~SharedBytes() {
+  // Freeing is collective, and the other ranks may not be failing with this one.
+  if (std::uncaught_exceptions() > 0) return;
   const TrafficScope scope(0, 0);
   if (window_ != MPI_WIN_NULL) MPI_Win_free(&window_);
   if (sharers_ != MPI_COMM_NULL) MPI_Comm_free(&sharers_);
