@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "fovea/core/partition.hpp"
+
+namespace fovea::matching {
+
+/// A score for one pair. Only its size against the other scores of its row matters; a negative
+/// one speaks against the pair.
+struct Prior {
+  Node a = no_node;
+  Node b = no_node;
+  double score = 0;
+};
+
+/// The attributes of a graph's nodes.
+struct Attributes {
+  /// One for each column, the same for both graphs. A category is any number that stands for it.
+  std::vector<bool> is_category{};
+  /// Row by row, for the nodes that this rank owns; NaN where a value is missing.
+  std::vector<double> values{};
+};
+
+/// What a user knows besides the two graphs. Any part may be empty.
+struct Knowledge {
+  /// For each row of A that this rank owns, its node of B or `no_node`.
+  std::vector<Node> seeds{};    ///< Kept as given.
+  std::vector<Node> start{};    ///< A matching to improve.
+  std::vector<Prior> priors{};  ///< Any share of them.
+  Attributes attributes_a{};
+  Attributes attributes_b{};
+};
+
+}  // namespace fovea::matching

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "fovea/attention/attention.hpp"
+#include "fovea/core/graph.hpp"
+#include "fovea/matching/knowledge.hpp"
+#include "fovea/matching/objective.hpp"
+#include "fovea/run/effort.hpp"
+#include "fovea/run/run.hpp"
+
+namespace fovea::matching {
+
+struct MatchOptions {
+  Objective objective = Objective::likelihood;
+  Effort effort = Effort::normal;
+  std::uint64_t seed = 1;
+  int top = 1;  ///< Candidates wanted for each node, its partner included.
+  /// Moves the window of rows while the matching grows.
+  AttentionOptions attention{.share = 0.0625};
+  /// Every rank holds a pair whole if neither graph has more nodes than this, nor more edges than
+  /// 128 times as many. A larger pair stays partitioned.
+  Node whole_limit = 1 << 16;
+  int ranks_per_node = 0;  ///< If positive, splits real nodes into imitated ones of this size.
+};
+
+/// A node of B that a node of A may be, other than its partner.
+struct Alternative {
+  Node row = no_node;  ///< Counted from this rank's first.
+  Node column = no_node;
+  float probability = 0;
+};
+
+/// The answer for the rows of A that this rank owns.
+struct MatchResult {
+  std::vector<Node> partners;     ///< `no_node` for none. No node of B appears twice.
+  std::vector<float> confidence;  ///< The probability that the partner is right; 0 for none.
+  /// Up to `top` - 1 for each row, by row and then by falling probability.
+  std::vector<Alternative> alternatives{};
+  bool exact_copy = false;  ///< The matching keeps every edge and weight.
+  bool unrelated = false;   ///< No more structure is shared than chance would give.
+  bool converged = true;    ///< False if the time limit cut the work short.
+};
+
+/// Finds which node of `b` each node of `a` is. Direction and weights count if both graphs have
+/// them. Ties break on node ids, so those of the two graphs should be unrelated, as they are when
+/// the graphs are read with different salts.
+///
+/// Collective on `run.comm()`, which the graphs must share. Without a time limit, the answer does
+/// not depend on the number of ranks.
+[[nodiscard]] MatchResult match(const Graph& a, const Graph& b, const Knowledge& knowledge,
+                                const MatchOptions& options, Run& run);
+
+/// The peak memory of reading two such graphs and matching them. Collective.
+[[nodiscard]] MemoryNeed memory_to_match(const Graph& a, const Graph& b,
+                                         const MatchOptions& options);
+
+}  // namespace fovea::matching

@@ -1,0 +1,145 @@
+#include "matching/clues/attribute_table.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <tuple>
+
+#include "fovea/core/random.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr Node sampled_nodes = 4096;
+constexpr float wrong_value_share = 0.1F;
+constexpr float finest_closeness = 0.005F;  // as a share of all values
+
+std::vector<std::uint64_t> keys_of(const Attributes& attributes) {
+  const std::size_t width = attributes.is_category.size();
+  std::vector<std::uint64_t> keys(attributes.values.size() / width);
+  for (std::size_t cell = 0; cell < attributes.values.size(); ++cell) {
+    const double value = attributes.values[cell] + 0.0;  // -0 becomes 0
+    if (std::isnan(value)) continue;
+    keys[cell / width] += keyed_bits(cell % width, std::bit_cast<std::uint64_t>(value));
+  }
+  return keys;
+}
+
+/// For each column, the sorted values of a sample of both graphs' nodes, on all ranks.
+std::vector<std::vector<double>> sampled_values(MPI_Comm comm, const Attributes& a,
+                                                const Attributes& b) {
+  const std::size_t width = a.is_category.size();
+  std::vector<std::vector<double>> samples(width);
+  for (const Attributes* side : {&a, &b}) {
+    const auto nodes = Partition::of_sizes(comm, static_cast<Node>(side->values.size() / width));
+    std::vector<double> mine;
+    for (Node row = 0; row < nodes.owned(); ++row) {
+      if ((nodes.first() + row) % (nodes.total() / sampled_nodes + 1) != 0) continue;
+      const auto cells = std::span(side->values).subspan(row * width, width);
+      mine.insert(mine.end(), cells.begin(), cells.end());
+    }
+    const auto all = all_gather(comm, mine);
+    for (std::size_t cell = 0; cell < all.size(); ++cell) {
+      if (!std::isnan(all[cell])) samples[cell % width].push_back(all[cell]);
+    }
+  }
+  for (auto& sample : samples) std::ranges::sort(sample);
+  return samples;
+}
+
+}  // namespace
+
+AttributeTable::AttributeTable(const Machine& machine, const Attributes& a, const Attributes& b)
+    : is_category_(a.is_category) {
+  const auto samples = sampled_values(machine.comm, a, b);
+  const auto codes_of = [&](const Attributes& side) {
+    std::vector<Code> codes(side.values.size());  // No ties means no value.
+    for (std::size_t cell = 0; cell < codes.size(); ++cell) {
+      const double value = side.values[cell];
+      if (std::isnan(value)) continue;
+      const auto& sample = samples[cell % samples.size()];
+      const auto equal = std::ranges::equal_range(sample, value);
+      const auto size = static_cast<float>(sample.size() + 1);
+      const auto ties = std::max(1.0F, static_cast<float>(equal.size()));
+      const auto below = static_cast<float>(equal.begin() - sample.begin());
+      const auto label = static_cast<float>(mix(std::bit_cast<std::uint64_t>(value)) >> 40);
+      codes[cell] = {is_category_[cell % samples.size()] ? label : (below + ties / 2) / size,
+                     ties / size};
+    }
+    return codes;
+  };
+  codes_a_.emplace(machine, codes_of(a));
+  codes_b_.emplace(machine, codes_of(b));
+  keys_a_.emplace(machine, keys_of(a));
+  const auto keys = keys_of(b);
+  keys_b_.emplace(machine, keys);
+  index_columns(machine, keys);
+
+  // Columns that say the same thing would count many times over.
+  const auto rows = std::ssize(keys_a_->values());
+  const auto columns = std::ssize(keys_b_->values());
+  Random random(keyed_bits(rows, columns));
+  double sum = 0;
+  for (Node k = 0; k < sampled_nodes && rows > 0 && columns > 0; ++k) {
+    const auto row = static_cast<Node>(random.below(rows));
+    sum += std::exp(closeness(row, static_cast<Node>(random.below(columns))));
+  }
+  chance_closeness_ = static_cast<float>(std::log(std::max(1.0, sum / sampled_nodes)));
+}
+
+void AttributeTable::index_columns(const Machine& machine, std::span<const std::uint64_t> keys) {
+  const auto owned = Partition::of_sizes(machine.comm, static_cast<Node>(keys.size()));
+  Outbox<KeyedColumn> outbox(owned.ranks());
+  for (Node k = 0; k < owned.owned(); ++k) {
+    outbox[(keys[k] >> 32) * outbox.size() >> 32].push_back({keys[k], owned.first() + k});
+  }
+  auto share = exchange(machine.comm, outbox);
+  std::ranges::stable_sort(share, {}, &KeyedColumn::key);
+  by_key_.emplace(machine, share);
+  std::vector<float> rarity(keys.size());
+  std::ranges::transform(keys, rarity.begin(), [&](std::uint64_t key) {
+    return static_cast<float>(owned.total()) / static_cast<float>(columns_with(key).size());
+  });
+  rarity_b_.emplace(machine, rarity);
+}
+
+std::span<const AttributeTable::KeyedColumn> AttributeTable::columns_with(std::uint64_t key) const {
+  const auto range = std::ranges::equal_range(by_key_->values(), key, {}, &KeyedColumn::key);
+  return {range.begin(), range.end()};
+}
+
+float AttributeTable::closeness(Node row, Node column) const {
+  const std::size_t width = is_category_.size();
+  float sum = 0;
+  for (std::size_t k = 0; k < width; ++k) {
+    const Code x = (*codes_a_)[row * width + k];
+    const Code y = (*codes_b_)[column * width + k];
+    if (x.ties == 0 || y.ties == 0) continue;
+    float ratio = x.place == y.place ? 1 / x.ties : 0;
+    if (!is_category_[k]) {
+      // The noise is of no known size, so every scale of distance gets the same weight.
+      const float grain = std::max((x.ties + y.ties) / 4, finest_closeness);
+      ratio = 1 / ((std::abs(x.place - y.place) + grain) * 2 * std::log1p(0.5F / grain));
+    }
+    sum += std::log(wrong_value_share + (1 - wrong_value_share) * ratio);
+  }
+  constexpr float least = -8;
+  constexpr float most = 20;
+  return std::clamp(sum, least, most);
+}
+
+float AttributeTable::operator()(Node row, Node column) const {
+  if (key_of_row(row) == 0 || key_of_column(column) == 0) return 0;
+  const float rarity = (*rarity_b_)[column];
+  const float identical = key_of_row(row) == key_of_column(column) ? rarity : 0;
+  const float close = std::min(rarity, std::exp(closeness(row, column) - chance_closeness_));
+  return std::log(identical_share_ * identical + (1 - identical_share_) * close);
+}
+
+void AttributeTable::add_favoured(Node row, std::size_t count, std::vector<Node>& columns) const {
+  const auto alike = columns_with(key_of_row(row));
+  if (key_of_row(row) == 0 || alike.size() > count) return;
+  for (const KeyedColumn& one : alike) columns.push_back(one.column);
+}
+
+}  // namespace fovea::matching

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fovea/core/shared_array.hpp"
+#include "fovea/matching/knowledge.hpp"
+
+namespace fovea::matching {
+
+/// Both graphs' attributes, held once on each node, as evidence for pairs. A true pair either has
+/// the same attributes throughout, or has ones that are close column by column.
+class AttributeTable {
+ public:
+  /// Collective.
+  AttributeTable(const Machine& machine, const Attributes& a, const Attributes& b);
+
+  /// A log-likelihood ratio.
+  [[nodiscard]] float operator()(Node row, Node column) const;
+  /// Adds the columns with the row's very attributes, if there are no more than `count`.
+  void add_favoured(Node row, std::size_t count, std::vector<Node>& columns) const;
+
+  /// Equal for nodes with equal attributes; 0 for one with none.
+  [[nodiscard]] std::uint64_t key_of_row(Node row) const { return (*keys_a_)[row]; }
+  [[nodiscard]] std::uint64_t key_of_column(Node column) const { return (*keys_b_)[column]; }
+
+  /// Sets the share of true pairs whose attributes are the same throughout.
+  void expect_identical(float share) { identical_share_ = share; }
+
+ private:
+  /// A value as its place among all of its column's, and the share of them that equal it.
+  struct Code {
+    float place;
+    float ties;
+  };
+  struct KeyedColumn {
+    std::uint64_t key;
+    Node column;
+  };
+
+  void index_columns(const Machine& machine, std::span<const std::uint64_t> keys);
+  [[nodiscard]] std::span<const KeyedColumn> columns_with(std::uint64_t key) const;
+  [[nodiscard]] float closeness(Node row, Node column) const;
+
+  std::vector<bool> is_category_;
+  std::optional<SharedArray<Code>> codes_a_;
+  std::optional<SharedArray<Code>> codes_b_;
+  std::optional<SharedArray<std::uint64_t>> keys_a_;
+  std::optional<SharedArray<std::uint64_t>> keys_b_;
+  std::optional<SharedArray<KeyedColumn>> by_key_;
+  std::optional<SharedArray<float>> rarity_b_;  ///< Columns, over those with this one's key.
+  float chance_closeness_ = 0;                  ///< The log of the mean ratio of random pairs.
+  float identical_share_ = 0.5F;
+};
+
+}  // namespace fovea::matching
