@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "fovea/core/partition.hpp"
+
+namespace fovea::matching {
+
+/// Measures how the ball around a node grows, in a graph that is held whole. In meshes and other
+/// spatial graphs, where degrees say little, this shows borders and curvature, and a lost link
+/// hardly changes it.
+class BallShape {
+ public:
+  static constexpr int count = 8;
+
+  BallShape(std::span<const std::int64_t> offsets, std::span<const Node> neighbours);
+
+  /// Numbers of about unit size: how closely knit the first two shells are, then the radii at
+  /// which the ball holds 12, 24, ... nodes.
+  [[nodiscard]] std::array<float, count> operator()(Node centre);
+
+ private:
+  std::span<const std::int64_t> offsets_;
+  std::span<const Node> neighbours_;
+  std::vector<Node> reached_from_;
+  std::vector<Node> ball_;
+};
+
+}  // namespace fovea::matching

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "matching/growth/network.hpp"
+
+namespace fovea::matching {
+
+/// A belief of at least this chance, in a byte, counts as sure.
+inline constexpr std::uint8_t sure_belief = 230;
+
+/// How far a matching has grown and how well it fits, from a fixed sample of rows and columns.
+struct Census {
+  float sure_in_a = 0;  ///< The share of A's link ends that lie at sure rows.
+  float sure_in_b = 0;
+  float kept_in_b = 0;  ///< The share of A's links between sure rows that are conserved.
+  float kept_in_a = 0;
+
+  /// How much of the smaller graph is matched.
+  [[nodiscard]] float reach() const { return std::max(sure_in_a, sure_in_b); }
+};
+
+/// Collective.
+[[nodiscard]] Census take_census(const GrowthNetwork& network);
+
+}  // namespace fovea::matching

@@ -1,0 +1,157 @@
+#include "matching/growth/growth.hpp"
+
+#include <algorithm>
+
+#include "fovea/core/graph_assembly.hpp"
+#include "matching/growth/tune.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr int most_idle_trades = 6;
+const int settling_passes = tune("SETTLE", 2);
+const int bolder_passes = tune("BOLDER", 1);
+constexpr float start_log_odds = 4;
+constexpr float full_reach = 0.9F;
+constexpr float least_reach = 0.05F;
+
+AttentionOptions in_row_blocks(AttentionOptions options) {
+  options.block = row_block;
+  return options;
+}
+
+}  // namespace
+
+Growth::Growth(const Terrain& terrain, const AttentionOptions& attention, Watcher watcher)
+    : network_(terrain, attention.benefit),
+      attention_(make_attention(terrain.machine.comm, in_row_blocks(attention))),
+      watcher_(std::move(watcher)) {}
+
+void Growth::reset() {
+  network_.reset();
+  place_ = {};
+}
+
+void Growth::relax() {
+  while (!stopped_) {
+    const auto go_on = [this](const Attendance&, const Window& window) { return watcher_(window); };
+    stopped_ = !attend(network_, *attention_, go_on).at_rest;
+    if (stopped_ || place_.trades == most_idle_trades || !network_.has_claims_due()) break;
+    ++place_.trades;
+    network_.trade();
+  }
+  place_.trades = 0;
+}
+
+void Growth::spread(const Nuclei& nuclei, const CheckpointReader* resumed) {
+  if (resumed != nullptr) {
+    restore(*resumed);
+  } else {
+    begin_with(nuclei);
+  }
+  relax();
+  if (place_.stage < Stage::from_guesses && begin_guesses(nuclei)) relax();
+  while (place_.stage <= Stage::bolder && begin_bolder()) relax();
+}
+
+void Growth::settle() {
+  while (begin_settling()) relax();
+}
+
+void Growth::begin_with(const Nuclei& nuclei) {
+  for (Node row = 0; row < std::ssize(nuclei.seeds); ++row) {
+    if (nuclei.seeds[row] != no_node) network_.pin(row, nuclei.seeds[row]);
+  }
+  for (Node row = 0; row < std::ssize(nuclei.start); ++row) {
+    if (nuclei.start[row] != no_node) network_.plant(row, nuclei.start[row], start_log_odds);
+  }
+  network_.add_hints(nuclei.hints);
+  network_.trade();
+}
+
+bool Growth::begin_guesses(const Nuclei& nuclei) {
+  if (stopped_ || !nuclei.guess || take_census(network_).reach() > full_reach) return false;
+  place_.stage = Stage::from_guesses;
+  auto hints = nuclei.guess();
+  std::erase_if(hints, [this](const Hint& hint) {
+    return network_.beliefs()[hint.row].chance >= sure_belief ||
+           network_.held()[hint.column] >= sure_belief;
+  });
+  network_.add_hints(hints);
+  return true;
+}
+
+// Caution keeps errors from spreading, but it also stops growth short where evidence is thin.
+bool Growth::begin_bolder() {
+  static const float step = tune("BSTEP", 1);
+  constexpr int most_passes = 4;
+  if (place_.stage < Stage::bolder) place_ = {Stage::bolder};
+  if (stopped_ || place_.pass == most_passes) return false;
+  const float reach = take_census(network_).reach();
+  if (reach > (place_.pass < bolder_passes ? full_reach : least_reach)) return false;
+  ++place_.pass;
+  Losses noise = network_.noise();
+  noise.boldness += step;
+  network_.set_noise(noise);
+  wake_doubtful();
+  return true;
+}
+
+bool Growth::begin_settling() {
+  static const float least_stray = tune("STRAY", 0.003F), most_kept = tune("MAXKEPT", 0.97F),
+                     rs = tune("RSTRAY", 1);
+  constexpr float least_kept = 0.1F;
+  if (place_.stage < Stage::settling) place_ = {Stage::settling};
+  if (stopped_ || place_.pass == settling_passes) return false;
+  ++place_.pass;
+  const Census census = take_census(network_);
+  // A growth that has not taken has no noise to measure, and its boldness was misplaced.
+  const bool has_taken = census.reach() >= least_reach;
+  network_.set_noise(!has_taken ? network_.terrain().expected_noise
+                                : Losses{std::clamp(census.kept_in_b, least_kept, most_kept),
+                                         std::clamp(census.kept_in_a, least_kept, most_kept),
+                                         std::max(least_stray, rs * (1 - census.sure_in_a)),
+                                         std::max(least_stray, 1 - census.sure_in_b)});
+  network_.doubt_hints();
+  wake_doubtful();
+  return true;
+}
+
+void Growth::wake_doubtful() {
+  constexpr std::uint8_t beyond_doubt = 250;
+  const auto beliefs = network_.beliefs();
+  const GraphSide& a = network_.terrain().a;
+  const auto has_belief = [&](Node row) { return beliefs[row].column != no_node; };
+  for (Node row = 0; row < a.links.rows.owned(); ++row) {
+    const Belief belief = beliefs[row];
+    if (belief.chance >= beyond_doubt && network_.held()[belief.column] == Market::firmly_held)
+      continue;
+    const bool has_news = has_belief(row) || network_.row(row).hinted ||
+                          std::ranges::any_of(a.matrix.columns_of(row), has_belief);
+    if (has_news) network_.wake(row);
+  }
+}
+
+void Growth::insist(Hint hint) {
+  network_.add_hints(std::span(&hint, 1));
+  relax();
+}
+
+MatchResult Growth::round(int top) {
+  return round_off(network_, top, [this] { relax(); });
+}
+
+void Growth::save(CheckpointWriter& checkpoint) const {
+  Place place = place_;
+  place.noise = network_.noise();
+  checkpoint.put("growth.place", place);
+  network_.save(checkpoint);
+}
+
+void Growth::restore(const CheckpointReader& checkpoint) {
+  place_ = checkpoint.get<Place>("growth.place");
+  network_.restore(checkpoint);
+  network_.set_noise(place_.noise);
+}
+
+}  // namespace fovea::matching

@@ -1,0 +1,74 @@
+#pragma once
+
+// Stage 1 of matching: beliefs spread from a few pairs until the network rests.
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "matching/growth/census.hpp"
+#include "matching/growth/rounding.hpp"
+
+namespace fovea::matching {
+
+/// Where growth starts. Each part may be empty, and covers this rank's rows.
+struct Nuclei {
+  std::span<const Node> seeds{};
+  std::span<const Node> start{};
+  std::vector<Hint> hints{};  ///< Sorted by row.
+  /// More hints, for the rows that are still unsure when the rest has done what it can.
+  std::function<std::vector<Hint>()> guess{};
+};
+
+/// Takes a network through the stages of growth. All operations are collective.
+class Growth {
+ public:
+  /// Called after each round, with the same answer on all ranks: whether to go on.
+  using Watcher = std::function<bool(const Window&)>;
+
+  /// `terrain` must outlive it.
+  Growth(const Terrain& terrain, const AttentionOptions& attention, Watcher watcher);
+
+  /// Spreads from the nuclei, then settles the doubtful rows with the noise that it has measured.
+  /// @param resumed A checkpoint from `save`, of a growth from the same nuclei, or null.
+  void spread(const Nuclei& nuclei, const CheckpointReader* resumed = nullptr);
+  /// Adds a hint that stays, and spreads from it.
+  void insist(Hint hint);
+  void settle();
+  [[nodiscard]] MatchResult round(int top = 1);
+  /// Ready to spread again.
+  void reset();
+
+  /// May be called from the watcher.
+  void save(CheckpointWriter& checkpoint) const;
+
+  [[nodiscard]] const GrowthNetwork& network() const { return network_; }
+  [[nodiscard]] bool was_stopped() const { return stopped_; }
+
+ private:
+  enum class Stage : std::int32_t { from_nuclei, from_guesses, bolder, settling };
+
+  /// All that a checkpoint needs besides the network.
+  struct Place {
+    Stage stage = Stage::from_nuclei;
+    std::int32_t pass = 0;
+    std::int32_t trades = 0;  ///< Since the pass began, with the window empty.
+    Losses noise;
+  };
+
+  void relax();
+  void wake_doubtful();
+  void begin_with(const Nuclei& nuclei);
+  bool begin_guesses(const Nuclei& nuclei);
+  bool begin_bolder();
+  bool begin_settling();
+  void restore(const CheckpointReader& checkpoint);
+
+  GrowthNetwork network_;
+  std::unique_ptr<Attention> attention_;
+  Watcher watcher_;
+  Place place_;
+  bool stopped_ = false;
+};
+
+}  // namespace fovea::matching

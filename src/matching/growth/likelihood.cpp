@@ -1,0 +1,160 @@
+#include "matching/growth/likelihood.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+namespace fovea::matching {
+namespace {
+
+/// A product of many factors, which takes a logarithm only when it must.
+class LogProduct {
+ public:
+  void multiply(float factor) {
+    product_ *= factor;
+    if (product_ > 1e-20F && product_ < 1e20F) return;
+    logs_ += std::log(product_);
+    product_ = 1;
+  }
+  [[nodiscard]] float log() const { return logs_ + std::log(product_); }
+
+ private:
+  float product_ = 1;
+  float logs_ = 0;
+};
+
+/// Turns odds against "all these links were lost" into odds against that or "a stray".
+float against_stray(float log_all_lost, float stray) {
+  return std::log((1 + stray) / (odds_of(log_all_lost) + stray));
+}
+
+}  // namespace
+
+/// What a column's links come to.
+struct PairOdds::Tally {
+  Node degree = 0;
+  LogProduct gains;
+  float log_lost = 0;       ///< That its links to other rows' columns were lost in A.
+  float log_conserved = 0;  ///< The same for the conserved ones.
+  float known_links = 0;
+  int conserved = 0;
+  const Ballot* strongest = nullptr;
+  float strongest_odds = 0;
+};
+
+PairOdds::PairOdds(const Terrain& terrain, const Losses& noise, std::span<const std::uint8_t> held)
+    : terrain_(terrain),
+      b_(terrain.b()),
+      noise_(noise),
+      held_(held),
+      per_end_(1 / std::max<float>(1, b_.degrees.ends())),
+      density_(noise.kept_in_a / noise.kept_in_b),
+      degree_variance_((2 - noise.kept_in_a - noise.kept_in_b) / 4 * std::max(1.0F, density_) +
+                       0.005F) {
+  for (std::size_t byte = 0; byte < log_lost_in_a_.size(); ++byte) {
+    log_lost_in_a_[byte] = std::log(1 - noise.kept_in_a * static_cast<float>(byte) / byte_unit);
+  }
+}
+
+float PairOdds::degree_misfit(float row_links, float column_links) const {
+  constexpr float tail = 6;
+  constexpr float offset = 0.375F;  // Anscombe's, which steadies the variance of small counts
+  const float gap = std::sqrt(row_links + offset) - std::sqrt(column_links * density_ + offset);
+  return (tail + 1) / 2 * std::log(1 + gap * gap / (degree_variance_ * tail));
+}
+
+float PairOdds::base(Node degree, float unknown_links) const {
+  const float spread = 8 * std::numbers::pi_v<float> * degree_variance_ * unknown_links;
+  const auto columns = static_cast<float>(b_.size());
+  return terrain_.a.degrees.rarity(degree) - std::log(columns * std::sqrt(1 + spread));
+}
+
+void PairOdds::begin_row(Node degree, std::span<const Ballot> votes) {
+  votes_ = votes;
+  voted_.start(votes.size());
+  LogProduct all_lost;
+  unknown_links_ = static_cast<float>(degree);
+  for (int k = 0; k < std::ssize(votes); ++k) {
+    voted_.insert(votes[k].column, k);
+    all_lost.multiply(chance_lost(votes[k]));
+    unknown_links_ -= votes[k].chance;
+  }
+  unknown_links_ = std::max(0.0F, unknown_links_);
+  const float log_lost = all_lost.log();
+  row_term_ = log_lost + against_stray(log_lost, noise_.stray_row) + noise_.boldness;
+  base_ = base(degree, unknown_links_);
+}
+
+inline void PairOdds::conserve(Tally& tally, const Ballot& vote, std::int64_t link) const {
+  const float agreement = b_.marks.empty() ? 1 : terrain_.agreement(vote.mark, b_.marks[link]);
+  const float weight = odds(vote) * agreement;
+  tally.gains.multiply(1 + weight / chance_link(vote, tally.degree));
+  tally.log_conserved += log_lost_in_a_[to_byte(vote.chance)];
+  tally.known_links += vote.chance;
+  tally.conserved += vote.chance > 0 ? 1 : 0;
+  if (weight / static_cast<float>(vote.degree) > tally.strongest_odds) {
+    tally.strongest_odds = weight / static_cast<float>(vote.degree);
+    tally.strongest = &vote;
+  }
+}
+
+void PairOdds::scan_column(Tally& tally, Node column) const {
+  int held_links = 0;
+  for (auto link = b_.offsets[column]; link < b_.offsets[column + 1]; ++link) {
+    const Node far_end = b_.neighbours[link];
+    if (const int vote = voted_.find(far_end); vote != ColumnTable::absent) {
+      conserve(tally, votes_[vote], link);
+    } else {
+      held_links += held_[far_end];
+      tally.log_lost += log_lost_in_a_[held_[far_end]];
+    }
+  }
+  tally.known_links += static_cast<float>(held_links) / byte_unit;
+}
+
+// For a column with far more links than the row has votes: the rest of them are only sampled.
+void PairOdds::search_hub(Tally& tally, Node column) const {
+  constexpr std::size_t samples = 32;
+  const auto links = b_[column];
+  for (const Ballot& vote : votes_) {
+    const auto at = std::ranges::lower_bound(links, vote.column);
+    if (at == links.end() || *at != vote.column) continue;
+    conserve(tally, vote, b_.offsets[column] + (at - links.begin()));
+  }
+  const float stands_for = static_cast<float>(tally.degree - tally.conserved) / samples;
+  for (std::size_t k = 0; k < samples; ++k) {
+    const std::uint8_t held = held_[links[k * links.size() / samples]];
+    tally.known_links += stands_for * static_cast<float>(held) / byte_unit;
+    tally.log_lost += stands_for * log_lost_in_a_[held];
+  }
+}
+
+void PairOdds::score(Candidate& candidate) const {
+  Tally tally{.degree = b_.degree(candidate.column)};
+  if (tally.degree > 128 + 16 * std::ssize(votes_)) {
+    search_hub(tally, candidate.column);
+  } else {
+    scan_column(tally, candidate.column);
+  }
+  const float unknown = std::max(0.0F, static_cast<float>(tally.degree) - tally.known_links);
+  float start = base_ - degree_misfit(unknown_links_, unknown) + candidate.likeness;
+  float links = 0;
+  candidate.owed = 0;
+  if (tally.strongest != nullptr) {
+    // Clustering makes further links cheap to conserve, but the first is as rare as ever.
+    const Ballot& vote = *tally.strongest;
+    const float weight = tally.strongest_odds * static_cast<float>(vote.degree);
+    const float as_further = 1 + weight / chance_link(vote, tally.degree);
+    const float as_first = 1 + weight / std::min(0.9F, by_degrees(vote, tally.degree));
+    const float alone = std::log(as_first / as_further);
+    const bool has_other_support = tally.conserved > 1 || candidate.floor > start + alone;
+    candidate.source = vote.source;
+    candidate.owed = has_other_support ? std::log(as_further) : -impossible;
+    start += alone;
+    links = tally.gains.log();
+  }
+  const float column_term =
+      tally.log_lost + against_stray(tally.log_lost + tally.log_conserved, noise_.stray_column);
+  candidate.field = std::max(start, candidate.floor) + links + row_term_ + column_term;
+}
+
+}  // namespace fovea::matching

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "matching/growth/column_table.hpp"
+#include "matching/growth/row.hpp"
+#include "matching/growth/terrain.hpp"
+
+namespace fovea::matching {
+
+/// What the neighbours of a row that believe in one column say to it.
+struct Ballot {
+  Node column = no_node;
+  float chance = 0;
+  Mark mark;
+  std::uint16_t source = 0;
+  Node degree = 0;  ///< The column's.
+};
+
+/// A neuron of the row in hand that may become real.
+struct Candidate {
+  Node column = no_node;
+  float estimate = 0;        ///< From the votes that proposed it, until `field` is known.
+  float floor = impossible;  ///< From a hint.
+  float likeness = 0;        ///< What profiles, priors and attributes say.
+  float field = 0;
+  float owed = 0;  ///< The part of `field` that comes from the neighbour `source`.
+  std::uint16_t source = 0;
+};
+
+/// The field of a neuron (i, a): the log odds that i is a, given the beliefs of i's neighbours.
+class PairOdds {
+ public:
+  PairOdds(const Terrain& terrain, const Losses& noise, std::span<const std::uint8_t> held);
+
+  /// What a vote adds to the field of a column of this degree that is linked to it.
+  [[nodiscard]] float gain(const Ballot& vote, Node degree) const {
+    return std::log(1 + odds(vote) / chance_link(vote, degree));
+  }
+  /// The chance that a wrong column of this degree is linked to the vote's.
+  [[nodiscard]] float chance_link(const Ballot& vote, Node degree) const {
+    return std::min(0.9F, terrain_.closure + by_degrees(vote, degree));
+  }
+  [[nodiscard]] float chance_lost(const Ballot& vote) const {
+    return 1 - noise_.kept_in_b * vote.chance;
+  }
+
+  /// Compares what two nodes' links to unmatched neighbours number: 0 at best.
+  [[nodiscard]] float degree_misfit(float row_links, float column_links) const;
+  /// The log odds of a pair that has no matched neighbours, before `likeness`.
+  [[nodiscard]] float base(Node degree, float unknown_links) const;
+
+  /// Fixes the row that `score` is about. `votes` must name distinct columns, and stay alive.
+  void begin_row(Node degree, std::span<const Ballot> votes);
+  /// Sets the candidate's field, source and debt.
+  void score(Candidate& candidate) const;
+
+ private:
+  struct Tally;
+
+  [[nodiscard]] float odds(const Ballot& vote) const { return 1 / chance_lost(vote) - 1; }
+  [[nodiscard]] float by_degrees(const Ballot& vote, Node degree) const {
+    return static_cast<float>(degree) * static_cast<float>(vote.degree) * per_end_;
+  }
+  void conserve(Tally& tally, const Ballot& vote, std::int64_t link) const;
+  void scan_column(Tally& tally, Node column) const;
+  void search_hub(Tally& tally, Node column) const;
+
+  const Terrain& terrain_;
+  const ColumnGraph& b_;
+  Losses noise_;
+  std::span<const std::uint8_t> held_;
+  float per_end_;
+  float density_;          ///< A's mean degree over B's.
+  float degree_variance_;  ///< Of the difference between the roots of a pair's degrees.
+  std::array<float, 256> log_lost_in_a_{};  ///< By how surely the link's far end is held.
+
+  std::span<const Ballot> votes_;
+  ColumnTable voted_;
+  float unknown_links_ = 0;
+  float row_term_ = 0;
+  float base_ = 0;
+};
+
+}  // namespace fovea::matching

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "fovea/run/effort.hpp"
+#include "matching/growth/growth.hpp"
+#include "matching/local_problem.hpp"
+
+namespace fovea::matching {
+
+struct SearchOptions {
+  AttentionOptions attention;
+  Effort effort = Effort::normal;
+  std::uint64_t seed = 1;
+};
+
+/// Grows a matching of a pair that is held whole, and tries other nuclei until one growth spans
+/// the pair, two of them agree, or the effort is spent. Serial.
+/// @param start A matching to grow from first, or empty.
+[[nodiscard]] MatchResult search_growths(const LocalProblem& problem, const Matching& start,
+                                         const SearchOptions& options,
+                                         const Growth::Watcher& watcher);
+
+}  // namespace fovea::matching

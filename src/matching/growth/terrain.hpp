@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "matching/growth/column_graph.hpp"
+
+namespace fovea::matching {
+
+/// What priors and attributes say of a pair of an owned row and a column, in nats.
+using PairBonus = std::function<float(Node row, Node column)>;
+
+/// How two graphs differ, as far as is known.
+struct Losses {
+  float kept_in_b = 1;  ///< The chance that a link of A has its image in B.
+  float kept_in_a = 1;
+  /// The weights of the possibilities that a row, or a column, is none of those on offer.
+  float stray_row = 0.02F;
+  float stray_column = 1;
+  float boldness = 0;  ///< Added to every field, to make the most of weak evidence.
+};
+
+/// All that stays the same while a matching grows. The links must outlive it.
+class Terrain {
+ public:
+  /// Collective.
+  Terrain(const Machine& where, const Links& first, const Links& second, PairBonus pair_bonus = {},
+          Sight sight = Sight::near);
+
+  [[nodiscard]] const ColumnGraph& b() const { return *b_; }
+
+  Machine machine;
+  GraphSide a;
+  LargeVector<Profile> profiles;  ///< Of the owned rows.
+  ProfileModel profile_model;
+  MarkAgreement agreement;
+  PairBonus bonus;
+  Losses expected_noise;
+  float closure = 0;
+
+ private:
+  std::unique_ptr<ColumnGraph> b_;
+};
+
+}  // namespace fovea::matching
