@@ -1,0 +1,135 @@
+#include "fovea/matching/match.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/command.hpp"
+#include "cli/graph_options.hpp"
+#include "cli/solver_options.hpp"
+#include "fovea/matching/knowledge_files.hpp"
+#include "fovea/matching/match_summary.hpp"
+#include "fovea/matching/matches_file.hpp"
+#include "fovea/matching/pairs_file.hpp"
+
+namespace fovea::cli {
+namespace {
+
+class MatchCommand final : public Command {
+ public:
+  void declare(Options& options) override {
+    using matching::Objective;
+    constexpr int most_candidates = 1000;
+    options.input("A", a_path_, "the first graph");
+    options.input("B", b_path_, "the second graph");
+    options.output("output", output_, "where to write the matches; standard output without it");
+    options.choice("objective", options_.objective,
+                   {{"likelihood", Objective::likelihood},
+                    {"overlap", Objective::overlap},
+                    {"min-weight", Objective::min_weight},
+                    {"product", Objective::product}},
+                   "the likeliest correspondence, or the highest sum over conserved edges of 1, "
+                   "the smaller weight or the weights' product");
+    options.add("top", "K", top_, "write up to K candidates for each node, with a column rank")
+        .between(1, most_candidates);
+    add_effort(options, options_.effort);
+    add_seed(options, options_.seed);
+
+    options.group("What is known");
+    options.file("seeds", seeds_path_, "pairs that are kept as given, with the columns a and b");
+    options.file("prior", prior_path_, "how alike pairs are, with the columns a, b and score");
+    options.file("attributes", "FILE_A FILE_B", attribute_paths_,
+                 "each graph's nodes, with columns of numbers or categories");
+    options.file("start", start_path_, "a matching to improve, with the columns a and b");
+    options.file("truth", truth_path_, "the true pairs, used only to report the accuracy")
+        .incidental();
+
+    add_graph_options(options, reading_);
+    add_attention(options, options_.attention);
+    options.group("Across ranks");
+    options
+        .add("whole-limit", "N", options_.whole_limit,
+             "every rank holds a pair whole if each graph has at most N nodes and 128 N edges")
+        .at_least(0);
+    options
+        .add("ranks-per-node", "N", options_.ranks_per_node,
+             "let only N ranks share memory, to imitate more nodes; 0 for all of a node")
+        .at_least(0)
+        .incidental();
+  }
+
+  void execute(Run& run) override {
+    options_.top = top_.value_or(1);
+    const NamedGraph a = load_salted(run, a_path_, 0);
+    const NamedGraph b = load_salted(run, b_path_, 1);
+    const matching::Knowledge knowledge = read_knowledge(run, a, b);
+    std::optional<matching::Pairs> truth;
+    if (!truth_path_.empty()) {
+      const auto timer = run.phase("read");
+      truth = matching::read_truth(truth_path_, a, b);
+      for (const std::string& note : truth->notes) run.note(note);
+    }
+    if (!run.admit(matching::memory_to_match(a.graph, b.graph, options_))) return;
+
+    // Rounding, scoring and writing take about as long as reading did.
+    run.reserve(run.elapsed() * finishing_share);
+    const auto result = matching::match(a.graph, b.graph, knowledge, options_, run);
+    const auto timer = run.phase("write");
+    matching::write_matches(output_, a, b, result, top_.has_value());
+    matching::summarise(a.graph, b.graph, result, truth ? &truth->partners : nullptr, run);
+  }
+
+ private:
+  static constexpr double finishing_share = 0.6;
+
+  /// Each graph has its own salt, so that shared names say nothing about the answer.
+  NamedGraph load_salted(Run& run, const std::string& path, std::uint64_t which) const {
+    GraphReadOptions reading = reading_;
+    reading.salt = 2 * options_.seed + which;
+    return load_graph(run, path, reading);
+  }
+
+  matching::Knowledge read_knowledge(Run& run, const NamedGraph& a, const NamedGraph& b) const {
+    const auto timer = run.phase("read");
+    std::vector<std::string> notes;
+    const auto pairs_in = [&](const std::string& path) {
+      if (path.empty()) return std::vector<Node>{};
+      matching::Pairs pairs = matching::read_pairs(path, a, b);
+      notes.insert(notes.end(), pairs.notes.begin(), pairs.notes.end());
+      notes.push_back(fmt::format("{}: {} pairs", path, pairs.count));
+      return std::move(pairs.partners);
+    };
+    matching::Knowledge knowledge{.seeds = pairs_in(seeds_path_), .start = pairs_in(start_path_)};
+    if (!prior_path_.empty()) {
+      knowledge.priors = matching::read_priors(prior_path_, a, b, reading_.decimal, notes);
+    }
+    if (!attribute_paths_.empty()) {
+      std::tie(knowledge.attributes_a, knowledge.attributes_b) = matching::read_attributes(
+          attribute_paths_[0], attribute_paths_[1], a, b, reading_.decimal, notes);
+    }
+    for (const std::string& note : notes) run.note(note);
+    return knowledge;
+  }
+
+  std::string a_path_;
+  std::string b_path_;
+  std::string output_;
+  std::string seeds_path_;
+  std::string prior_path_;
+  std::vector<std::string> attribute_paths_;
+  std::string start_path_;
+  std::string truth_path_;
+  std::optional<int> top_;
+  GraphReadOptions reading_;
+  matching::MatchOptions options_;
+};
+
+const Registration<MatchCommand> match_registration({
+    .name = "match",
+    .kind = CommandKind::solver,
+    .summary = "find which node of one graph is which node of another",
+    .description = "Writes, for each node of A, its partner in B and the probability that the "
+                   "partner is right. No known pairs are needed, and node names play no part.",
+    .example = "fovea match a.edges b.edges -o matches.csv",
+});
+
+}  // namespace
+}  // namespace fovea::cli

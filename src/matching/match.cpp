@@ -1,0 +1,132 @@
+#include "fovea/matching/match.hpp"
+
+#include <algorithm>
+
+#include "fovea/core/error.hpp"
+#include "fovea/core/random.hpp"
+#include "matching/exact_copy.hpp"
+#include "matching/pipelines.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr std::int64_t entries_per_whole_node = 256;
+constexpr std::int64_t most_entries_of_a_copy = std::int64_t{1} << 27;
+
+std::int64_t entries_of(const Graph& graph) {
+  return all_sum(graph.comm, graph.offsets.back()) * (graph.directed ? 2 : 1);
+}
+
+bool is_held_whole(const Graph& a, const Graph& b, const MatchOptions& options) {
+  const std::int64_t entries = std::max(entries_of(a), entries_of(b));
+  return std::max(a.nodes(), b.nodes()) <= options.whole_limit &&
+         entries <= entries_per_whole_node * options.whole_limit;
+}
+
+std::uint64_t degree_digest(const Links& links) {
+  std::uint64_t sum = 0;
+  for (Node row = 0; row < links.rows.owned(); ++row) sum += mix(golden_step + links.degree(row));
+  return all_sum(links.comm, sum);
+}
+
+MatchResult as_result(const ExactCopy& copy, int top) {
+  MatchResult result{.partners = copy.partners, .exact_copy = true};
+  for (Node row = 0; row < std::ssize(copy.partners); ++row) {
+    result.confidence.push_back(copy.confidence(row));
+    if (top == 1) continue;
+    for (const Node column : copy.alternatives(row, top - 1)) {
+      result.alternatives.push_back({row, column, copy.confidence(row)});
+    }
+  }
+  return result;
+}
+
+/// Looks for an isomorphism on rank 0, if the degrees allow one.
+std::optional<MatchResult> match_exact_copy(const Task& task) {
+  if (task.clues.has_priors() || degree_digest(task.a) != degree_digest(task.b) ||
+      entries_of(task.graph_a) > most_entries_of_a_copy) {
+    return {};
+  }
+  const auto timer = task.run.phase("exact copy");
+  const LocalProblem problem = gather_problem(task, Gather::to_first_rank);
+  MatchResult whole;
+  if (rank_of(task.a.comm) == 0) {
+    const auto copy =
+        find_exact_copy(problem, {problem.a.bonus_keys, problem.b.bonus_keys, task.options.seed});
+    if (copy) whole = as_result(*copy, task.options.top);
+  }
+  broadcast(task.a.comm, whole.exact_copy);
+  if (!whole.exact_copy) return {};
+  return scatter_result(task, std::move(whole));
+}
+
+void check_sizes(const Graph& a, const Graph& b, const Knowledge& knowledge) {
+  const auto fits = [](const auto& values, std::size_t size) {
+    return values.empty() || values.size() == size;
+  };
+  const auto names_column = [&](Node column) { return column >= no_node && column < b.nodes(); };
+  const auto names_pair = [&](const Prior& prior) {
+    return prior.a >= 0 && prior.a < a.nodes() && prior.b >= 0 && prior.b < b.nodes();
+  };
+  const std::size_t width = knowledge.attributes_a.is_category.size();
+  const bool is_sound = fits(knowledge.seeds, a.rows.owned()) &&
+                        fits(knowledge.start, a.rows.owned()) &&
+                        std::ranges::all_of(knowledge.seeds, names_column) &&
+                        std::ranges::all_of(knowledge.start, names_column) &&
+                        std::ranges::all_of(knowledge.priors, names_pair) &&
+                        knowledge.attributes_a.values.size() == width * a.rows.owned() &&
+                        knowledge.attributes_b.values.size() == width * b.rows.owned();
+  if (any_rank(a.comm, !is_sound)) {
+    throw InputError("the seeds, start, priors or attributes do not fit the two graphs");
+  }
+}
+
+}  // namespace
+
+MatchResult match(const Graph& a, const Graph& b, const Knowledge& knowledge,
+                  const MatchOptions& options, Run& run) {
+  check_sizes(a, b, knowledge);
+  if (options.attention.kind == AttentionKind::rolling) {
+    throw InputError("--attention rolling needs a grid, which a matching does not have");
+  }
+  if (a.nodes() == 0 || b.nodes() == 0) {
+    return {std::vector<Node>(a.rows.owned(), no_node), std::vector<float>(a.rows.owned())};
+  }
+  const auto timer = run.phase("prepare");
+  // An explicit objective is the number that `score_matching` gives, which heeds everything.
+  const bool explicit_objective = options.objective != Objective::likelihood;
+  const LinkKind kind = explicit_objective
+                            ? LinkKind{a.directed || b.directed, a.weighted || b.weighted}
+                            : LinkKind{a.directed && b.directed, a.weighted && b.weighted};
+  const Machine machine{run.comm(), options.ranks_per_node};
+  const Links links_a(a, kind);
+  const Links links_b(b, kind);
+  Clues clues(machine, a, b, knowledge);
+  const Task task{machine, a, b, links_a, links_b, knowledge, clues, options, run};
+
+  if (auto copy = match_exact_copy(task)) return std::move(*copy);
+  return is_held_whole(a, b, options) ? match_whole(task) : match_partitioned(task);
+}
+
+MemoryNeed memory_to_match(const Graph& a, const Graph& b, const MatchOptions& options) {
+  // Bytes, as measured on the arrays that are alive while the matching grows.
+  const double nodes_a = a.nodes();
+  const double nodes_b = b.nodes();
+  const auto entries_a = static_cast<double>(entries_of(a));
+  const auto entries_b = static_cast<double>(entries_of(b));
+  const double per_entry = a.weighted || a.directed ? 26 : 4;
+  const bool alone = size_of(a.comm) == 1;
+  MemoryNeed need{.divided = 190 * nodes_a + 40 * nodes_b + per_entry * (entries_a + entries_b),
+                  .per_node = 50 * nodes_b};
+  if (is_held_whole(a, b, options)) {
+    need.per_rank = 600 * (nodes_a + nodes_b) + 2 * per_entry * (entries_a + entries_b);
+  } else if (!alone) {
+    const double ranks = size_of(a.comm);
+    const double ghosts = std::min(entries_a, nodes_a * (ranks - 1));
+    need.divided += 4 * entries_a + 28 * ghosts;
+    need.per_node += 8 * nodes_b + 4 * entries_b;
+  }
+  return need;
+}
+
+}  // namespace fovea::matching

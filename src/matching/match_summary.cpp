@@ -1,0 +1,70 @@
+#include "fovea/matching/match_summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/matching/score.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr int confidence_bins = 20;
+
+void summarise_confidence(const Graph& a, const MatchResult& result, Run& run) {
+  constexpr double fixed_point = 1 << 20;
+  std::array<std::int64_t, confidence_bins> counts{};
+  std::int64_t sum = 0;
+  for (const float confidence : result.confidence) {
+    ++counts[std::clamp(static_cast<int>(confidence * confidence_bins), 0, confidence_bins - 1)];
+    sum += static_cast<std::int64_t>(confidence * fixed_point);
+  }
+  all_reduce(a.comm, std::span(counts), MPI_SUM);
+  const double mean =
+      static_cast<double>(all_sum(a.comm, sum)) / fixed_point / std::max(1, a.nodes());
+  run.figure("mean_confidence", mean);
+  run.note(fmt::format("mean confidence {:.3f}; {} nodes at 0.95 or more", mean, counts.back()));
+
+  Chart chart{.title = "Confidence", .x_label = "confidence", .bars = true};
+  for (int bin = 0; bin < confidence_bins; ++bin) chart.x.push_back((bin + 0.5) / confidence_bins);
+  chart.curves.emplace_back("nodes", std::vector<double>(counts.begin(), counts.end()));
+  run.chart(std::move(chart));
+}
+
+}  // namespace
+
+void summarise(const Graph& a, const Graph& b, const MatchResult& result,
+               const std::vector<Node>* truth, Run& run) {
+  const Score score = score_matching(a, b, result.partners);
+  run.set_converged(result.converged);
+  run.figure("nodes_a", std::int64_t{a.nodes()});
+  run.figure("nodes_b", std::int64_t{b.nodes()});
+  run.figure("matched", score.matched);
+  run.figure("conserved_edges", score.conserved_edges);
+  run.figure("edge_correctness", score.edge_correctness());
+  run.figure("s3", score.s3());
+  run.figure("min_weight", score.min_weight);
+  run.figure("product", score.product);
+  run.figure("exact_copy", result.exact_copy);
+  run.figure("unrelated", result.unrelated);
+  run.note(fmt::format("matched {} of {} nodes, conserving {} of {} edges ({:.1f}%)", score.matched,
+                       a.nodes(), score.conserved_edges, score.edges,
+                       100 * score.edge_correctness()));
+  summarise_confidence(a, result, run);
+  if (truth != nullptr) {
+    const double share_right = accuracy(a.comm, result.partners, *truth);
+    run.figure("accuracy", share_right);
+    run.note(fmt::format("accuracy {:.4f}", share_right));
+  }
+  if (result.exact_copy) run.note("the graphs are exact copies of each other");
+  if (result.unrelated) {
+    run.warn(
+        "the graphs look unrelated: this matching shares no more than chance would give. "
+        "If they are related, a few known pairs (--seeds) may reveal it");
+  }
+}
+
+}  // namespace fovea::matching

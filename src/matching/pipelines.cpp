@@ -1,0 +1,160 @@
+#include "matching/pipelines.hpp"
+
+#include "matching/alternatives.hpp"
+#include "matching/growth/first_window.hpp"
+#include "matching/growth/search.hpp"
+#include "matching/regions/regions.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr double updates_per_row = 1.5;  // typically, for the progress bar
+constexpr const char* grown_partners = "grown.partners";
+
+/// Counts a round of growth and shows it.
+class GrowthLog {
+ public:
+  GrowthLog(Run& run, Node rows) : run_(run), expected_updates_(updates_per_row * rows) {}
+
+  void add(const Window& window) {
+    run_.count_round();
+    run_.count_updates(std::ssize(window.units));
+    run_.record({{"window", static_cast<double>(window.size)}});
+    updates_ += static_cast<double>(window.size);
+    run_.progress(1 - std::exp(-2 * updates_ / expected_updates_));
+  }
+
+ private:
+  Run& run_;
+  double expected_updates_;
+  double updates_ = 0;
+};
+
+/// On rank 0.
+MatchResult grow_whole(const Task& task, const LocalProblem& problem, const Matching& start) {
+  const auto timer = task.run.phase("grow");
+  if (rank_of(task.a.comm) != 0) return {};
+  const double seconds_for_refining = task.run.has_time_limit() ? task.run.seconds_left() / 3 : 0;
+  GrowthLog log(task.run, problem.a.size());
+  const MatchOptions& options = task.options;
+  return search_growths(problem, start, {options.attention, options.effort, options.seed},
+                        [&](const Window& window) {
+                          log.add(window);
+                          return task.run.seconds_left() > seconds_for_refining;
+                        });
+}
+
+Nuclei nuclei_of(const Task& task, const Terrain& terrain) {
+  Nuclei nuclei{
+      task.knowledge.seeds, task.knowledge.start, {}, [&] { return guess_hubs(terrain); }};
+  for (Node row = 0; row < task.a.rows.owned() && !task.clues.empty(); ++row) {
+    for (const Node column : task.clues.favoured(task.a.rows.first() + row)) {
+      nuclei.hints.push_back({row, column});
+    }
+  }
+  return nuclei;
+}
+
+MatchResult grow_partitioned(const Task& task, const Terrain& terrain) {
+  constexpr float chance_reach = 0.02F;
+  Run& run = task.run;
+  const auto timer = run.phase("grow");
+  GrowthLog log(run, task.a.rows.total());
+  Run::Save save;
+  Growth growth(terrain, task.options.attention, [&](const Window& window) {
+    log.add(window);
+    return run.safe_point(save);
+  });
+  save = [&](CheckpointWriter& checkpoint) { growth.save(checkpoint); };
+  growth.spread(nuclei_of(task, terrain), run.resumed());
+  growth.settle();
+  const bool has_failed = take_census(growth.network()).reach() < chance_reach;
+
+  const auto rounding_timer = run.phase("round");
+  save = {};
+  MatchResult result = growth.round(task.options.top);
+  result.converged = !growth.was_stopped();
+  result.unrelated = has_failed && result.converged;
+  return result;
+}
+
+void save_grown(const Task& task, const MatchResult& grown, CheckpointWriter& checkpoint) {
+  checkpoint.put_slices(grown_partners, grown.partners);
+  checkpoint.put_slices("grown.confidence", grown.confidence);
+  std::vector<Alternative> alternatives = grown.alternatives;
+  for (Alternative& one : alternatives) one.row += task.a.rows.first();
+  checkpoint.put_slices("grown.alternatives", alternatives);
+  checkpoint.put("grown.unrelated", grown.unrelated);
+}
+
+MatchResult load_grown(const Partition& rows, const CheckpointReader& checkpoint) {
+  MatchResult grown{std::vector<Node>(rows.owned()), std::vector<float>(rows.owned())};
+  checkpoint.read_slice(grown_partners, rows.first(), grown.partners);
+  checkpoint.read_slice("grown.confidence", rows.first(), grown.confidence);
+  for (Alternative one : checkpoint.get_array<Alternative>("grown.alternatives")) {
+    if (!rows.owns(one.row)) continue;
+    one.row -= rows.first();
+    grown.alternatives.push_back(one);
+  }
+  grown.unrelated = checkpoint.get<bool>("grown.unrelated");
+  return grown;
+}
+
+bool resumes_after_growth(const Run& run) {
+  return run.resumed() != nullptr && run.resumed()->has(grown_partners);
+}
+
+}  // namespace
+
+MatchResult match_whole(const Task& task) {
+  const LocalProblem problem = gather_problem(task, Gather::to_all);
+  const Matching start = gather_pairs(task, task.knowledge.start, Gather::to_all);
+  const MatchResult grown = resumes_after_growth(task.run)
+                                ? load_grown(task.a.rows, *task.run.resumed())
+                                : scatter_result(task, grow_whole(task, problem, start));
+  calibrate_clues(task, grown);
+  const bool keeps_start = start_scores_higher(task, grown.partners);
+  Refinement refined =
+      refine(problem, keeps_start ? start : gather_pairs(task, grown.partners, Gather::to_all),
+             task.refine_options(), task.run,
+             [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
+  MatchResult whole{.partners = std::move(refined.partner),
+                    .confidence = std::move(refined.confidence),
+                    .unrelated = refined.unrelated,
+                    .converged = refined.converged};
+  for (const RunnerUp& one : refined.runners_up) {
+    whole.alternatives.push_back({one.row, one.column, one.probability});
+  }
+  return scatter_result(task, std::move(whole));
+}
+
+MatchResult match_partitioned(const Task& task) {
+  PairBonus bonus;
+  if (!task.clues.empty()) {
+    bonus = [&](Node row, Node column) { return task.clues(task.a.rows.first() + row, column); };
+  }
+  const Terrain terrain(task.machine, task.a, task.b, bonus);
+  const MatchResult grown = resumes_after_growth(task.run)
+                                ? load_grown(task.a.rows, *task.run.resumed())
+                                : grow_partitioned(task, terrain);
+  MatchResult result = grown;
+  const bool wants_more =
+      task.options.effort != Effort::fast || task.options.objective != Objective::likelihood;
+  if (wants_more && grown.converged) {
+    calibrate_clues(task, grown);
+    refine_regions(task, terrain, result,
+                   [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
+  }
+  const auto is_seed = [](Node column) { return column != no_node; };
+  if (!any_rank(task.a.comm, std::ranges::any_of(task.knowledge.seeds, is_seed)) &&
+      start_scores_higher(task, result.partners)) {
+    for (Node row = 0; row < task.a.rows.owned(); ++row) {
+      if (result.partners[row] != task.knowledge.start[row]) result.confidence[row] = 0;
+    }
+    result.partners = task.knowledge.start;
+    tidy_alternatives(result, task.options.top);
+  }
+  return result;
+}
+
+}  // namespace fovea::matching

@@ -1,0 +1,72 @@
+#include "matching/regions/doubt.hpp"
+
+#include <algorithm>
+
+#include "fovea/core/petsc_vector.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr float beyond_doubt = 0.99F;
+constexpr float least_closure_for_twins = 0.01F;
+constexpr Node largest_twin_degree = 128;
+
+/// Whether the row would keep nearly all of its conserved links at a neighbour's column. Two such
+/// rows confirm each other whichever way round they are, so growth is sure of them.
+bool has_linked_twin(const Terrain& terrain, Node row, std::span<const Node> partners,
+                     std::vector<Node>& conserved) {
+  const ColumnGraph& b = terrain.b();
+  const Node own = partners[row];
+  if (terrain.a.links.degree(row) > largest_twin_degree) return false;
+  conserved.clear();
+  for (const Node neighbour : terrain.a.matrix.columns_of(row)) {
+    if (std::ranges::binary_search(b[own], partners[neighbour]))
+      conserved.push_back(partners[neighbour]);
+  }
+  const int allowed = conserved.size() >= 4 ? 1 : 0;
+  return std::ranges::any_of(conserved, [&](Node other) {
+    if (std::abs(b.degree(other) - b.degree(own)) > 2 + b.degree(own) / 4) return false;
+    int lost = 0;
+    return std::ranges::all_of(conserved, [&](Node column) {
+      return column == other || std::ranges::binary_search(b[other], column) || ++lost <= allowed;
+    });
+  });
+}
+
+}  // namespace
+
+std::vector<char> entangled_rows(const Task& task, const Terrain& terrain,
+                                 const MatchResult& grown) {
+  const GraphMatrix& matrix = terrain.a.matrix;
+  const Node rows = task.a.rows.owned();
+  std::vector<char> doubtful(rows);
+  for (Node row = 0; row < rows; ++row)
+    doubtful[row] = grown.confidence[row] < beyond_doubt ? 1 : 0;
+
+  if (terrain.closure >= least_closure_for_twins) {
+    std::vector<Node> partners = grown.partners;
+    partners.resize(matrix.local_size());
+    matrix.ghosts().all().refresh(std::span(partners));
+    std::vector<Node> scratch;
+    for (Node row = 0; row < rows; ++row) {
+      if (doubtful[row] == 0 && has_linked_twin(terrain, row, partners, scratch)) doubtful[row] = 1;
+    }
+  }
+  for (Node row = 0; row < std::ssize(task.knowledge.seeds); ++row) {
+    if (task.knowledge.seeds[row] != no_node) doubtful[row] = 0;
+  }
+  // An explicit objective wants every edge that can be had.
+  if (task.options.objective != Objective::likelihood) return doubtful;
+
+  const Vector marked = make_vector(task.a.comm, rows);
+  const Vector marked_neighbours = make_vector(task.a.comm, rows);
+  std::ranges::copy(doubtful, WriteView(marked.get()).begin());
+  check(MatMult(matrix.as_petsc().get(), marked.get(), marked_neighbours.get()));
+  const ReadView counts(marked_neighbours.get());
+  for (Node row = 0; row < rows; ++row) {
+    if (counts[row] == 0) doubtful[row] = 0;
+  }
+  return doubtful;
+}
+
+}  // namespace fovea::matching

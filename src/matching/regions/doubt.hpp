@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "matching/growth/terrain.hpp"
+#include "matching/task.hpp"
+
+namespace fovea::matching {
+
+/// Marks the owned rows that growth may have got wrong in a way that it cannot judge: doubtful rows
+/// with a doubtful neighbour, which may all be wrong together. A doubtful row among sure ones has
+/// an exact field already. Collective.
+[[nodiscard]] std::vector<char> entangled_rows(const Task& task, const Terrain& terrain,
+                                               const MatchResult& grown);
+
+}  // namespace fovea::matching

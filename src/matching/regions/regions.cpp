@@ -1,0 +1,200 @@
+#include "matching/regions/regions.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "matching/alternatives.hpp"
+#include "matching/regions/cut.hpp"
+#include "matching/regions/doubt.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr Node regions_per_batch = 128;  // between two chances to save, if there are few ranks
+constexpr const char* regions_done = "regions.done";
+
+/// What a region says of one of its open rows. Ids are global.
+struct Finding {
+  Node row;
+  Node column;
+  float probability;
+  std::int32_t is_partner;
+};
+
+/// A region as a problem of its own. Its nodes are numbered in the order of their global ids.
+class RegionProblem {
+ public:
+  RegionProblem(const Task& task, const Terrain& terrain, const Regions& regions, Node region)
+      : rows_(members_of(regions.a, region)), columns_(members_of(regions.b, region)) {
+    // Only a settled pair with links to open nodes in both graphs can be conserved with.
+    const auto all_rows = rows_;
+    std::erase_if(rows_, [&](const Member& one) {
+      return !one.is_open && place_of(columns_, one.partner) == no_node;
+    });
+    std::erase_if(columns_, [&](const Member& one) {
+      return !one.is_open && place_of(all_rows, one.partner) == no_node;
+    });
+    problem.a = graph_of(task.a, terrain.a.degrees, rows_, regions.a, region);
+    problem.b = graph_of(task.b, terrain.b().degrees, columns_, regions.b, region);
+    problem.directed = task.a.directed;
+    for (const Member& row : rows_) {
+      start.push_back(place_of(columns_, row.partner));
+      problem.pinned.push_back(row.is_open ? no_node : start.back());
+    }
+    task.clues.add_to(problem, ids_of(rows_), ids_of(columns_));
+  }
+
+  void report(const Refinement& refined, std::vector<Finding>& findings) const {
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      if (!rows_[row].is_open) continue;
+      const Node place = refined.partner[row];
+      findings.push_back({rows_[row].node, place == no_node ? no_node : columns_[place].node,
+                          refined.confidence[row], 1});
+    }
+    for (const RunnerUp& one : refined.runners_up) {
+      if (rows_[one.row].is_open)
+        findings.push_back({rows_[one.row].node, columns_[one.column].node, one.probability, 0});
+    }
+  }
+
+  LocalProblem problem;
+  Matching start;
+
+ private:
+  static std::vector<Member> members_of(const RegionSide& side, Node region) {
+    const auto range = std::ranges::equal_range(side.members, region, {}, &Member::region);
+    return {range.begin(), range.end()};
+  }
+
+  static Node place_of(std::span<const Member> members, Node node) {
+    const auto at = std::ranges::lower_bound(members, node, {}, &Member::node);
+    return at != members.end() && at->node == node ? static_cast<Node>(at - members.begin())
+                                                   : no_node;
+  }
+
+  static std::vector<Node> ids_of(std::span<const Member> members) {
+    std::vector<Node> ids(members.size());
+    std::ranges::transform(members, ids.begin(), &Member::node);
+    return ids;
+  }
+
+  static LinkGraph graph_of(const Links& whole, const DegreeTable& degrees,
+                            std::span<const Member> members, const RegionSide& side, Node region) {
+    std::vector<MemberLink> links;
+    const auto range = std::ranges::equal_range(side.links, region, {}, &MemberLink::region);
+    for (auto link = range.begin(); link != range.end(); ++link) {
+      const Node from = place_of(members, link->from);
+      const Node to = place_of(members, link->to);
+      if (to == no_node) continue;
+      links.push_back({region, from, to, link->weights});
+      if (!members[to].is_open)
+        links.push_back({region, to, from, {link->weights.in, link->weights.out}});
+    }
+    std::ranges::sort(links, {},
+                      [](const MemberLink& link) { return std::pair(link.from, link.to); });
+
+    LinkGraph graph{.whole_size = whole.rows.total(), .whole_links = degrees.ends()};
+    graph.offsets.resize(members.size() + 1);
+    for (const MemberLink& link : links) {
+      ++graph.offsets[link.from + 1];
+      graph.neighbours.push_back(link.to);
+      if (whole.has_weights) graph.weights.push_back(link.weights);
+    }
+    std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
+    for (const Member& member : members) {
+      graph.whole_degrees.push_back(member.degree);
+      if (whole.has_loops) graph.loops.push_back(member.loop);
+    }
+    return graph;
+  }
+
+  std::vector<Member> rows_;
+  std::vector<Member> columns_;
+};
+
+/// Whether the open rows are one tangle that spans the graph, as when growth has failed.
+bool spans_the_graph(const Terrain& terrain, std::span<const char> open) {
+  constexpr float percolating_degree = 3;
+  const Links& a = terrain.a.links;
+  std::int64_t ends = 0;
+  for (Node row = 0; row < a.rows.owned(); ++row) ends += open[row] != 0 ? a.degree(row) : 0;
+  return 2 * all_sum(a.comm, ends) > terrain.a.degrees.ends() &&
+         terrain.a.degrees.mean() > percolating_degree;
+}
+
+/// Where much is in doubt, each row gets less, so that the time stays near that of growth.
+double budget_for(const Regions& regions, Node rows) {
+  constexpr double least = 0.05;
+  const double fully_served = 10'000 + 0.01 * rows;
+  return std::clamp(fully_served / static_cast<double>(regions.open_rows + 1), least, 1.0);
+}
+
+void apply(const Task& task, std::span<const Finding> findings, MatchResult& result) {
+  const Partition& rows = task.a.rows;
+  Outbox<Finding> outbox(rows.ranks());
+  for (const Finding& finding : findings) outbox[rows.owner(finding.row)].push_back(finding);
+  std::vector<char> revised(rows.owned());
+  std::vector<Alternative> alternatives;
+  for (const Finding& finding : exchange(task.a.comm, outbox)) {
+    const Node row = finding.row - rows.first();
+    revised[row] = 1;
+    if (finding.is_partner == 0) {
+      alternatives.push_back({row, finding.column, finding.probability});
+    } else {
+      result.partners[row] = finding.column;
+      result.confidence[row] = finding.probability;
+    }
+  }
+  std::erase_if(result.alternatives, [&](const Alternative& one) { return revised[one.row] != 0; });
+  result.alternatives.insert(result.alternatives.end(), alternatives.begin(), alternatives.end());
+  tidy_alternatives(result, task.options.top);
+}
+
+}  // namespace
+
+void refine_regions(const Task& task, const Terrain& terrain, MatchResult& result,
+                    const Run::Save& save_context) {
+  Run& run = task.run;
+  const auto timer = run.phase("regions");
+  const auto open = entangled_rows(task, terrain, result);
+  if (spans_the_graph(terrain, open)) return;
+  const Regions regions = cut_regions(task, terrain.b(), result.partners, open);
+  RefineOptions options = task.refine_options();
+  options.budget = budget_for(regions, task.a.rows.total());
+
+  const int rank = rank_of(run.comm());
+  const int ranks = size_of(run.comm());
+  Node done = 0;
+  std::vector<Finding> findings;
+  if (run.resumed() != nullptr && run.resumed()->has(regions_done)) {
+    done = run.resumed()->get<Node>(regions_done);
+    findings = run.resumed()->get_array<Finding>("regions.findings");
+    std::erase_if(findings, [&](const Finding& finding) { return !task.a.rows.owns(finding.row); });
+  }
+  const auto save = [&](CheckpointWriter& checkpoint) {
+    save_context(checkpoint);
+    checkpoint.put(regions_done, done);
+    checkpoint.put_slices("regions.findings", findings);
+  };
+  bool converged = true;
+  while (done < regions.count && run.safe_point(save)) {
+    const Node end = std::min(regions.count, done + std::max(regions_per_batch, 4 * ranks));
+    for (Node region = done; region < end && run.seconds_left() > 0; ++region) {
+      if (region % ranks != rank) continue;
+      const RegionProblem part(task, terrain, regions, region);
+      Run alone(MPI_COMM_SELF, {.time_limit = run.seconds_left()});
+      const Refinement refined = refine(part.problem, part.start, options, alone);
+      part.report(refined, findings);
+      converged = converged && refined.converged;
+      run.progress(static_cast<double>(region + 1) / regions.count);
+    }
+    done = end;
+  }
+  apply(task, findings, result);
+  result.converged =
+      !any_rank(run.comm(), !converged || done < regions.count || run.seconds_left() <= 0);
+  run.figure("regions", std::int64_t{regions.count});
+  run.figure("rows_in_regions", regions.open_rows);
+}
+
+}  // namespace fovea::matching

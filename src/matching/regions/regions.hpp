@@ -1,0 +1,15 @@
+#pragma once
+
+#include "matching/growth/terrain.hpp"
+#include "matching/task.hpp"
+
+namespace fovea::matching {
+
+/// Stages 2 and 3 for a partitioned pair: each doubtful region goes to one rank, which repairs and
+/// settles it with its surroundings held still. Collective.
+/// @param[in,out] result What growth found for the owned rows.
+/// @param save_context Adds to each checkpoint what the caller needs to come back here.
+void refine_regions(const Task& task, const Terrain& terrain, MatchResult& result,
+                    const Run::Save& save_context);
+
+}  // namespace fovea::matching

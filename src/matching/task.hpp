@@ -1,0 +1,43 @@
+#pragma once
+
+#include "fovea/matching/match.hpp"
+#include "matching/clues/clues.hpp"
+#include "matching/links.hpp"
+#include "matching/refine/refine.hpp"
+
+namespace fovea::matching {
+
+/// One call of `match`, with its inputs in the form that all stages share.
+struct Task {
+  Machine machine;
+  const Graph& graph_a;
+  const Graph& graph_b;
+  const Links& a;
+  const Links& b;
+  const Knowledge& knowledge;
+  Clues& clues;
+  const MatchOptions& options;
+  Run& run;
+
+  [[nodiscard]] RefineOptions refine_options() const {
+    return {options.objective, options.effort, options.seed, options.top};
+  }
+};
+
+/// The whole pair, on every rank or on rank 0 alone. Collective.
+[[nodiscard]] LocalProblem gather_problem(const Task& task, Gather to);
+
+/// A column for each row of A on all ranks, from each rank's own; empty if no rank has any.
+[[nodiscard]] Matching gather_pairs(const Task& task, std::span<const Node> owned, Gather to);
+
+/// Each rank's rows of an answer that rank 0 holds whole. Collective.
+[[nodiscard]] MatchResult scatter_result(const Task& task, MatchResult whole);
+
+/// The user's starting matching instead of `found`, if it scores higher on an explicit objective.
+/// Collective; both are for the owned rows.
+[[nodiscard]] bool start_scores_higher(const Task& task, std::span<const Node> found);
+
+/// Lets the clues learn from the confident rows of a first answer for the owned rows. Collective.
+void calibrate_clues(const Task& task, const MatchResult& first);
+
+}  // namespace fovea::matching
