@@ -31,8 +31,8 @@ mv "$result" "$work/unbroken"
 [[ -f $work/saved ]] || die "the run wrote no checkpoint"
 rm "$work/saved"
 
-kills=0 within_save=0 finished=0
-for ((turn = 1; kills < wanted || finished == 0 || ${broken:-0}; ++turn)); do
+kills=0 within_save=0 finished=0 broken=0
+for ((turn = 1; kills < wanted || broken; ++turn)); do
   set_launcher "${rank_counts[turn % ${#rank_counts[@]}]}"
   before=$(last_save)
   setsid "${launcher[@]}" "$FOVEA" "${command[@]}" </dev/null &
@@ -40,10 +40,12 @@ for ((turn = 1; kills < wanted || finished == 0 || ${broken:-0}; ++turn)); do
   if ((kills < wanted)); then
     while alive && [[ $(last_save) == "$before" ]]; do sleep 0.01; done
     sleep "$(((RANDOM * 32768 + RANDOM) % longest_stretch))e-3"
-    pkill -KILL -s "$job" || true
   fi
   status=0
-  wait "$job" 2>/dev/null || status=$?
+  {
+    ((kills == wanted)) || pkill -KILL -s "$job" || true
+    wait "$job" || status=$?
+  } 2>/dev/null # without the shell's own notice of the kill
   job=
   broken=$((status == 128 + 9))
   if ((broken)); then
