@@ -52,13 +52,8 @@ set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 # One static library a room, which links only the rooms below it.
 function(fovea_room room)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${room}/*.cpp)
-  if(sources)
-    add_library(fovea_${room} STATIC ${sources})
-    target_link_libraries(fovea_${room} PUBLIC ${ARGN} PRIVATE $<BUILD_INTERFACE:fovea_settings>)
-  else()
-    add_library(fovea_${room} INTERFACE)
-    target_link_libraries(fovea_${room} INTERFACE ${ARGN})
-  endif()
+  add_library(fovea_${room} STATIC ${sources})
+  target_link_libraries(fovea_${room} PUBLIC ${ARGN} PRIVATE $<BUILD_INTERFACE:fovea_settings>)
   set(fovea_rooms ${fovea_rooms} ${room} PARENT_SCOPE)
 endfunction()
 

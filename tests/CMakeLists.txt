@@ -42,6 +42,16 @@ if(FOVEA_PROGRAM)
     fovea_test(cli_${name} 1 bash ${script} $<TARGET_FILE:fovea_program>)
   endforeach()
 
+  file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*.cpp)
+  foreach(example ${examples})
+    cmake_path(GET example STEM name)
+    add_executable(example_${name} ${example})
+    set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name}
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+    target_link_libraries(example_${name} PRIVATE fovea::fovea)
+    fovea_test(example_${name} 2 ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:example_${name}>)
+  endforeach()
+
   file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
   foreach(page ${pages})
     cmake_path(GET page STEM name)

@@ -45,7 +45,11 @@ long launched_size() {
 /// on one node does not need. The user's own settings win.
 void skip_network_setup() {
   if (launched_size() != from_environment({"OMPI_COMM_WORLD_LOCAL_SIZE"}, 1)) return;
-  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  if (from_environment({"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}, -1) < 0) {
+    setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+    // Without a daemon, all lone processes would share one folder and remove it under each other.
+    setenv("OMPI_MCA_orte_create_session_dirs", "0", 0);
+  }
   if (std::getenv("OMPI_MCA_mtl") == nullptr) setenv("OMPI_MCA_pml", "ob1", 0);
 }
 

@@ -43,6 +43,15 @@ void add_effort(Options& options, Effort& effort) {
                  "how much work to spend");
 }
 
+void add_window(Options& options, AttentionOptions& attention) {
+  options
+      .custom(
+          "window", "SIZE", "real neurons at a time: a count, a percentage, or auto",
+          [&attention](const std::string& word) { set_window(attention, word); },
+          [&attention] { return Option::Words{show_window(attention)}; })
+      .is_numeric = true;
+}
+
 void add_attention(Options& options, AttentionOptions& attention) {
   options.group("Attention");
   options.choice("attention", attention.kind,
@@ -51,12 +60,7 @@ void add_attention(Options& options, AttentionOptions& attention) {
                   {"jumping", AttentionKind::jumping},
                   {"rolling", AttentionKind::rolling}},
                  "how the window of real neurons moves");
-  options
-      .custom(
-          "window", "SIZE", "real neurons at a time: a count, a percentage, or auto",
-          [&attention](const std::string& word) { set_window(attention, word); },
-          [&attention] { return Option::Words{show_window(attention)}; })
-      .is_numeric = true;
+  add_window(options, attention);
   options.add("windows", "N", attention.windows, "windows of that size; 0 leaves it to the solver")
       .at_least(0);
   options.choice("benefit", attention.benefit,

@@ -12,6 +12,7 @@ namespace fovea::cli {
 
 void add_seed(Options& options, std::uint64_t& seed);
 void add_effort(Options& options, Effort& effort);
+void add_window(Options& options, AttentionOptions& attention);
 
 /// Starts the heading "Attention", under which a command may add options of its own.
 void add_attention(Options& options, AttentionOptions& attention);
