@@ -89,7 +89,7 @@ class LearnCommand final : public Command {
         "optimizer", training_.optimizer,
         {{"lm", levenberg_marquardt}, {"lbfgs", lbfgs}, {"adam", adam}, {"descent", descent}},
         "without it, lm for small networks and lbfgs for large ones");
-    options.add("rate", "R", training_.rate, "of adam (0.01 without it) and descent (0.1)")
+    options.add("rate", "R", training_.rate, "of adam (0.01 without it) and descent (1)")
         .above(0);
     options.add("starts", "N", training_.starts, "random networks to try; up to 16 without it")
         .between(1, kMostStarts);

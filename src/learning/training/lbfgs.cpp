@@ -32,11 +32,11 @@ class TaoRound {
     Tao tao = nullptr;
     check(TaoCreate(PETSC_COMM_SELF, &tao));
     tao_.reset(tao);
-    check(TaoSetType(tao, TAOLMVM));
+    check(TaoSetType(tao, TAOBQNLS));
     check(TaoSetSolution(tao, solution_.get()));
     check(TaoSetObjectiveAndGradient(tao, nullptr, evaluate, this));
     check(TaoSetConvergenceTest(tao, after_iteration, this));
-    check(TaoLMVMRecycle(tao, PETSC_TRUE));
+    check(TaoSetRecycleHistory(tao, PETSC_TRUE));
     Mat history = nullptr;
     check(TaoGetLMVMMatrix(tao, &history));
     check(MatLMVMSetHistorySize(history, static_cast<PetscInt>(lbfgs_history(size_))));

@@ -87,7 +87,7 @@ void set_pace(Recipe& recipe) {
     double pace;
     std::size_t patience;
   };
-  constexpr std::array<Habits, 4> kHabits{{{1e-2, 30}, {0, 200}, {1e-2, 400}, {0.1, 400}}};
+  constexpr std::array<Habits, 4> kHabits{{{1e-2, 30}, {0, 200}, {1e-2, 400}, {1, 400}}};
   const Habits& habits = kHabits.at(static_cast<std::size_t>(recipe.optimizer));
   recipe.first_pace = recipe.options.rate.value_or(habits.pace);
   recipe.patience = habits.patience;
