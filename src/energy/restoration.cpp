@@ -17,7 +17,9 @@ namespace {
 constexpr double smoothing_per_noise = 0.7;
 constexpr double edge_per_smoothing = 0.25;
 constexpr double inpainting_edge = 0.04;
-constexpr double image_tolerance = 1e-5;  // in differences between neighbours
+// In steps of a sample. A known pixel's error is below its force, but a hole's grows with its area.
+constexpr double denoising_tolerance = 0.03;
+constexpr double inpainting_tolerance = 0.0025;
 
 enum class PixelRole : std::uint8_t { hole, known, held };
 
@@ -104,8 +106,8 @@ Restoration::Result Restoration::restore(RelaxOptions options, Run& run) const {
   const double weight = smoothing_ / edge_;
   const SumOfTerms energy(neighbours_, ImageTerms{weight, edge_, data, roles});
   options.neuron = Neuron(NeuronKind::linear);
-  if (!options.tolerance)
-    options.tolerance = weight * tolerance_for(options.effort, image_tolerance);
+  const double tolerance = holes_.empty() ? denoising_tolerance : weight * inpainting_tolerance;
+  if (!options.tolerance) options.tolerance = tolerance_for(options.effort, tolerance / white);
   Relaxed relaxed = relax(energy, layout_, data, options, run);
 
   const auto phase = run.phase("write");

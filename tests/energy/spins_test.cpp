@@ -84,7 +84,7 @@ TEST(Spins, AMergeIsAtLeastAsGoodAsBothStates) {
     spins::Spins merged = spins::replica(replicas, 0);
     const spins::Spins other = spins::replica(replicas, lane);
     EXPECT_NEAR(glass.energy(other), energies[lane], 1e-3);
-    spins::merge(glass, merged, other);
+    spins::merge(glass, merged, replicas, std::array{lane}, [] { return true; });
     EXPECT_LT(glass.energy(merged), std::min(energies[0], energies[lane]) - 1e-3);
   }
 }
@@ -113,7 +113,7 @@ TEST(Spins, PartitionedSweepsAndMergesAreThoseOfOneRank) {
       spins::Replicas replicas = glass.random_replicas(1);
       for (int k = 0; k < 5; ++k) glass.sweep(replicas, 0.4, mix(k));
       spins::Spins best = spins::replica(replicas, 3);
-      spins::merge(glass, best, spins::replica(replicas, 9));
+      spins::merge(glass, best, replicas, std::array{9, 4}, [] { return true; });
       glass.descend(best);
       return std::pair(glass.energy(best),
                        all_gather(comm, std::span(best).first(glass.rows().owned())));

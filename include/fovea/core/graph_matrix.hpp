@@ -39,6 +39,8 @@ class GraphMatrix {
   [[nodiscard]] std::span<const Node> columns_of(Node row) const {
     return columns_.subspan(offsets_[row], offsets_[row + 1] - offsets_[row]);
   }
+  /// Empty if all are 1.
+  [[nodiscard]] std::span<const double> weights() const { return weights_; }
   [[nodiscard]] double weight(std::int64_t entry) const {
     return weights_.empty() ? 1.0 : weights_[entry];
   }

@@ -50,7 +50,7 @@ class FirstOrderAnneal final : public Anneal {
         attend_one_sweep(network_, glass_.comm(), options_.attention,
                          [this](const Window& window) { watch_(window, network_.outputs()); });
     for (Node row = 0; row < std::ssize(inputs); ++row) {
-      replicas[row] = inputs[row] < 0 ? std::numeric_limits<Lanes>::max() : 0;
+      replicas[row] = inputs[row] < 0 ? all_lanes : 0;
     }
     glass_.couplings().ghosts().all().refresh(std::span(replicas));
     return {options_.dwell, attended * options_.dwell};

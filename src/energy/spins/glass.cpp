@@ -19,7 +19,7 @@ constexpr int most_descent_sweeps = 100;
 constexpr int cost_bin_shift = 21;
 constexpr int cost_bins = 1 << (31 - cost_bin_shift);
 constexpr float smallest_cost = 1e-5F;  // less is rounding error
-constexpr Node rows_sampled_per_chunk = 8192;
+constexpr double rows_sampled = 1 << 16;
 
 }  // namespace
 
@@ -107,8 +107,9 @@ std::array<double, lane_count> Glass::energies(const Replicas& replicas) const {
 double Glass::temperature_at_rate(const Replicas& replicas, double rate) const {
   std::vector<std::int64_t> counts(cost_bins);
   for_each_chunk([&](Node first, Node end) {
-    // The middle of a large chunk, since rows may be in the order of their degrees.
-    const Node margin = std::max(0, end - first - rows_sampled_per_chunk) / 2;
+    // The middle of each chunk, since rows may be in the order of their degrees.
+    const double left_out = std::max(0.0, 1 - rows_sampled / rows().total());
+    const auto margin = static_cast<Node>(left_out * (end - first - 1) / 2);
     for_each_force(replicas, first + margin, end - margin, [&](Node row, const float* forces) {
       for (int lane = 0; lane < lane_count; ++lane) {
         const float cost = 2.0F * static_cast<float>(spin_in(replicas[row], lane)) * forces[lane];
@@ -157,6 +158,13 @@ Spins replica(const Replicas& replicas, int lane) {
   std::ranges::transform(replicas, spins.begin(),
                          [lane](Lanes lanes) { return spin_in(lanes, lane); });
   return spins;
+}
+
+Replicas copies_of(const Spins& spins) {
+  Replicas replicas(spins.size());
+  std::ranges::transform(spins, replicas.begin(),
+                         [](int spin) { return spin < 0 ? all_lanes : 0; });
+  return replicas;
 }
 
 }  // namespace fovea::spins

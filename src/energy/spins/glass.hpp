@@ -20,7 +20,7 @@ using Replicas = LargeVector<Lanes>;
 /// the ghosts fresh.
 class Glass {
  public:
-  /// @param couplings Without loops; it must outlive this.
+  /// @param couplings Weighted and without loops; it must outlive this.
   /// @param chunk Ranks own whole chunks of this many rows.
   Glass(const Graph& couplings, LargeVector<double> fields, Node chunk);
 
@@ -88,5 +88,6 @@ class Glass {
 };
 
 [[nodiscard]] Spins replica(const Replicas& replicas, int lane);
+[[nodiscard]] Replicas copies_of(const Spins& spins);
 
 }  // namespace fovea::spins

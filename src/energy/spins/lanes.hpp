@@ -13,6 +13,7 @@ inline constexpr int lane_count = 16;
 
 /// One spin in every replica: bit r is set where replica r has -1.
 using Lanes = std::uint16_t;
+inline constexpr Lanes all_lanes = 0xffff;
 
 [[nodiscard]] inline int spin_in(Lanes lanes, int lane) { return 1 - 2 * (lanes >> lane & 1); }
 

@@ -5,73 +5,87 @@
 namespace fovea::spins {
 namespace {
 
-/// The regions in which a state differs from another.
+/// The regions of one chunk in which a state differs from another.
 class Regions {
  public:
-  Regions(const Glass& glass, Spins& best)
+  Regions(const Glass& glass, Spins& best, Node first, Node end)
       : glass_(glass),
-        best_(best),
-        agreed_(best.size()),
-        unvisited_(best.size()),
-        queue_(std::min(glass.chunk(), glass.rows().owned()) + 1) {}
+        first_(first),
+        best_(std::span(best).subspan(first, end - first)),
+        agreed_(best_.size()),
+        unvisited_(best_.size()),
+        queue_(best_.size() + 1) {}
 
-  void flip_gaining(const Spins& other, int sign) {
+  void flip_gaining(const Replicas& others, int lane, int sign) {
+    const Lanes* other = others.data() + first_;
     for (std::size_t k = 0; k < best_.size(); ++k) {
-      unvisited_[k] = best_[k] != sign * other[k] ? 1 : 0;
-      agreed_[k] = static_cast<std::int8_t>(best_[k] * (1 - unvisited_[k]));
+      const int differs = best_[k] != sign * spin_in(other[k], lane) ? 1 : 0;
+      unvisited_[k] = differs;
+      agreed_[k] = static_cast<std::int8_t>(best_[k] * (1 - differs));
     }
-    glass_.for_each_chunk([this](Node first, Node end) {
-      for (Node row = first; row < end; ++row) {
-        if (unvisited_[row] != 0) visit_region(row, first, end - first);
-      }
-    });
-    glass_.couplings().ghosts().all().refresh(std::span(best_));
+    const auto end = unvisited_.end();
+    for (auto next = unvisited_.begin(); (next = std::find(next, end, 1)) != end;) {
+      visit_region(static_cast<Node>(next - unvisited_.begin()));
+    }
   }
 
  private:
   // Whether a neighbour differs is a coin toss, so the search avoids branching on it.
-  void visit_region(Node start, Node first, unsigned length) {
-    const GraphMatrix& couplings = glass_.couplings();
-    const std::int8_t* agreed = agreed_.data();
-    std::uint8_t* unvisited = unvisited_.data();
-    Node* queue = queue_.data();
-    unsigned size = 0;
-    unsigned leaves_chunk = 0;
+  void visit_region(Node start) {
+    const std::span<const std::int64_t> offsets = glass_.couplings().offsets().subspan(first_);
+    const std::span<const Node> columns = glass_.couplings().columns();
+    const std::span<const double> weights = glass_.couplings().weights();
+    const std::span<const double> fields = glass_.fields().subspan(first_);
+    const std::span<const std::int8_t> agreed = agreed_;
+    const std::span<std::uint16_t> unvisited = unvisited_;
+    const std::span<Node> queue = queue_;
+    const Node first = first_;
+    std::size_t size = 0;
+    bool at_border = false;
     double gain = 0;
     queue[size++] = start;
     unvisited[start] = 0;
-    for (unsigned next = 0; next < size; ++next) {
+    for (std::size_t next = 0; next < size; ++next) {
       const Node row = queue[next];
-      const double outside = couplings.sum_row(row, [&](Node other, double weight) {
-        if (static_cast<unsigned>(other - first) < length) {
-          queue[size] = other;
-          size += unvisited[other];
-          unvisited[other] = 0;
-        } else {
-          leaves_chunk |= static_cast<unsigned>(agreed[other] == 0);
+      double outside = fields[row];
+      for (auto entry = offsets[row]; entry < offsets[row + 1]; ++entry) {
+        const auto other = static_cast<unsigned>(columns[entry] - first);
+        if (other >= agreed.size()) {
+          at_border = true;
+          continue;
         }
-        return weight * agreed[other];
-      });
-      gain += best_[row] * (outside + glass_.fields()[row]);
+        outside += weights[entry] * agreed[other];
+        queue[size] = static_cast<Node>(other);
+        size += unvisited[other];
+        unvisited[other] = 0;
+      }
+      gain += best_[row] * outside;
     }
-    if (gain < 0 || leaves_chunk != 0) return;
-    for (const Node row : std::span(queue, size))
-      best_[row] = static_cast<std::int8_t>(-best_[row]);
+    if (gain < 0 || at_border) return;
+    for (const Node row : queue.first(size)) best_[row] = static_cast<std::int8_t>(-best_[row]);
   }
 
   const Glass& glass_;
-  Spins& best_;
-  Spins agreed_;  ///< 0 where the two differ.
-  LargeVector<std::uint8_t> unvisited_;
+  Node first_;
+  std::span<std::int8_t> best_;
+  std::vector<std::int8_t> agreed_;       ///< 0 where the two differ.
+  std::vector<std::uint16_t> unvisited_;  ///< Not bytes, whose stores might change anything.
   std::vector<Node> queue_;
 };
 
 }  // namespace
 
-void merge(const Glass& glass, Spins& best, const Spins& other) {
-  Regions regions(glass, best);
-  regions.flip_gaining(other, 1);
-  regions.flip_gaining(other, -1);
+void merge(const Glass& glass, Spins& best, const Replicas& others, std::span<const int> lanes,
+           const std::function<bool()>& go_on) {
+  glass.for_each_chunk([&](Node first, Node end) {
+    Regions regions(glass, best, first, end);
+    for (const int lane : lanes) {
+      if (!go_on()) return;
+      regions.flip_gaining(others, lane, 1);
+      regions.flip_gaining(others, lane, -1);
+    }
+  });
+  glass.couplings().ghosts().all().refresh(std::span(best));
 }
 
 }  // namespace fovea::spins

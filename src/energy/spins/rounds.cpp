@@ -109,7 +109,7 @@ class Rounds {
   void combine(Candidate& kept, Candidate other, MPI_Comm comm) const {
     if (other.energy <= kept.energy) std::swap(other, kept);
     if (!has_time(comm)) return;
-    merge(glass_, kept.spins, other.spins);
+    merge(glass_, kept.spins, copies_of(other.spins), std::array{0}, [] { return true; });
     kept.energy = glass_.energy(kept.spins);
   }
 
@@ -128,11 +128,8 @@ class Rounds {
   }
 
   void begin_leg(const Leg& leg, std::uint64_t key, const Spins& from) {
-    Batch& batch = batch_.emplace(Batch{make_anneal(leg, key), glass_.random_replicas(key), key});
-    if (!leg.reheats) return;
-    std::ranges::transform(from, batch.replicas.begin(), [](int spin) {
-      return spin < 0 ? std::numeric_limits<Lanes>::max() : 0;
-    });
+    batch_ = {make_anneal(leg, key), leg.reheats ? copies_of(from) : glass_.random_replicas(key),
+              key};
   }
 
   std::unique_ptr<Anneal> make_anneal(const Leg& leg, std::uint64_t key) {
@@ -179,10 +176,8 @@ class Rounds {
     std::iota(lanes.begin(), lanes.end(), 0);
     std::ranges::stable_sort(lanes, {}, [&](int lane) { return energies[lane]; });
     Candidate candidate{replica(replicas, lanes.front())};
-    for (const int lane : std::span(lanes).subspan(1)) {
-      if (!has_time(glass_.comm())) break;
-      merge(glass_, candidate.spins, replica(replicas, lane));
-    }
+    merge(glass_, candidate.spins, replicas, std::span(lanes).subspan(1),
+          [this] { return has_time(MPI_COMM_SELF); });
     candidate.energy = glass_.energy(candidate.spins);
     score.mean_energy = std::reduce(energies.begin(), energies.end()) / lane_count;
     finishing_ = run_.elapsed() - start;
