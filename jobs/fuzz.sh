@@ -9,7 +9,8 @@ check_usage 0 "$@"
 seconds=${1:-600}
 readers=("${@:2}")
 ((${#readers[@]})) ||
-  readers=(auto edges snap konect gset mtx metis dimacs leda sif pajek graphml gml petsc table qaplib)
+  readers=(auto edges snap konect gset mtx metis dimacs leda sif pajek graphml gml petsc
+    table qaplib image terms)
 
 folder=$root/build-fuzz
 CC=clang CXX=clang++ cmake -S "$root/tests/fuzz" -B "$folder" --log-level=WARNING \

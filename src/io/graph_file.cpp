@@ -10,7 +10,7 @@
 namespace fovea {
 namespace {
 
-void list_named_edge(const NamedEdge& edge, const std::string& origin, Listing& listing) {
+void list_named_edge(const NamedEdge& edge, const std::string& origin, GraphListing& listing) {
   if (edge.source.empty() || (edge.source + edge.target).find('\0') != std::string::npos) {
     throw InputError(origin, "a name may be neither empty nor hold a zero byte");
   }
@@ -33,7 +33,7 @@ NamedGraph read_graph(MPI_Comm comm, const std::string& path, const GraphReadOpt
 NamedGraph make_named_graph(MPI_Comm comm, std::span<const NamedEdge> edges,
                             const GraphReadOptions& options) {
   const std::string origin = "edge list";
-  Listing listing(options.salt);
+  GraphListing listing(options.salt);
   agree(comm, [&] {
     listing.reserve(edges.size());
     for (const NamedEdge& edge : edges) list_named_edge(edge, origin, listing);

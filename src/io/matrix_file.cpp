@@ -8,12 +8,12 @@
 namespace fovea {
 
 MatrixFile read_matrix(MPI_Comm comm, const std::string& path, std::int64_t slice_threshold) {
-  Listing listing(0);
+  GraphListing listing(0);
   const auto parse = [&](TextSource& source) {
     const bool binary = is_petsc_binary(source.ahead());
     parse_graph(source, {.format = binary ? GraphFormat::petsc : GraphFormat::mtx}, listing);
   };
-  const auto forget = [&] { listing = Listing(0); };
+  const auto forget = [&] { listing = GraphListing(0); };
   settle_listing(comm, path, read_in_slices(comm, path, parse, forget, slice_threshold), listing);
   if (listing.lower.count > 0 && listing.upper.count > 0) {
     throw InputError(path, std::max(listing.lower.line, listing.upper.line),

@@ -1,5 +1,8 @@
 // Feeds arbitrary bytes to the reader that FOVEA_FUZZ_READER names: a graph format, "auto",
-// "table" or "qaplib". Anything but a sound result or an InputError is a fault.
+// "table", "qaplib", "image" or "terms". Anything but a sound result or an InputError is a fault.
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +11,9 @@
 #include <stdexcept>
 
 #include "fovea/core/error.hpp"
+#include "fovea/io/image.hpp"
 #include "fovea/io/qaplib.hpp"
+#include "fovea/io/term_file.hpp"
 #include "io/graph/listing.hpp"
 
 namespace fovea {
@@ -35,7 +40,7 @@ void fuzz_graph(TextSource& source, GraphFormat format) {
   constexpr std::int64_t most_assembled_nodes = 10000;  // more would only slow the search
   GraphReadOptions options = options_for(source.ahead());
   options.format = format;
-  Listing listing(0);
+  GraphListing listing(0);
   parse_graph(source, options, listing);
   settle_listing(MPI_COMM_SELF, source.path(), 0, listing);
   if (listing.declared.nodes > most_assembled_nodes) return;
@@ -73,7 +78,26 @@ void fuzz_qaplib(TextSource& source) {
   require(read_qap_solution(source, instance).assignment.location.size() == 2);
 }
 
+void fuzz_image(TextSource& source) {
+  const Image image = read_image(source);
+  require(image.samples.size() == image.pixels() * image.channels);
+}
+
+/// This reader opens its file itself, so it gets one in memory.
+void fuzz_terms(TextSource& source) {
+  static const int file = memfd_create("input", 0);
+  const std::string_view text = source.ahead();
+  require(ftruncate(file, 0) == 0 && pwrite(file, text.data(), text.size(), 0) == std::ssize(text));
+  const TermFormat format = inspect_terms(source).format.value_or(TermFormat::coo);
+  const TermFile found = read_terms(MPI_COMM_SELF, "/dev/fd/" + std::to_string(file), format);
+  for (const Edge& term : found.terms.edges) {
+    require(std::min(term.from, term.to) >= 0 && std::max(term.from, term.to) < found.variables);
+  }
+}
+
 std::function<void(TextSource&)> reader_named(const std::string& name) {
+  if (name == "image") return fuzz_image;
+  if (name == "terms") return fuzz_terms;
   if (name == "table") return fuzz_table;
   if (name == "qaplib") return fuzz_qaplib;
   for (const auto& known : graph_format_names()) {

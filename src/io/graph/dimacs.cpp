@@ -4,7 +4,7 @@
 namespace fovea {
 namespace {
 
-void read_problem_line(Tokenizer& words, Listing& listing) {
+void read_problem_line(Tokenizer& words, GraphListing& listing) {
   words.next_line();
   if (words.peek() != "p")
     words.fail("expected a line 'p edge N M', found " + excerpt(words.rest()));
@@ -24,7 +24,7 @@ void read_problem_line(Tokenizer& words, Listing& listing) {
 
 }  // namespace
 
-void parse_dimacs(TextSource& source, const GraphReadOptions& /*options*/, Listing& listing) {
+void parse_dimacs(TextSource& source, const GraphReadOptions& /*options*/, GraphListing& listing) {
   Tokenizer words(source, "c");
   read_problem_line(words, listing);
   const std::string edge_mark = listing.declared.direction == Stated::directed ? "a" : "e";

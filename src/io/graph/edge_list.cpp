@@ -43,7 +43,7 @@ std::optional<std::string> attribute_value(Fields pieces, const std::string& key
 
 class EdgeListParser {
  public:
-  EdgeListParser(TextSource& source, const GraphReadOptions& options, Listing& listing)
+  EdgeListParser(TextSource& source, const GraphReadOptions& options, GraphListing& listing)
       : source_(source),
         listing_(listing),
         is_konect_(listing.declared.format == GraphFormat::konect),
@@ -152,7 +152,7 @@ class EdgeListParser {
   }
 
   TextSource& source_;
-  Listing& listing_;
+  GraphListing& listing_;
   bool is_konect_;
   Opening opening_;
   std::string weight_key_;
@@ -162,7 +162,7 @@ class EdgeListParser {
 
 }  // namespace
 
-void parse_edge_list(TextSource& source, const GraphReadOptions& options, Listing& listing) {
+void parse_edge_list(TextSource& source, const GraphReadOptions& options, GraphListing& listing) {
   EdgeListParser(source, options, listing).parse();
 }
 

@@ -60,7 +60,7 @@ void count_facts(const Graph& graph, GraphFacts& facts) {
 /// Turns what the assembly found into errors and notes. Every method is collective.
 class Verdict {
  public:
-  Verdict(const std::string& path, const Listing& listing, const EdgeCensus& census,
+  Verdict(const std::string& path, const GraphListing& listing, const EdgeCensus& census,
           const GraphReadOptions& options, NamedGraph& result)
       : path_(path), listing_(listing), census_(census), options_(options), result_(result) {}
 
@@ -157,7 +157,7 @@ class Verdict {
   [[noreturn]] void fail(std::string_view cause) const { throw InputError(path_, cause); }
 
   const std::string& path_;
-  const Listing& listing_;
+  const GraphListing& listing_;
   const EdgeCensus& census_;
   const GraphReadOptions& options_;
   NamedGraph& result_;
@@ -165,7 +165,7 @@ class Verdict {
 
 }  // namespace
 
-NamedGraph finish_graph(MPI_Comm comm, const std::string& path, Listing listing,
+NamedGraph finish_graph(MPI_Comm comm, const std::string& path, GraphListing listing,
                         const GraphReadOptions& options) {
   const Declaration& declared = listing.declared;
   if (declared.columns >= 0 && declared.columns != declared.nodes) {

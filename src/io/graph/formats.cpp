@@ -46,7 +46,7 @@ std::vector<std::pair<std::string, GraphFormat>> graph_format_names() {
 
 std::string format_name(GraphFormat format) { return std::string(known_format(format).name); }
 
-void parse_graph(TextSource& source, const GraphReadOptions& options, Listing& listing) {
+void parse_graph(TextSource& source, const GraphReadOptions& options, GraphListing& listing) {
   const bool is_given = options.format != GraphFormat::automatic;
   listing.declared.format = is_given ? options.format : detect_graph_format(source);
   const KnownFormat& known = known_format(listing.declared.format);

@@ -10,7 +10,7 @@ namespace {
 
 class GmlParser {
  public:
-  GmlParser(TextSource& source, const GraphReadOptions& options, Listing& listing)
+  GmlParser(TextSource& source, const GraphReadOptions& options, GraphListing& listing)
       : source_(source),
         lexer_(source),
         wanted_(options.weight),
@@ -142,14 +142,14 @@ class GmlParser {
   TextSource& source_;
   GmlLexer lexer_;
   const std::string& wanted_;
-  Listing& listing_;
+  GraphListing& listing_;
   NodeIds ids_;
   std::string key_;
 };
 
 }  // namespace
 
-void parse_gml(TextSource& source, const GraphReadOptions& options, Listing& listing) {
+void parse_gml(TextSource& source, const GraphReadOptions& options, GraphListing& listing) {
   GmlParser(source, options, listing).parse();
 }
 

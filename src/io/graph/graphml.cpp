@@ -26,7 +26,7 @@ std::string_view attribute(Attributes attributes, std::string_view name) {
 
 class GraphmlParser {
  public:
-  GraphmlParser(TextSource& source, const GraphReadOptions& options, Listing& listing)
+  GraphmlParser(TextSource& source, const GraphReadOptions& options, GraphListing& listing)
       : source_(source), options_(options), listing_(listing), edges_(listing), ids_(listing) {
     if (!xml_) throw std::bad_alloc();
     XML_SetUserData(xml_.get(), this);
@@ -190,7 +190,7 @@ class GraphmlParser {
 
   TextSource& source_;
   const GraphReadOptions& options_;
-  Listing& listing_;
+  GraphListing& listing_;
   MixedEdges edges_;
   NodeIds ids_;
   // Expat loads nothing external, and limits the growth of entities itself.
@@ -213,7 +213,7 @@ class GraphmlParser {
 
 }  // namespace
 
-void parse_graphml(TextSource& source, const GraphReadOptions& options, Listing& listing) {
+void parse_graphml(TextSource& source, const GraphReadOptions& options, GraphListing& listing) {
   GraphmlParser(source, options, listing).parse();
 }
 

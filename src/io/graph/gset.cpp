@@ -4,7 +4,7 @@
 
 namespace fovea {
 
-void parse_gset(TextSource& source, const GraphReadOptions& /*options*/, Listing& listing) {
+void parse_gset(TextSource& source, const GraphReadOptions& /*options*/, GraphListing& listing) {
   Tokenizer words(source, "#%");
   words.next_line();
   read_sizes(words, listing, std::ssize("1 1 1"));

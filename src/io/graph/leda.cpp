@@ -24,7 +24,7 @@ std::int64_t read_leda_count(Tokenizer& words, std::string_view what, std::int64
   return count;
 }
 
-void read_leda_nodes(Tokenizer& words, Listing& listing) {
+void read_leda_nodes(Tokenizer& words, GraphListing& listing) {
   const std::int64_t first = read_leda_count(words, "-1, -2 or a node count", -2);
   listing.declared.direction = first == -1 ? Stated::directed : Stated::undirected;
   // Files without the line were written for directed graphs, but are used for both kinds.
@@ -45,7 +45,7 @@ void read_leda_nodes(Tokenizer& words, Listing& listing) {
 
 }  // namespace
 
-void parse_leda(TextSource& source, const GraphReadOptions& options, Listing& listing) {
+void parse_leda(TextSource& source, const GraphReadOptions& options, GraphListing& listing) {
   Tokenizer words(source, "#");
   words.next_line();
   if (words.peek() != "LEDA.GRAPH")

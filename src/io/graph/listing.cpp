@@ -4,13 +4,13 @@
 
 namespace fovea {
 
-void Listing::reserve(std::size_t expected_edges) {
+void GraphListing::reserve(std::size_t expected_edges) {
   // Memory that is never touched costs nothing, while outgrowing it costs a copy.
   names.flush();
   list.edges.reserve(expected_edges + expected_edges / 4);
 }
 
-void Listing::mirror(std::size_t index, double factor) {
+void GraphListing::mirror(std::size_t index, double factor) {
   const Edge edge = list.edges[index];
   if (edge.from == edge.to) return;
   const bool has_weight = index < list.weights.size();
@@ -18,7 +18,7 @@ void Listing::mirror(std::size_t index, double factor) {
   if (has_weight || factor != 1) weigh(factor * (has_weight ? list.weights[index] : 1));
 }
 
-void Listing::declare_nodes(const TextSource& source, std::int64_t nodes, std::int64_t edges) {
+void GraphListing::declare_nodes(const TextSource& source, std::int64_t nodes, std::int64_t edges) {
   if (nodes > most_nodes) source.fail(too_many_nodes);
   if ((nodes - most_isolated_nodes) / 2 > edges) {
     source.fail(fmt::format("{} nodes are declared for {}: the limit is {} nodes without an edge",
@@ -27,7 +27,7 @@ void Listing::declare_nodes(const TextSource& source, std::int64_t nodes, std::i
   declared.nodes = nodes;
 }
 
-void Listing::label(const TextSource& source, StringList given, StringList otherwise) {
+void GraphListing::label(const TextSource& source, StringList given, StringList otherwise) {
   NameTable distinct(0);
   bool complete = true;
   for (std::size_t k = 0; k < given.size(); ++k) {
@@ -45,7 +45,7 @@ void Listing::label(const TextSource& source, StringList given, StringList other
   }
 }
 
-void Listing::note(const TextSource& source, std::string_view text) {
+void GraphListing::note(const TextSource& source, std::string_view text) {
   notes.push_back(fmt::format("{}: {}", source.path(), text));
 }
 

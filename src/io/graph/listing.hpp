@@ -46,9 +46,9 @@ struct Count {
 
 /// One rank's share of a graph file as a parser leaves it: nothing is merged yet. Ends of edges
 /// are either numbers from 0, below `declared.nodes`, or numbers that `names` gives out.
-class Listing {
+class GraphListing {
  public:
-  explicit Listing(std::uint64_t salt) : names(salt) {}
+  explicit GraphListing(std::uint64_t salt) : names(salt) {}
 
   void reserve(std::size_t expected_edges);
 
@@ -104,16 +104,16 @@ class Listing {
 };
 
 /// Collective. Parses the file, agrees on its declaration and notes, and checks its counts.
-[[nodiscard]] Listing read_listing(MPI_Comm comm, const std::string& path,
-                                   const GraphReadOptions& options);
+[[nodiscard]] GraphListing read_listing(MPI_Comm comm, const std::string& path,
+                                        const GraphReadOptions& options);
 
 /// The two halves of `read_listing`, of which only the second is collective.
-void parse_graph(TextSource& source, const GraphReadOptions& options, Listing& listing);
+void parse_graph(TextSource& source, const GraphReadOptions& options, GraphListing& listing);
 void settle_listing(MPI_Comm comm, const std::string& path, std::int64_t lines_before,
-                    Listing& listing);
+                    GraphListing& listing);
 
 /// Collective. Gives the nodes their ids, merges repeats and mirrors, and reports on that.
-[[nodiscard]] NamedGraph finish_graph(MPI_Comm comm, const std::string& path, Listing listing,
+[[nodiscard]] NamedGraph finish_graph(MPI_Comm comm, const std::string& path, GraphListing listing,
                                       const GraphReadOptions& options);
 
 }  // namespace fovea

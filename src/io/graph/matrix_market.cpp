@@ -10,7 +10,7 @@ enum class Symmetry { general, symmetric, skew };
 
 class MatrixMarketParser {
  public:
-  MatrixMarketParser(TextSource& source, Listing& listing)
+  MatrixMarketParser(TextSource& source, GraphListing& listing)
       : source_(source), words_(source, "%"), listing_(listing), declared_(listing.declared) {}
 
   void parse() {
@@ -113,7 +113,7 @@ class MatrixMarketParser {
 
   TextSource& source_;
   Tokenizer words_;
-  Listing& listing_;
+  GraphListing& listing_;
   Declaration& declared_;
   bool dense_ = false;
   bool pattern_ = false;
@@ -123,7 +123,7 @@ class MatrixMarketParser {
 }  // namespace
 
 void parse_matrix_market(TextSource& source, const GraphReadOptions& /*options*/,
-                         Listing& listing) {
+                         GraphListing& listing) {
   MatrixMarketParser(source, listing).parse();
 }
 

@@ -16,7 +16,7 @@ struct RowShape {
   bool edge_weights = false;
 };
 
-RowShape read_metis_header(Tokenizer& words, Listing& listing) {
+RowShape read_metis_header(Tokenizer& words, GraphListing& listing) {
   constexpr std::int64_t most_node_weights = 1000;
   words.next_line();
   read_sizes(words, listing, std::ssize("1 1"));
@@ -34,7 +34,7 @@ RowShape read_metis_header(Tokenizer& words, Listing& listing) {
           .edge_weights = code % 10 == 1};
 }
 
-void read_metis_row(Tokenizer& words, RowShape shape, Listing& listing) {
+void read_metis_row(Tokenizer& words, RowShape shape, GraphListing& listing) {
   const std::int64_t row = listing.rows++;
   if (!words.has_word()) return;
   if (row >= most_nodes) words.fail(too_many_nodes);
@@ -47,7 +47,7 @@ void read_metis_row(Tokenizer& words, RowShape shape, Listing& listing) {
 }
 
 /// Whether there are edges between the rows that were read, and all are listed both ways.
-bool is_mirrored_so_far(const Listing& listing) {
+bool is_mirrored_so_far(const GraphListing& listing) {
   std::uint64_t balance = 0;
   bool any = false;
   for (const Edge& edge : listing.list.edges) {
@@ -60,14 +60,14 @@ bool is_mirrored_so_far(const Listing& listing) {
 
 }  // namespace
 
-void parse_metis(TextSource& source, const GraphReadOptions& /*options*/, Listing& listing) {
+void parse_metis(TextSource& source, const GraphReadOptions& /*options*/, GraphListing& listing) {
   Tokenizer words(source, "%");
   const RowShape shape = read_metis_header(words, listing);
   source.start_slice();
   while (words.next_line_or_empty()) read_metis_row(words, shape, listing);
 }
 
-void join_metis_slices(MPI_Comm comm, const std::string& path, Listing& listing) {
+void join_metis_slices(MPI_Comm comm, const std::string& path, GraphListing& listing) {
   const std::int64_t before = sum_before(comm, listing.rows);
   const std::int64_t filled =
       all_max(comm, listing.filled_rows > 0 ? before + listing.filled_rows : 0);
@@ -86,7 +86,7 @@ void join_metis_slices(MPI_Comm comm, const std::string& path, Listing& listing)
 bool fits_metis(const TextSource& source) {
   TextSource text = source.preview();
   Tokenizer words(text, "%");
-  Listing listing(0);
+  GraphListing listing(0);
   std::set<std::int64_t> degrees;
   try {
     const RowShape shape = read_metis_header(words, listing);

@@ -10,7 +10,7 @@ namespace fovea {
 /// Adds edges to a listing for formats in which each may be directed or not.
 class MixedEdges {
  public:
-  explicit MixedEdges(Listing& listing) : listing_(listing) {}
+  explicit MixedEdges(GraphListing& listing) : listing_(listing) {}
 
   void add(std::int64_t from, std::int64_t to, bool directed) {
     listing_.add_numbered(from, to);
@@ -27,7 +27,7 @@ class MixedEdges {
   }
 
  private:
-  Listing& listing_;
+  GraphListing& listing_;
   std::vector<bool> directed_;
 };
 

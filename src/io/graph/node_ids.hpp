@@ -11,7 +11,7 @@ namespace fovea {
 /// come first, so ids are numbered as they are met and checked at the end.
 class NodeIds {
  public:
-  explicit NodeIds(Listing& listing) : listing_(listing) {}
+  explicit NodeIds(GraphListing& listing) : listing_(listing) {}
 
   void add_node(std::string_view id, std::string_view label, std::int64_t line);
 
@@ -24,7 +24,7 @@ class NodeIds {
  private:
   void number_waiting_ends();
 
-  Listing& listing_;
+  GraphListing& listing_;
   NameTable table_{0};
   StringList ids_;
   StringList labels_;

@@ -16,7 +16,7 @@ void renumber(LargeVector<Edge>& edges, const LargeVector<Node>& ids) {
   for (Edge& edge : edges) edge = {ids[edge.from], ids[edge.to]};
 }
 
-void enter_labels(Listing& listing) {
+void enter_labels(GraphListing& listing) {
   LargeVector<Node> numbers(listing.labels.size());
   for (std::size_t k = 0; k < numbers.size(); ++k)
     listing.names.request(listing.labels[k], &numbers[k]);
@@ -25,7 +25,7 @@ void enter_labels(Listing& listing) {
 }
 
 /// Enters each number that this rank's edges use as a name, and a share of all the others.
-void enter_numbers(MPI_Comm comm, Listing& listing) {
+void enter_numbers(MPI_Comm comm, GraphListing& listing) {
   const auto request = [&](Node number, Node* destination) {
     const fmt::format_int name(listing.declared.first_number + number);
     listing.names.request({name.data(), name.size()}, destination);
@@ -57,7 +57,8 @@ std::optional<std::string> plain_spelling(std::string_view name) {
   return plain == name ? std::nullopt : std::optional(plain);
 }
 
-void note_two_spellings(const NameDirectory& directory, const std::string& path, Listing& listing) {
+void note_two_spellings(const NameDirectory& directory, const std::string& path,
+                        GraphListing& listing) {
   StringList odd;
   StringList plain;
   for (std::size_t place = 0; place < directory.sorted_keys.size(); ++place) {
@@ -87,7 +88,7 @@ void note_two_spellings(const NameDirectory& directory, const std::string& path,
 
 }  // namespace
 
-NodeNames number_nodes(MPI_Comm comm, const std::string& path, Listing& listing,
+NodeNames number_nodes(MPI_Comm comm, const std::string& path, GraphListing& listing,
                        bool keep_numbering) {
   const Declaration& declared = listing.declared;
   const bool is_named = declared.nodes < 0;

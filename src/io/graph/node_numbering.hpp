@@ -5,7 +5,7 @@
 namespace fovea {
 
 /// Collective. Puts node ids in place of the listing's own numbers, and uses up its names.
-[[nodiscard]] NodeNames number_nodes(MPI_Comm comm, const std::string& path, Listing& listing,
+[[nodiscard]] NodeNames number_nodes(MPI_Comm comm, const std::string& path, GraphListing& listing,
                                      bool keep_numbering);
 
 }  // namespace fovea

@@ -9,7 +9,7 @@ namespace {
 
 class PajekParser {
  public:
-  PajekParser(TextSource& source, Listing& listing)
+  PajekParser(TextSource& source, GraphListing& listing)
       : source_(source), words_(source, "%"), listing_(listing), edges_(listing) {}
 
   void parse() {
@@ -121,7 +121,7 @@ class PajekParser {
 
   TextSource& source_;
   Tokenizer words_;
-  Listing& listing_;
+  GraphListing& listing_;
   MixedEdges edges_;
   Section section_ = Section::none;
   bool directed_ = false;
@@ -133,7 +133,7 @@ class PajekParser {
 
 }  // namespace
 
-void parse_pajek(TextSource& source, const GraphReadOptions& /*options*/, Listing& listing) {
+void parse_pajek(TextSource& source, const GraphReadOptions& /*options*/, GraphListing& listing) {
   PajekParser(source, listing).parse();
 }
 

@@ -7,7 +7,7 @@
 
 namespace fovea {
 
-using Parser = void(TextSource& source, const GraphReadOptions& options, Listing& listing);
+using Parser = void(TextSource& source, const GraphReadOptions& options, GraphListing& listing);
 
 Parser parse_edge_list;  ///< Also CSV, SNAP and KONECT.
 Parser parse_gset;
@@ -31,6 +31,6 @@ inline constexpr int deepest_nesting = 200;
 [[nodiscard]] bool is_petsc_binary(std::string_view opening);
 
 /// Collective. Turns each slice's row numbers into those of the file.
-void join_metis_slices(MPI_Comm comm, const std::string& path, Listing& listing);
+void join_metis_slices(MPI_Comm comm, const std::string& path, GraphListing& listing);
 
 }  // namespace fovea

@@ -26,7 +26,8 @@ std::int64_t big_endian(std::string_view bytes, std::size_t offset, std::size_t 
 
 class PetscBinaryParser {
  public:
-  PetscBinaryParser(TextSource& source, Listing& listing) : source_(source), listing_(listing) {
+  PetscBinaryParser(TextSource& source, GraphListing& listing)
+      : source_(source), listing_(listing) {
     // The scalars' width shows only in the file's length, so all of it is read first.
     constexpr std::size_t piece = 1 << 16;
     std::size_t size = 0;
@@ -157,7 +158,7 @@ class PetscBinaryParser {
   }
 
   TextSource& source_;
-  Listing& listing_;
+  GraphListing& listing_;
   LargeVector<char> bytes_;
   std::size_t next_ = 0;
   std::size_t index_width_ = 4;
@@ -171,7 +172,8 @@ bool is_petsc_binary(std::string_view opening) {
   return object == matrix_class || object == vector_class;
 }
 
-void parse_petsc_binary(TextSource& source, const GraphReadOptions& /*options*/, Listing& listing) {
+void parse_petsc_binary(TextSource& source, const GraphReadOptions& /*options*/,
+                        GraphListing& listing) {
   PetscBinaryParser(source, listing).parse();
 }
 

@@ -12,7 +12,7 @@ Count over_all_slices(MPI_Comm comm, Count mine, std::int64_t lines_before) {
           all_min(comm, mine.count > 0 ? mine.line + lines_before : INT64_MAX)};
 }
 
-void check_entry_count(const std::string& path, std::int64_t found, Listing& listing) {
+void check_entry_count(const std::string& path, std::int64_t found, GraphListing& listing) {
   const std::int64_t declared = listing.declared.entries;
   const GraphFormat format = listing.declared.format;
   if (found > 0 && listing.declared.opening_counts == found - 1) {
@@ -39,7 +39,7 @@ void check_entry_count(const std::string& path, std::int64_t found, Listing& lis
 }  // namespace
 
 void settle_listing(MPI_Comm comm, const std::string& path, std::int64_t lines_before,
-                    Listing& listing) {
+                    GraphListing& listing) {
   broadcast(comm, listing.declared);
   broadcast_strings(comm, listing.notes);
   listing.lines.shift(lines_before);
@@ -55,11 +55,11 @@ void settle_listing(MPI_Comm comm, const std::string& path, std::int64_t lines_b
   check_entry_count(path, listing.entries, listing);
 }
 
-Listing read_listing(MPI_Comm comm, const std::string& path, const GraphReadOptions& options) {
-  Listing listing(options.salt);
+GraphListing read_listing(MPI_Comm comm, const std::string& path, const GraphReadOptions& options) {
+  GraphListing listing(options.salt);
   const std::int64_t lines_before = read_in_slices(
       comm, path, [&](TextSource& source) { parse_graph(source, options, listing); },
-      [&] { listing = Listing(options.salt); }, options.slice_threshold);
+      [&] { listing = GraphListing(options.salt); }, options.slice_threshold);
   settle_listing(comm, path, lines_before, listing);
   return listing;
 }

@@ -3,7 +3,7 @@
 
 namespace fovea {
 
-void parse_sif(TextSource& source, const GraphReadOptions& /*options*/, Listing& listing) {
+void parse_sif(TextSource& source, const GraphReadOptions& /*options*/, GraphListing& listing) {
   const bool tabbed = source.ahead().find('\t') != std::string_view::npos;
   source.start_slice();
   listing.reserve(source.expected_lines());
