@@ -1,5 +1,7 @@
 """The accuracy that symmetric nodes allow on a pair of graphs, however good the matcher is."""
 
+from array import array
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +12,20 @@ Whole = npt.NDArray[np.int64]
 Hashes = npt.NDArray[np.uint64]
 
 
-def read_graph(path: Path) -> tuple[Whole, sparse.csr_matrix]:
-    """Sorted names and the weight matrix. Only the weighted pairs of the benchmark are directed."""
-    rows = np.loadtxt(path, dtype=np.int64, comments=("#", "%"), ndmin=2)
-    names, ends = np.unique(rows[:, :2].ravel(), return_inverse=True)
-    weighted = rows.shape[1] > 2
-    weights = rows[:, 2] if weighted else np.ones(len(rows), dtype=np.int64)
-    matrix = sparse.csr_matrix((weights, (ends[0::2], ends[1::2])), shape=(len(names),) * 2)
-    return names, matrix if weighted else matrix + matrix.T
+def read_graph(path: Path) -> tuple[dict[str, int], sparse.csr_matrix]:
+    """Each name's row, and the weight matrix. In the benchmark, weighted means directed."""
+    index: dict[str, int] = {}
+    numbers = array("q")
+    with path.open() as lines:
+        for line in lines:
+            if not line.startswith(("#", "%")):
+                source, target, *weight = line.split()
+                numbers.append(index.setdefault(source, len(index)))
+                numbers.append(index.setdefault(target, len(index)))
+                numbers.append(int(weight[0]) if weight else 1)
+    rows, columns, weights = np.reshape(numbers, (-1, 3)).T
+    matrix = sparse.csr_matrix((weights, (rows, columns)), shape=(len(index),) * 2)
+    return index, matrix if weight else matrix + matrix.T
 
 
 def scrambled(values: Hashes) -> Hashes:
@@ -42,11 +50,12 @@ def class_sizes(matrix: sparse.csr_matrix) -> Whole:
         classes = len(sizes)
 
 
+@cache
 def ceiling(folder: Path) -> float:
     """No guess among k like nodes, in either graph, is right more than once in k times."""
-    truth = np.loadtxt(folder / "truth.csv", dtype=np.int64, delimiter=",", skiprows=1, ndmin=2)
+    truth = [line.split(",") for line in (folder / "truth.csv").read_text().split()[1:]]
     sizes = []
     for column, side in enumerate("ab"):
-        names, matrix = read_graph(folder / f"{side}.edges")
-        sizes.append(class_sizes(matrix)[np.searchsorted(names, truth[:, column])])
+        index, matrix = read_graph(folder / f"{side}.edges")
+        sizes.append(class_sizes(matrix)[[index[pair[column]] for pair in truth]])
     return float(np.mean(1 / np.maximum(*sizes)))

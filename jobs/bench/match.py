@@ -123,7 +123,7 @@ def run_faq(pair: Path) -> Figures:
     for names, matrix in graphs:
         order = random.permutation(size)
         padding = (0, size - len(names))
-        labels.append(np.pad(names, padding, constant_values=-1)[order].astype(str))
+        labels.append(np.array([*names, *[""] * padding[1]])[order])
         matrices.append(np.pad(matrix.toarray(), padding)[np.ix_(order, order)].astype(float))
     start = time.perf_counter()
     result = quadratic_assignment(*matrices, method="faq", options={"maximize": True})

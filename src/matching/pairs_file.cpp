@@ -7,6 +7,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/table.hpp"
+#include "matching/table_nodes.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -23,11 +24,6 @@ struct StatedPairs {
   std::vector<std::size_t> rows;
   std::vector<PairClaim> claims;
 };
-
-[[noreturn]] void fail_unknown(const Table& table, std::size_t row, std::size_t column) {
-  table.fail(row, fmt::format("the {} graph has no node {}", column == 0 ? "first" : "second",
-                              excerpt(table.text(row, column))));
-}
 
 StatedPairs stated_pairs(const Table& table, const NamedGraph& a, const NamedGraph& b) {
   const auto in_a = a.names.find(table.column(0));

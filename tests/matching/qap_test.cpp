@@ -1,10 +1,8 @@
 #include "fovea/matching/qap.hpp"
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 
 #include "fovea/core/comm.hpp"
@@ -13,6 +11,7 @@
 #include "fovea/run/stop.hpp"
 #include "matching/qap/population.hpp"
 #include "matching/qap/swap_table.hpp"
+#include "run/scratch_path.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -153,16 +152,10 @@ TEST(Qap, KeepsItsStartWhenThereIsNoTime) {
   EXPECT_THROW(solve_on(MPI_COMM_WORLD, instance, {.start = std::vector<int>(20, 1)}), InputError);
 }
 
-/// A checkpoint's path, whose file goes when the test ends.
 class QapCheckpoint : public testing::Test {
  protected:
-  QapCheckpoint() { broadcast(MPI_COMM_WORLD, path_); }
-  ~QapCheckpoint() override {
-    barrier(MPI_COMM_WORLD);
-    if (rank_of(MPI_COMM_WORLD) == 0) std::filesystem::remove(path_);
-  }
-
-  std::string path_ = testing::TempDir() + "fovea-qap-" + std::to_string(getpid());
+  ScratchPath scratch_;
+  std::string path_ = scratch_.path();
   Random random_{5};
   QapInstance instance_ = random_instance(30, 1, random_);
 };

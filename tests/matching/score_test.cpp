@@ -2,50 +2,35 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <unistd.h>
 
-#include <filesystem>
 #include <map>
 #include <set>
 
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
-#include "fovea/io/output.hpp"
 #include "fovea/matching/generate.hpp"
 #include "fovea/matching/pairs_file.hpp"
+#include "io/sample_file.hpp"
 
 namespace fovea::matching {
 namespace {
 
+using samples::graph_from;
+using samples::SampleFile;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-NamedGraph graph_to_score(std::vector<NamedEdge> edges, bool directed = false) {
-  if (rank_of(MPI_COMM_WORLD) != 0) edges.clear();
-  return make_named_graph(MPI_COMM_WORLD, edges, {.directed = directed});
-}
-
 class Scoring : public testing::Test {
  protected:
-  Scoring() { broadcast(MPI_COMM_WORLD, path_); }
-  ~Scoring() override {
-    barrier(MPI_COMM_WORLD);
-    if (rank_of(MPI_COMM_WORLD) == 0) std::filesystem::remove(path_);
-  }
-
-  Pairs pairs(std::string_view text) {
-    write_parts(MPI_COMM_WORLD, path_, rank_of(MPI_COMM_WORLD) == 0 ? text : "");
-    return read_pairs(path_, a_, b_);
-  }
+  Pairs pairs(std::string_view text) { return read_pairs(SampleFile(text).path(), a_, b_); }
   Score score(std::string_view text) {
     return score_matching(a_.graph, b_.graph, pairs(text).partners);
   }
 
-  std::string path_ = testing::TempDir() + "fovea-pairs-" + std::to_string(getpid());
-  NamedGraph a_ = graph_to_score({{"a", "b", 2}, {"b", "c", 3}});
-  NamedGraph b_ = graph_to_score({{"x", "y", 3}, {"y", "z", 2}});
+  NamedGraph a_ = graph_from("a b 2\nb c 3\n");
+  NamedGraph b_ = graph_from("x y 3\ny z 2\n");
 };
 
 TEST_F(Scoring, TakesTheMatchingAsGiven) {
@@ -62,12 +47,12 @@ TEST_F(Scoring, TakesTheMatchingAsGiven) {
 }
 
 TEST_F(Scoring, CountsLoopsOnceAndArcsByDirection) {
-  a_ = graph_to_score({{"a", "a", -2}, {"a", "b", 5}});
-  b_ = graph_to_score({{"x", "x", 3}, {"y", "x", 4}});
+  a_ = graph_from("a a -2\na b 5\n");
+  b_ = graph_from("x x 3\ny x 4\n");
   EXPECT_EQ(score("a,b\na,x\nb,y\n").product, 14);
-  b_ = graph_to_score({{"x", "x", 3}, {"y", "x", 4}}, true);
+  b_ = graph_from("x x 3\ny x 4\n", {.directed = true});
   EXPECT_EQ(score("a,b\na,x\nb,y\n").edge_correctness(), 2.0 / 3);
-  a_ = graph_to_score({{"a", "a", -2}, {"a", "b", 5}}, true);
+  a_ = graph_from("a a -2\na b 5\n", {.directed = true});
   EXPECT_EQ(score("a,b\na,x\nb,y\n").min_weight, -2);
 }
 
@@ -93,8 +78,7 @@ TEST_F(Scoring, NamesTheLineOfABadPair) {
               fails_with("first graph already has another partner, on line 2"));
   EXPECT_THAT([&] { pairs("a,b\na,x\nb,x\n"); },
               fails_with("second graph already has another partner, on line 2"));
-  pairs("a,b\n");
-  EXPECT_THROW(static_cast<void>(read_truth(path_, a_, b_)), InputError);
+  EXPECT_THROW(static_cast<void>(read_truth(SampleFile("a,b\n").path(), a_, b_)), InputError);
 }
 
 std::map<std::pair<Node, Node>, double> edges_of_whole(const Graph& distributed) {
