@@ -53,6 +53,10 @@ void add_edge_options(Options& options, GraphReadOptions& reading) {
   options.add("weight", "COLUMN", reading.weight, "the weights' name or column number, or none");
   options.choice("header", reading.header, {{"auto", std::nullopt}, {"yes", true}, {"no", false}},
                  "whether an edge list opens with column names");
+  options.choice(
+      "separator", reading.separator,
+      {{"auto", std::nullopt}, {"blank", ' '}, {"tab", '\t'}, {"comma", ','}, {"semicolon", ';'}},
+      "between an edge list's columns");
   add_decimal(options, reading.decimal);
 }
 

@@ -74,13 +74,20 @@ PetscErrorCode keep_petsc_error(MPI_Comm /*comm*/, int /*line*/, const char* /*f
 }
 
 void start_petsc(const std::vector<PetscOption>& options) {
-  // PETSc's handlers would answer Ctrl-C or a closed pipe with a page of text from each rank.
-  check(PetscOptionsSetValue(nullptr, "-no_signal_handler", nullptr));
+  // PETSc keeps pointers to these. Its signal handlers would answer Ctrl-C or a closed pipe with a
+  // page of text from each rank.
+  static std::vector<std::string> words{"fovea", "-no_signal_handler"};
+  static std::vector<char*> pointers;
   for (const PetscOption& option : options) {
-    check(PetscOptionsSetValue(nullptr, option.name.c_str(), option.value.c_str()));
+    words.push_back(option.name);
+    if (!option.value.empty()) words.push_back(option.value);
   }
+  for (std::string& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  auto count = static_cast<int>(words.size());
+  char** first = pointers.data();
   check(PetscPushErrorHandler(keep_petsc_error, nullptr));
-  check(PetscInitializeNoArguments());
+  check(PetscInitialize(&count, &first, nullptr, nullptr));
 }
 
 void print_diagnostic(std::string_view text) {
@@ -103,7 +110,8 @@ bool all_ranks_fail() {
 /// PETSc's codes for an option with an unknown name or an impossible value.
 bool is_usage_error(PetscErrorCode code) {
   return code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_FILE_OPEN ||
-         code == PETSC_ERR_ARG_OUTOFRANGE || code == PETSC_ERR_ARG_WRONG;
+         code == PETSC_ERR_USER_INPUT || code == PETSC_ERR_ARG_OUTOFRANGE ||
+         code == PETSC_ERR_ARG_WRONG;
 }
 
 int status_of(const std::exception& error) {

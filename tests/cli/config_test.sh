@@ -13,7 +13,7 @@ same_as_clean() {
 }
 name='"é #1, ""x"".sln"'
 same_as_clean "$(<clean.cfg)"
-same_as_clean "\xef\xbb\xbfEffort = HIGH\r\n\r\nTime_Limit=0,5 # seconds\r\nquiet\r\noutput = $name\r\nwindow = 12,5 %\r\n-ts_type = rk"
+same_as_clean "\xef\xbb\xbfEffort =\xc2\xa0HIGH\r\n\r\nTime_Limit=0,5 # seconds\r\nquiet\r\noutput = $name\r\nwindow = 12,5 %\r\n-ts_type = rk"
 same_as_clean "Settings of Monday;\n;\nOption;Value\neffort;high\ntime limit;0,5\n;\nquiet;TRUE\noutput;$name\nwindow;12,5%\n-ts_type rk\n"
 same_as_clean "\"effort\",\"high\",\n\"time-limit\",\"0,5\",\nquiet,yes,\noutput,$name,\nwindow,12.5%,\n-ts_type,rk,\n"
 same_as_clean "[qap]\n; a comment\neffort: 'high'\ntime-limit: 5e-1\nquiet: on\noutput: $name\nwindow: 12.5%\n-ts_type rk\n"

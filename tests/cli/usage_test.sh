@@ -38,6 +38,11 @@ expect_text log.txt "PETSc Performance Summary"
 expect_text errors.txt "never read the option -nonsense"
 ! grep -q log_view errors.txt || fail "-log_view is reported as unread"
 
+echo "-log_view" >petsc.txt
+fovea info g.edges -options_file petsc.txt >log.txt
+expect_text log.txt "PETSc Performance Summary"
+expect_refusal "absent.txt" fovea info g.edges -options_file absent.txt
+
 # Help needs no MPI: with this setting MPI could not start.
 OMPI_MCA_pml=absent fovea qap --help >help.txt
 expect_text help.txt "--checkpoint FILE"
