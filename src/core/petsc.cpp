@@ -11,9 +11,14 @@ namespace {
 
 std::string describe_petsc_error(PetscErrorCode code) {
   const char* kind = nullptr;
-  char* detail = nullptr;
-  static_cast<void>(PetscErrorMessage(code, &kind, &detail));
-  if (detail != nullptr && *detail != '\0') return detail;
+  // PETSc's releases differ on whether this text is const.
+  struct {
+    char* text = nullptr;
+    operator char**() { return &text; }
+    operator const char**() { return const_cast<const char**>(&text); }
+  } detail;
+  static_cast<void>(PetscErrorMessage(code, &kind, detail));
+  if (detail.text != nullptr && *detail.text != '\0') return detail.text;
   return kind != nullptr ? kind : "unknown error";
 }
 

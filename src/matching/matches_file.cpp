@@ -1,5 +1,7 @@
 #include "fovea/matching/matches_file.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -17,7 +19,7 @@ const std::string& probability_text(float probability) {
   static const std::vector<std::string> texts = [] {
     std::vector<std::string> all;
     for (int step = 0; step <= steps; ++step) {
-      all.push_back(std::to_string(step / steps) + "." + std::to_string(steps + step).substr(1));
+      all.push_back(fmt::format("{:.3f}", static_cast<double>(step) / steps));
     }
     return all;
   }();
@@ -44,7 +46,7 @@ void write_matches(const std::string& path, const NamedGraph& a, const NamedGrap
     if (!partner.empty()) append_csv_field(text, partner);
     text += ',';
     text += probability_text(probability);
-    if (ranked) text += "," + std::to_string(rank);
+    if (ranked) text += fmt::format(",{}", rank);
     text += '\n';
   };
   std::size_t next = 0;

@@ -37,7 +37,8 @@ MatchResult grow_whole(const Task& task, const LocalProblem& problem, const Matc
   const double seconds_for_refining = task.run.has_time_limit() ? task.run.seconds_left() / 3 : 0;
   GrowthLog log(task.run, problem.a.size());
   const MatchOptions& options = task.options;
-  return search_growths(problem, start, {options.attention, options.effort, options.seed},
+  return search_growths(problem, start,
+                        {options.attention, options.effort, options.seed, options.top},
                         [&](const Window& window) {
                           log.add(window);
                           return task.run.seconds_left() > seconds_for_refining;
@@ -45,8 +46,11 @@ MatchResult grow_whole(const Task& task, const LocalProblem& problem, const Matc
 }
 
 Nuclei nuclei_of(const Task& task, const Terrain& terrain) {
-  Nuclei nuclei{
-      task.knowledge.seeds, task.knowledge.start, {}, [&] { return guess_hubs(terrain); }};
+  Nuclei nuclei{task.knowledge.seeds,
+                task.knowledge.start,
+                {},
+                [&] { return guess_hubs(terrain); },
+                terrain.due_caution()};
   for (Node row = 0; row < task.a.rows.owned() && !task.clues.empty(); ++row) {
     for (const Node column : task.clues.favoured(task.a.rows.first() + row)) {
       nuclei.hints.push_back({row, column});
@@ -56,7 +60,6 @@ Nuclei nuclei_of(const Task& task, const Terrain& terrain) {
 }
 
 MatchResult grow_partitioned(const Task& task, const Terrain& terrain) {
-  constexpr float chance_reach = 0.02F;
   Run& run = task.run;
   const auto timer = run.phase("grow");
   GrowthLog log(run, task.a.rows.total());
@@ -68,7 +71,7 @@ MatchResult grow_partitioned(const Task& task, const Terrain& terrain) {
   save = [&](CheckpointWriter& checkpoint) { growth.save(checkpoint); };
   growth.spread(nuclei_of(task, terrain), run.resumed());
   growth.settle();
-  const bool has_failed = take_census(growth.network()).reach() < chance_reach;
+  const bool has_failed = !growth.has_taken(take_census(growth.network()));
 
   const auto rounding_timer = run.phase("round");
   save = {};
@@ -76,6 +79,41 @@ MatchResult grow_partitioned(const Task& task, const Terrain& terrain) {
   result.converged = !growth.was_stopped();
   result.unrelated = has_failed && result.converged;
   return result;
+}
+
+/// Whether a growth has left most rows without a confident partner.
+bool is_stunted(const Task& task, const MatchResult& grown) {
+  constexpr double least_share = 0.2;
+  const std::int64_t confident =
+      std::ranges::count_if(grown.confidence, [](float chance) { return chance > 0.9F; });
+  const Node most = std::min(task.a.rows.total(), task.b.rows.total());
+  return static_cast<double>(all_sum(task.a.comm, confident)) < least_share * most;
+}
+
+/// Meshes and road maps have no hubs to start from. Finding their landmarks takes the whole pair,
+/// so rank 0 gathers it, up to a size, if growth from the hubs has failed.
+MatchResult grow_large(const Task& task, const Terrain& terrain) {
+  constexpr Node most_gathered_nodes = 1 << 21;
+  constexpr std::int64_t most_gathered_ends = 1 << 26;
+  constexpr float thin_degree = 4;
+  constexpr float most_confidence_without_growth = 0.5F;
+  MatchResult grown = grow_partitioned(task, terrain);
+  const bool may_be_spatial = terrain.is_clustered() || terrain.a.degrees.mean() < thin_degree;
+  const bool fits =
+      std::max(task.a.rows.total(), task.b.rows.total()) <= most_gathered_nodes &&
+      std::max(terrain.a.degrees.ends(), terrain.b().degrees.ends()) <= most_gathered_ends;
+  if (grown.unrelated && may_be_spatial && fits && task.options.effort != Effort::fast) {
+    const LocalProblem problem = gather_problem(task, Gather::to_first_rank);
+    const Matching start = gather_pairs(task, task.knowledge.start, Gather::to_first_rank);
+    grown = scatter_result(task, grow_whole(task, problem, start));
+    grown.unrelated = is_stunted(task, grown);
+  }
+  if (!grown.unrelated) return grown;
+  for (Node row = 0; row < task.a.rows.owned(); ++row) {
+    if (!task.knowledge.seeds.empty() && task.knowledge.seeds[row] != no_node) continue;
+    grown.confidence[row] = std::min(grown.confidence[row], most_confidence_without_growth);
+  }
+  return grown;
 }
 
 void save_grown(const Task& task, const MatchResult& grown, CheckpointWriter& checkpoint) {
@@ -136,7 +174,7 @@ MatchResult match_partitioned(const Task& task) {
   const Terrain terrain(task.machine, task.a, task.b, bonus);
   const MatchResult grown = resumes_after_growth(task.run)
                                 ? load_grown(task.a.rows, *task.run.resumed())
-                                : grow_partitioned(task, terrain);
+                                : grow_large(task, terrain);
   MatchResult result = grown;
   const bool wants_more =
       task.options.effort != Effort::fast || task.options.objective != Objective::likelihood;

@@ -18,7 +18,7 @@ struct MatchOptions {
   std::uint64_t seed = 1;
   int top = 1;  ///< Candidates wanted for each node, its partner included.
   /// Moves the window of rows while the matching grows.
-  AttentionOptions attention{.share = 0.0625};
+  AttentionOptions attention{.share = 1.0 / 32};
   /// Every rank holds a pair whole if neither graph has more nodes than this, nor more edges than
   /// 128 times as many. A larger pair stays partitioned.
   Node whole_limit = 1 << 16;

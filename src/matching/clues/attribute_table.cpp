@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "fovea/core/random.hpp"
+#include "matching/sorted.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -58,10 +59,10 @@ AttributeTable::AttributeTable(const Machine& machine, const Attributes& a, cons
       const double value = side.values[cell];
       if (std::isnan(value)) continue;
       const auto& sample = samples[cell % samples.size()];
-      const auto equal = std::ranges::equal_range(sample, value);
+      const auto equal = entries_with(sample, value, std::identity{});
       const auto size = static_cast<float>(sample.size() + 1);
       const auto ties = std::max(1.0F, static_cast<float>(equal.size()));
-      const auto below = static_cast<float>(equal.begin() - sample.begin());
+      const auto below = static_cast<float>(equal.data() - sample.data());
       const auto label = static_cast<float>(mix(std::bit_cast<std::uint64_t>(value)) >> 40);
       codes[cell] = {is_category_[cell % samples.size()] ? label : (below + ties / 2) / size,
                      ties / size};
@@ -104,8 +105,7 @@ void AttributeTable::index_columns(const Machine& machine, std::span<const std::
 }
 
 std::span<const AttributeTable::KeyedColumn> AttributeTable::columns_with(std::uint64_t key) const {
-  const auto range = std::ranges::equal_range(by_key_->values(), key, {}, &KeyedColumn::key);
-  return {range.begin(), range.end()};
+  return entries_with(by_key_->values(), key, &KeyedColumn::key);
 }
 
 float AttributeTable::closeness(Node row, Node column) const {

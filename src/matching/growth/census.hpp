@@ -4,9 +4,6 @@
 
 namespace fovea::matching {
 
-/// A belief of at least this chance, in a byte, counts as sure.
-inline constexpr std::uint8_t sure_belief = 230;
-
 /// How far a matching has grown and how well it fits, from a fixed sample of rows and columns.
 struct Census {
   float sure_in_a = 0;  ///< The share of A's link ends that lie at sure rows.

@@ -2,74 +2,125 @@
 
 #include <algorithm>
 
-#include "fovea/core/random.hpp"
-#include "matching/growth/tune.hpp"
-
 namespace fovea::matching {
 namespace {
 
-constexpr std::size_t most_lists = 48;
-constexpr std::size_t most_free_proposals = 192;
-constexpr Node longest_scan = 4096;
-const std::size_t most_finalists = tune("FINAL", 8);
-constexpr std::uint8_t sure_chance = 240;
-const float hopeless_gap = tune("GAP", 8);  // behind the best estimate
-const float negligible_field = tune("NEGL", -6);
-const float most_likeness = tune("MOSTL", 8);
-const float least_likeness = tune("LEASTL", -6);
+constexpr std::size_t most_profiled = 24;
+constexpr std::size_t most_finalists = 6;
+constexpr float negligible_field = -6;
+constexpr float negligible_lag = 12;  // behind the row's best
+constexpr float most_likeness = 8;
+constexpr float least_likeness = -6;
+
+/// Profiles speak of the neighbours, so they count less as those become known.
+float profile_weight(const RowWork& work) {
+  constexpr float negligible = 0.1F;
+  const float unknown = 1 - work.known_links / static_cast<float>(std::max(1, work.degree));
+  return unknown < negligible ? 0 : unknown;
+}
+
+/// Roughly the price of a column, by how surely it is held.
+const std::array<float, 256> price_by_hold = [] {
+  std::array<float, 256> prices{};
+  for (std::size_t byte = 0; byte < prices.size(); ++byte) {
+    prices[byte] = -std::log(1.001F - static_cast<float>(byte) / byte_unit);
+  }
+  return prices;
+}();
+
+/// Keeps the standing candidates and up to `count` others, those with the best estimates.
+void narrow(RowWork& work, std::size_t count) {
+  auto& candidates = work.candidates;
+  if (candidates.size() <= work.standing + count) return;
+  const auto fresh = candidates.begin() + static_cast<std::ptrdiff_t>(work.standing);
+  const auto cut = fresh + static_cast<std::ptrdiff_t>(count);
+  std::ranges::nth_element(fresh, cut, candidates.end(), std::greater{}, &Candidate::estimate);
+  float odds = 0;
+  for (auto one = cut; one != candidates.end(); ++one) {
+    const float lag = one->estimate - cut->estimate;
+    odds += lag > -4 ? std::exp(lag) : 0;
+  }
+  work.runners_up = log_sum(work.runners_up, cut->estimate + std::log(odds));
+  candidates.erase(cut, candidates.end());
+}
 
 }  // namespace
 
-FieldKernel::FieldKernel(const Terrain& terrain, const Losses& noise, const Market& market,
+FieldKernel::FieldKernel(const Terrain& terrain, const Losses& losses, const Market& market,
                          std::span<const Row> rows, std::span<const Belief> beliefs,
                          std::span<const Hint> hints)
     : terrain_(terrain),
       b_(terrain.b()),
       market_(market),
+      first_(terrain.a.links.rows.first()),
       rows_(rows),
       beliefs_(beliefs),
       hints_(hints),
-      likelihood_(terrain, noise, market.held()) {}
+      odds_(terrain, losses, market.held()),
+      proposer_(terrain, odds_, market.held()) {}
 
 std::span<const Shortlist> FieldKernel::shortlists(std::span<const Node> batch) {
   const GraphMatrix& matrix = terrain_.a.matrix;
   const auto works = std::span(work_).first(batch.size());
-  for (std::size_t k = 0; k < batch.size(); ++k) {
-    works[k].row = batch[k];
-    __builtin_prefetch(&rows_[batch[k]]);
-    __builtin_prefetch(&terrain_.profiles[batch[k]]);
-    __builtin_prefetch(matrix.columns_of(batch[k]).data());
+  for (const Node row : batch) {
+    __builtin_prefetch(&rows_[row]);
+    __builtin_prefetch(&beliefs_[row]);
+    __builtin_prefetch(&terrain_.profiles[row]);
+    __builtin_prefetch(matrix.columns_of(row).data());
+    __builtin_prefetch(terrain_.a.links[row].data());
   }
   for (const Node row : batch) {
     for (const Node neighbour : matrix.columns_of(row)) __builtin_prefetch(&beliefs_[neighbour]);
   }
-  for (Work& work : works) collect_votes(work);
-  for (Work& work : works) choose_lists(work);
-  for (Work& work : works) {
-    propose(work);
-    drop_hopeless(work);
+  for (std::size_t k = 0; k < batch.size(); ++k) {
+    begin(works[k], batch[k]);
+    collect_votes(works[k]);
   }
-  for (Work& work : works) rank(work);
+  for (RowWork& work : works) proposer_.choose_lists(work);
+  for (RowWork& work : works) proposer_.propose(work);
+  for (RowWork& work : works) weigh_degrees(work);
+  for (RowWork& work : works) weigh_profiles(work);
   for (std::size_t k = 0; k < batch.size(); ++k) results_[k] = finish(works[k]);
   return std::span(results_).first(batch.size());
 }
 
-void FieldKernel::collect_votes(Work& work) {
+void FieldKernel::begin(RowWork& work, Node row) const {
+  const Row& stored = rows_[row];
+  work.node = first_ + row;
+  work.degree = terrain_.a.links.degree(row);
+  work.updates = stored.updates;
+  work.was_sure = beliefs_[row].chance >= sure_belief;
+  work.runners_up = impossible;
+  work.candidates.clear();
+  for (const Node column : stored.column) {
+    if (column != no_node) work.candidates.push_back({column});
+  }
+  if (!stored.hinted) return;
+  for (auto hint = std::ranges::lower_bound(hints_, row, {}, &Hint::row);
+       hint != hints_.end() && hint->row == row; ++hint) {
+    const auto known = std::ranges::find(work.candidates, hint->column, &Candidate::column);
+    Candidate& one = known != work.candidates.end()
+                         ? *known
+                         : work.candidates.emplace_back(Candidate{hint->column});
+    one.floor = std::max(one.floor, hint->log_odds);
+  }
+}
+
+void FieldKernel::collect_votes(RowWork& work) {
   const GraphSide& a = terrain_.a;
-  const std::uint16_t own_tag = tag_of(a.links.rows.first() + work.row);
-  work.degree = a.links.degree(work.row);
+  const Node row = row_of(work);
   work.votes.clear();
   work.known_links = 0;
-  table_.start(work.degree);
-  for (auto link = a.links.offsets[work.row]; link < a.links.offsets[work.row + 1]; ++link) {
+  voted_.start(work.degree);
+  for (auto link = a.links.offsets[row]; link < a.links.offsets[row + 1]; ++link) {
     const Belief belief = beliefs_[a.matrix.columns()[link]];
     if (belief.column == no_node) continue;
-    const std::uint8_t byte =
-        belief.source == own_tag ? belief.chance_without_source : belief.chance;
-    const float chance = static_cast<float>(byte) / byte_unit;
+    const bool is_echo = belief.source == tag_of(work.node);
+    const float chance =
+        static_cast<float>(is_echo ? belief.chance_without_source : belief.chance) / byte_unit;
     work.known_links += chance;
     const auto number = static_cast<int>(work.votes.size());
-    if (const int earlier = table_.insert(belief.column, number); earlier != number) {
+    if (const int earlier = voted_.insert(belief.column, number); earlier != number) {
       work.votes[earlier].chance = std::min(1.0F, work.votes[earlier].chance + chance);
       continue;
     }
@@ -79,217 +130,89 @@ void FieldKernel::collect_votes(Work& work) {
   }
 }
 
-// The shortest lists, until the right column is in one of them and few wrong ones are in all.
-void FieldKernel::choose_lists(Work& work) const {
-  static const float miss_new = tune("MISS", 0.003F), miss_hub = tune("MISSHUB", 0.3F);
-  const Row& row = rows_[work.row];
-  const bool was_sure = beliefs_[work.row].chance >= sure_chance;
-  const float missed_enough = was_sure ? 0.03F : miss_new;
-  const float missed_for_hubs = row.updates > 0 && !was_sure ? 0.01F : miss_hub;
-  const std::size_t budget = std::min<std::size_t>(96 + 32 * std::size_t(work.degree), 1 << 14);
-
-  for (Ballot& vote : work.votes) vote.degree = std::max(1, b_.degree(vote.column));
-  const auto cheaper = [](const Ballot& x, const Ballot& y) {
-    return static_cast<float>(x.degree) * y.chance < static_cast<float>(y.degree) * x.chance;
-  };
-  work.short_lists = work.long_lists = work.proposals = 0;
-  float missed = 1;
-  float confusable = 0;
-  for (std::size_t k = 0; k < std::min(work.votes.size(), most_lists); ++k) {
-    if (missed < missed_enough && confusable < 1) break;
-    std::size_t best = k;
-    for (std::size_t other = k + 1; other < work.votes.size(); ++other) {
-      const bool better =
-          work.votes[best].chance == 0 || cheaper(work.votes[other], work.votes[best]);
-      best = better ? other : best;
-    }
-    std::swap(work.votes[k], work.votes[best]);
-    const Ballot& vote = work.votes[k];
-    if (vote.chance == 0) break;
-    if (work.long_lists == 0 && work.proposals + vote.degree <= budget) {
-      ++work.short_lists;
-      work.proposals += vote.degree;
-    } else if (missed > missed_for_hubs && work.long_lists < 3) {
-      ++work.long_lists;
-      work.proposals += most_free_proposals;
-    } else {
-      break;
-    }
-    __builtin_prefetch(
-        &b_.neighbours[b_.offsets[vote.column] - (b_.degree(vote.column) == 0 ? 1 : 0)]);
-    missed *= likelihood_.chance_lost(vote);
-    const float spared = 1 - vote.chance * (1 - likelihood_.chance_link(vote, work.degree));
-    confusable = k == 0 ? static_cast<float>(vote.degree) : confusable * spared;
-  }
-}
-
-inline Candidate& FieldKernel::candidate(Work& work, Node column) {
-  const auto next = static_cast<int>(work.candidates.size());
-  const int number = table_.insert(column, next);
-  return number == next ? work.candidates.emplace_back(Candidate{column}) : work.candidates[number];
-}
-
-void FieldKernel::propose(Work& work) {
-  const Row& row = rows_[work.row];
-  std::span<const Hint> hints;
-  if (row.hinted) {
-    const auto range = std::ranges::equal_range(hints_, work.row, {}, &Hint::row);
-    hints = {range.begin(), range.end()};
-  }
-  work.candidates.clear();
-  table_.start(work.proposals + stored_neurons + hints.size());
-  for (const Node column : row.column) {
-    if (column != no_node) candidate(work, column);
-  }
-  for (const Hint& hint : hints) {
-    float& floor = candidate(work, hint.column).floor;
-    floor = std::max(floor, hint.log_odds);
-  }
-  work.kept_from_before = work.candidates.size();
-
-  for (const Ballot& vote : std::span(work.votes).first(work.short_lists)) {
-    const float gain = likelihood_.gain(vote, work.degree);
-    for (auto link = b_.offsets[vote.column]; link < b_.offsets[vote.column + 1]; ++link) {
-      // Seen from the other end, a link's weights change places.
-      const float agreement =
-          b_.marks.empty() ? 1
-                           : terrain_.agreement(vote.mark, {b_.marks[link].in, b_.marks[link].out});
-      candidate(work, b_.neighbours[link]).estimate += gain + std::min(agreement, 3.0F) - 1;
+void FieldKernel::weigh_degrees(RowWork& work) const {
+  const bool has_profile = profile_weight(work) > 0;
+  if (terrain_.bonus) {
+    for (Candidate& one : work.candidates) {
+      one.estimate += one.likeness = terrain_.bonus(row_of(work), one.column);
     }
   }
-  work.unseen_share = 0;
-  for (const Ballot& vote : std::span(work.votes).subspan(work.short_lists, work.long_lists)) {
-    propose_free(work, vote);
-  }
-}
-
-// Rows around one hub start at different places, so that they do not all want the same columns.
-void FieldKernel::propose_free(Work& work, const Ballot& vote) {
-  const auto links = b_[vote.column];
-  const float gain = likelihood_.gain(vote, work.degree);
-  const Node node = terrain_.a.links.rows.first() + work.row;
-  std::size_t place = Random(keyed_bits(node, rows_[work.row].updates)).below(links.size());
-  const auto limit = std::min<std::size_t>(links.size(), longest_scan);
-  std::size_t scanned = 0;
-  for (std::size_t found = 0; scanned < limit && found < most_free_proposals; ++scanned) {
-    if (market_.held()[links[place]] != Market::firmly_held) {
-      candidate(work, links[place]).estimate += gain;
-      ++found;
+  if (work.candidates.size() > work.standing + most_finalists) {
+    for (Candidate& one : work.candidates) {
+      one.estimate -= odds_.degree_misfit(work.degree, b_.degree(one.column)) +
+                      price_by_hold[market_.held()[one.column]];
     }
-    place = place + 1 == links.size() ? 0 : place + 1;
+    narrow(work, has_profile ? most_profiled : most_finalists);
   }
-  work.unseen_share =
-      1 - static_cast<float>(scanned) / static_cast<float>(std::max<std::size_t>(1, links.size()));
+  if (!has_profile) return;
+  for (const Candidate& one : work.candidates) __builtin_prefetch(&b_.profiles[one.column]);
 }
 
-void FieldKernel::drop_hopeless(Work& work) const {
-  auto& candidates = work.candidates;
-  const auto held = market_.held();
-  const auto is_taken = [&](const Candidate& one) {
-    return held[one.column] == Market::firmly_held;
-  };
-  float best = 0;
-  for (std::size_t k = 0; k < candidates.size(); ++k) {
-    const Candidate& one = candidates[k];
-    if (one.estimate > best && (k < work.kept_from_before || !is_taken(one))) best = one.estimate;
+void FieldKernel::weigh_profiles(RowWork& work) const {
+  const float weight = profile_weight(work);
+  if (weight > 0 && !work.candidates.empty()) {
+    const ProfileProbe probe =
+        terrain_.profile_model.probe(terrain_.profiles[row_of(work)], work.degree);
+    float best = most_likeness;
+    for (Candidate& one : work.candidates) {
+      best = std::max(best, one.field = probe.evidence(b_.profiles[one.column]));
+    }
+    for (Candidate& one : work.candidates) {
+      const float likeness = weight * std::max(least_likeness, one.field - (best - most_likeness));
+      one.likeness += likeness;
+      one.estimate += likeness;
+    }
+    narrow(work, most_finalists);
   }
-  // A column that is taken has to be backed by more than one vote.
-  const float one_vote = work.votes.empty() ? 0 : likelihood_.gain(work.votes.front(), work.degree);
-  const auto hopeless = [&](const Candidate& one) {
-    if (one.estimate < best - hopeless_gap) return true;
-    return one.estimate < std::max(best, 1.2F * one_vote) && is_taken(one);
-  };
-  const auto fresh = candidates.begin() + static_cast<std::ptrdiff_t>(work.kept_from_before);
-  candidates.erase(std::remove_if(fresh, candidates.end(), hopeless), candidates.end());
-  for (const Candidate& one : candidates) {
-    __builtin_prefetch(&b_.offsets[one.column]);
-    __builtin_prefetch(&b_.profiles[one.column]);
+  for (const Candidate& one : work.candidates) {
+    __builtin_prefetch(b_[one.column].data());
     market_.prefetch(one.column);
   }
 }
 
-float FieldKernel::price(const Work& work, Node column) const {
-  const Row& row = rows_[work.row];
+float FieldKernel::price(const RowWork& work, Node column) const {
+  const Row& row = rows_[row_of(work)];
   float claim = impossible;
   for (int k = 0; k < stored_neurons; ++k) claim = row.column[k] == column ? row.claim[k] : claim;
-  return market_.price(column, terrain_.a.links.rows.first() + work.row, claim);
+  return market_.price(column, work.node, claim);
 }
 
-void FieldKernel::rank(Work& work) const {
-  auto& candidates = work.candidates;
-  // Profiles speak of the neighbours, so they count less as those become known.
-  const auto degree = static_cast<float>(work.degree);
-  static const float fade = tune("FADE", 1);
-  const float unknown_share = std::max(0.0F, 1 - fade * work.known_links / std::max(1.0F, degree));
-  if (unknown_share > 0.05F && !candidates.empty()) {
-    const ProfileProbe probe =
-        terrain_.profile_model.probe(terrain_.profiles[work.row], work.degree);
-    float best = most_likeness;
-    for (Candidate& one : candidates) {
-      best = std::max(best, one.likeness = probe.evidence(b_.profiles[one.column]));
-    }
-    for (Candidate& one : candidates) {
-      one.likeness =
-          unknown_share * std::max(least_likeness, one.likeness - (best - most_likeness));
-    }
+Shortlist FieldKernel::finish(RowWork& work) {
+  static constexpr float most_hope = 4;
+  auto& finalists = work.candidates;
+  odds_.begin_row(work.degree, work.votes);
+  float best_net = 0;
+  // Those that dropped out are taken to be as overrated as the last that did not.
+  float last_estimate = -impossible;
+  float estimate_bias = 0;
+  for (std::size_t k = 0; k < finalists.size(); ++k) {
+    Candidate& one = finalists[k];
+    odds_.score(one);
+    one.net = one.field < negligible_field ? impossible : one.field - price(work, one.column);
+    best_net = std::max(best_net, one.net);
+    if (k < work.standing || one.estimate >= last_estimate) continue;
+    last_estimate = one.estimate;
+    estimate_bias = one.estimate - one.net;
   }
-  if (terrain_.bonus) {
-    for (Candidate& one : candidates) one.likeness += terrain_.bonus(work.row, one.column);
-  }
-
-  work.finalists = std::min(candidates.size(),
-                            std::max(most_finalists, work.kept_from_before + most_finalists / 2));
-  if (work.finalists < candidates.size()) {
-    for (Candidate& one : candidates) {
-      const float misfit =
-          likelihood_.degree_misfit(degree, static_cast<float>(b_.degree(one.column)));
-      one.estimate += one.likeness - misfit - std::min(price(work, one.column), hopeless_gap);
-    }
-    const auto first = candidates.begin();
-    std::ranges::nth_element(first + static_cast<std::ptrdiff_t>(work.kept_from_before),
-                             first + static_cast<std::ptrdiff_t>(work.finalists), candidates.end(),
-                             std::greater{}, &Candidate::estimate);
-  }
-  for (const Candidate& one : std::span(candidates).first(work.finalists)) {
-    __builtin_prefetch(b_[one.column].data());
-  }
-}
-
-Shortlist FieldKernel::finish(Work& work) {
-  const auto finalists = std::span(work.candidates).first(work.finalists);
-  const auto others = std::span(work.candidates).subspan(work.finalists);
-  likelihood_.begin_row(work.degree, work.votes);
-  float estimate_bias = -impossible;
-  float best_estimate = impossible;
-  for (Candidate& one : finalists) {
-    likelihood_.score(one);
-    const float net = one.field - price(work, one.column);
-    if (one.estimate > best_estimate) {
-      best_estimate = one.estimate;
-      estimate_bias = one.estimate - net;
-    }
-    // A neuron that is priced out now may win later, as when two rows have swapped columns.
-    one.estimate =
-        one.field < negligible_field ? impossible : net + std::min(4.0F, (one.field - net) / 2);
-    one.likeness = net;
-  }
-  std::ranges::sort(finalists, std::greater{}, &Candidate::estimate);
+  std::erase_if(finalists, [&](const Candidate& one) {
+    return one.field < std::max(negligible_field, best_net - negligible_lag);
+  });
+  // A neuron that is priced out now may win later, as when two rows have swapped columns.
+  std::ranges::sort(finalists, std::greater{}, [](const Candidate& one) {
+    return one.net + std::min(most_hope, (one.field - one.net) / 2);
+  });
 
   // The neurons that stay virtual join the background.
-  float background = 0;
   const std::size_t stored = std::min<std::size_t>(finalists.size(), stored_neurons);
-  for (const Candidate& one : finalists.subspan(stored))
-    background = log_sum(background, one.likeness);
-  if (!others.empty()) {
-    float odds = 1e-9F;
-    for (const Candidate& one : others)
-      odds += odds_of(std::min(0.0F, one.estimate - best_estimate));
-    const float unlisted =
-        std::log(odds / (1.001F - work.unseen_share)) + best_estimate - estimate_bias;
-    background = log_sum(background, unlisted);
+  float background = 0;
+  for (const Candidate& one : std::span(finalists).subspan(stored))
+    background = log_sum(background, one.net);
+  if (work.runners_up != impossible) {
+    background =
+        log_sum(background, work.runners_up - estimate_bias - std::log(1.001F - work.unseen_share));
   }
   Shortlist list;
-  for (std::size_t k = 0; k < stored && finalists[k].estimate != impossible; ++k) {
+  for (std::size_t k = 0; k < stored; ++k) {
     list[k] = finalists[k];
     list[k].field -= background;
   }

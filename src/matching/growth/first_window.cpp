@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "fovea/attention/selection.hpp"
-#include "matching/growth/tune.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -31,12 +30,11 @@ std::vector<Node> largest(MPI_Comm comm, const Partition& share, const DegreeTab
 std::vector<Hint> compare(const Terrain& terrain, std::span<const Node> rows,
                           std::span<const Node> columns) {
   // Profiles alone never make a pair surer than this.
-  static const float most_log_odds = tune("HINTMAX", 2);
-  static const float doubt = tune("HINTBG", 0);
+  constexpr float most_log_odds = 2;
   constexpr float negligible_gap = 8;
   if (columns.empty()) return {};
   const ColumnGraph& b = terrain.b();
-  const PairOdds likelihood(terrain, terrain.expected_noise, {});
+  const PairOdds likelihood(terrain, terrain.expected_losses, {});
   std::vector<Profile> profiles;
   for (const Node column : columns) profiles.push_back(b.profiles[column]);
 
@@ -58,7 +56,7 @@ std::vector<Hint> compare(const Terrain& terrain, std::span<const Node> rows,
     }
     std::ranges::partial_sort(all, all.begin() + kept, std::greater{}, &Hint::log_odds);
     const float best = all.front().log_odds;
-    float rest = std::exp(-most_log_odds) + odds_of(std::min(doubt - best, 30.0F));
+    float rest = std::exp(-most_log_odds) + odds_of(std::min(-best, 30.0F));
     for (auto other = all.begin() + kept; other != all.end(); ++other) {
       if (other->log_odds > best - negligible_gap) rest += std::exp(other->log_odds - best);
     }
@@ -93,6 +91,7 @@ std::vector<Hint> guess_hubs(const Terrain& terrain) {
 
 std::vector<Hint> guess_landmarks(const Terrain& terrain) {
   constexpr Node most_landmarks = 1000;
+  constexpr Node least_landmarks = 200;
   constexpr Node most_pairs = 1 << 24;
   const Links& a = terrain.a.links;
   std::vector<float> unusual(a.rows.owned());
@@ -108,8 +107,8 @@ std::vector<Hint> guess_landmarks(const Terrain& terrain) {
   std::vector<Node> columns(terrain.b().size());
   std::iota(columns.begin(), columns.end(), 0);
   std::ranges::stable_sort(rows, std::greater{}, [&](Node row) { return unusual[row]; });
-  rows.resize(
-      std::min<std::size_t>({rows.size(), most_landmarks, most_pairs / (columns.size() + 1) + 1}));
+  rows.resize(std::min<std::size_t>(
+      {rows.size(), most_landmarks, most_pairs / (columns.size() + 1) + least_landmarks}));
   std::ranges::sort(rows);
   return compare(terrain, rows, by_degree(terrain.b(), std::move(columns)));
 }

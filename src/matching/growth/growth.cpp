@@ -3,21 +3,29 @@
 #include <algorithm>
 
 #include "fovea/core/graph_assembly.hpp"
-#include "matching/growth/tune.hpp"
 
 namespace fovea::matching {
 namespace {
 
 constexpr int most_idle_trades = 6;
-const int settling_passes = tune("SETTLE", 2);
-const int bolder_passes = tune("BOLDER", 1);
+constexpr int settling_passes = 2;
 constexpr float start_log_odds = 4;
 constexpr float full_reach = 0.9F;
-constexpr float least_reach = 0.05F;
 
 AttentionOptions in_row_blocks(AttentionOptions options) {
   options.block = row_block;
   return options;
+}
+
+Losses measured_losses(const Census& census, float closure) {
+  constexpr float least_kept = 0.1F;
+  constexpr float least_stray = 0.003F;
+  // Rows are sure because they conserve links, so the census flatters, and most in clusters.
+  const float most_kept = 0.97F - 0.2F * closure;
+  return {.kept_in_b = std::clamp(census.kept_in_b, least_kept, most_kept),
+          .kept_in_a = std::clamp(census.kept_in_a, least_kept, most_kept),
+          .stray_row = std::max(least_stray, (1 - census.sure_in_a) / 10),
+          .stray_column = std::max(least_stray, 1 - census.sure_in_b)};
 }
 
 }  // namespace
@@ -51,14 +59,17 @@ void Growth::spread(const Nuclei& nuclei, const CheckpointReader* resumed) {
   }
   relax();
   if (place_.stage < Stage::from_guesses && begin_guesses(nuclei)) relax();
-  while (place_.stage <= Stage::bolder && begin_bolder()) relax();
 }
 
 void Growth::settle() {
+  while (place_.stage <= Stage::bolder && begin_bolder()) relax();
   while (begin_settling()) relax();
 }
 
 void Growth::begin_with(const Nuclei& nuclei) {
+  Losses losses = network_.losses();
+  losses.boldness = -nuclei.caution;
+  network_.set_losses(losses);
   for (Node row = 0; row < std::ssize(nuclei.seeds); ++row) {
     if (nuclei.seeds[row] != no_node) network_.pin(row, nuclei.seeds[row]);
   }
@@ -81,37 +92,38 @@ bool Growth::begin_guesses(const Nuclei& nuclei) {
   return true;
 }
 
+bool Growth::has_taken(const Census& census) const {
+  return census.reach() >= (network_.terrain().is_clustered() ? 0.2F : 0.03F);
+}
+
 // Caution keeps errors from spreading, but it also stops growth short where evidence is thin.
 bool Growth::begin_bolder() {
-  static const float step = tune("BSTEP", 1);
-  constexpr int most_passes = 4;
+  constexpr int passes_to_finish = 2;
+  constexpr int passes_to_ignite = 4;
   if (place_.stage < Stage::bolder) place_ = {Stage::bolder};
-  if (stopped_ || place_.pass == most_passes) return false;
-  const float reach = take_census(network_).reach();
-  if (reach > (place_.pass < bolder_passes ? full_reach : least_reach)) return false;
+  if (stopped_) return false;
+  const Census census = take_census(network_);
+  // In a clustered graph, boldness would make any wrong nucleus spread.
+  const int passes = has_taken(census)                   ? passes_to_finish
+                     : network_.terrain().is_clustered() ? 0
+                                                         : passes_to_ignite;
+  if (place_.pass >= passes || census.reach() > full_reach) return false;
   ++place_.pass;
-  Losses noise = network_.noise();
-  noise.boldness += step;
-  network_.set_noise(noise);
+  Losses losses = network_.losses();
+  losses.boldness += 1;
+  network_.set_losses(losses);
   wake_doubtful();
   return true;
 }
 
 bool Growth::begin_settling() {
-  static const float least_stray = tune("STRAY", 0.003F), most_kept = tune("MAXKEPT", 0.97F),
-                     rs = tune("RSTRAY", 1);
-  constexpr float least_kept = 0.1F;
   if (place_.stage < Stage::settling) place_ = {Stage::settling};
   if (stopped_ || place_.pass == settling_passes) return false;
   ++place_.pass;
   const Census census = take_census(network_);
-  // A growth that has not taken has no noise to measure, and its boldness was misplaced.
-  const bool has_taken = census.reach() >= least_reach;
-  network_.set_noise(!has_taken ? network_.terrain().expected_noise
-                                : Losses{std::clamp(census.kept_in_b, least_kept, most_kept),
-                                         std::clamp(census.kept_in_a, least_kept, most_kept),
-                                         std::max(least_stray, rs * (1 - census.sure_in_a)),
-                                         std::max(least_stray, 1 - census.sure_in_b)});
+  const Terrain& terrain = network_.terrain();
+  network_.set_losses(has_taken(census) ? measured_losses(census, terrain.closure)
+                                        : terrain.expected_losses);
   network_.doubt_hints();
   wake_doubtful();
   return true;
@@ -143,7 +155,7 @@ MatchResult Growth::round(int top) {
 
 void Growth::save(CheckpointWriter& checkpoint) const {
   Place place = place_;
-  place.noise = network_.noise();
+  place.losses = network_.losses();
   checkpoint.put("growth.place", place);
   network_.save(checkpoint);
 }
@@ -151,7 +163,7 @@ void Growth::save(CheckpointWriter& checkpoint) const {
 void Growth::restore(const CheckpointReader& checkpoint) {
   place_ = checkpoint.get<Place>("growth.place");
   network_.restore(checkpoint);
-  network_.set_noise(place_.noise);
+  network_.set_losses(place_.losses);
 }
 
 }  // namespace fovea::matching

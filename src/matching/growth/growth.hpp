@@ -18,6 +18,7 @@ struct Nuclei {
   std::vector<Hint> hints{};  ///< Sorted by row.
   /// More hints, for the rows that are still unsure when the rest has done what it can.
   std::function<std::vector<Hint>()> guess{};
+  float caution = 0;  ///< Taken off every field, in nats, so that a wrong region dies out.
 };
 
 /// Takes a network through the stages of growth. All operations are collective.
@@ -29,11 +30,13 @@ class Growth {
   /// `terrain` must outlive it.
   Growth(const Terrain& terrain, const AttentionOptions& attention, Watcher watcher);
 
-  /// Spreads from the nuclei, then settles the doubtful rows with the noise that it has measured.
+  /// Spreads from the nuclei as far as caution allows.
   /// @param resumed A checkpoint from `save`, of a growth from the same nuclei, or null.
   void spread(const Nuclei& nuclei, const CheckpointReader* resumed = nullptr);
   /// Adds a hint that stays, and spreads from it.
   void insist(Hint hint);
+  /// Spreads further with less caution, then settles the doubtful rows with the losses that it
+  /// has measured.
   void settle();
   [[nodiscard]] MatchResult round(int top = 1);
   /// Ready to spread again.
@@ -43,6 +46,8 @@ class Growth {
   void save(CheckpointWriter& checkpoint) const;
 
   [[nodiscard]] const GrowthNetwork& network() const { return network_; }
+  /// Whether growth has come further than it would between unrelated graphs.
+  [[nodiscard]] bool has_taken(const Census& census) const;
   [[nodiscard]] bool was_stopped() const { return stopped_; }
 
  private:
@@ -53,7 +58,7 @@ class Growth {
     Stage stage = Stage::from_nuclei;
     std::int32_t pass = 0;
     std::int32_t trades = 0;  ///< Since the pass began, with the window empty.
-    Losses noise;
+    Losses losses;
   };
 
   void relax();

@@ -41,17 +41,24 @@ struct PairOdds::Tally {
   float strongest_odds = 0;
 };
 
-PairOdds::PairOdds(const Terrain& terrain, const Losses& noise, std::span<const std::uint8_t> held)
+PairOdds::PairOdds(const Terrain& terrain, const Losses& losses, std::span<const std::uint8_t> held)
     : terrain_(terrain),
       b_(terrain.b()),
-      noise_(noise),
+      losses_(losses),
       held_(held),
+      log_columns_(std::log(static_cast<float>(b_.size()))),
       per_end_(1 / std::max<float>(1, b_.degrees.ends())),
-      density_(noise.kept_in_a / noise.kept_in_b),
-      degree_variance_((2 - noise.kept_in_a - noise.kept_in_b) / 4 * std::max(1.0F, density_) +
+      density_(losses.kept_in_a / losses.kept_in_b),
+      degree_variance_((2 - losses.kept_in_a - losses.kept_in_b) / 4 * std::max(1.0F, density_) +
                        0.005F) {
   for (std::size_t byte = 0; byte < log_lost_in_a_.size(); ++byte) {
-    log_lost_in_a_[byte] = std::log(1 - noise.kept_in_a * static_cast<float>(byte) / byte_unit);
+    log_lost_in_a_[byte] = std::log(1 - losses.kept_in_a * static_cast<float>(byte) / byte_unit);
+  }
+  for (Node row = 0; row < tabled_degrees; ++row) {
+    for (Node column = 0; column < tabled_degrees; ++column) {
+      misfits_[row * tabled_degrees + column] =
+          degree_misfit(static_cast<float>(row), static_cast<float>(column));
+    }
   }
 }
 
@@ -80,7 +87,7 @@ void PairOdds::begin_row(Node degree, std::span<const Ballot> votes) {
   }
   unknown_links_ = std::max(0.0F, unknown_links_);
   const float log_lost = all_lost.log();
-  row_term_ = log_lost + against_stray(log_lost, noise_.stray_row) + noise_.boldness;
+  row_term_ = log_lost + against_stray(log_lost, losses_.stray_row) + losses_.boldness;
   base_ = base(degree, unknown_links_);
 }
 
@@ -153,7 +160,7 @@ void PairOdds::score(Candidate& candidate) const {
     links = tally.gains.log();
   }
   const float column_term =
-      tally.log_lost + against_stray(tally.log_lost + tally.log_conserved, noise_.stray_column);
+      tally.log_lost + against_stray(tally.log_lost + tally.log_conserved, losses_.stray_column);
   candidate.field = std::max(start, candidate.floor) + links + row_term_ + column_term;
 }
 

@@ -25,6 +25,7 @@ struct Candidate {
   float floor = impossible;  ///< From a hint.
   float likeness = 0;        ///< What profiles, priors and attributes say.
   float field = 0;
+  float net = 0;   ///< The field less the column's price.
   float owed = 0;  ///< The part of `field` that comes from the neighbour `source`.
   std::uint16_t source = 0;
 };
@@ -32,7 +33,7 @@ struct Candidate {
 /// The field of a neuron (i, a): the log odds that i is a, given the beliefs of i's neighbours.
 class PairOdds {
  public:
-  PairOdds(const Terrain& terrain, const Losses& noise, std::span<const std::uint8_t> held);
+  PairOdds(const Terrain& terrain, const Losses& losses, std::span<const std::uint8_t> held);
 
   /// What a vote adds to the field of a column of this degree that is linked to it.
   [[nodiscard]] float gain(const Ballot& vote, Node degree) const {
@@ -43,11 +44,18 @@ class PairOdds {
     return std::min(0.9F, terrain_.closure + by_degrees(vote, degree));
   }
   [[nodiscard]] float chance_lost(const Ballot& vote) const {
-    return 1 - noise_.kept_in_b * vote.chance;
+    return 1 - losses_.kept_in_b * vote.chance;
   }
 
   /// Compares what two nodes' links to unmatched neighbours number: 0 at best.
   [[nodiscard]] float degree_misfit(float row_links, float column_links) const;
+  [[nodiscard]] float degree_misfit(Node row_degree, Node column_degree) const {
+    return std::max(row_degree, column_degree) < tabled_degrees
+               ? misfits_[row_degree * tabled_degrees + column_degree]
+               : degree_misfit(static_cast<float>(row_degree), static_cast<float>(column_degree));
+  }
+  /// The gains that single one column out of all.
+  [[nodiscard]] float decisive_gain() const { return log_columns_; }
   /// The log odds of a pair that has no matched neighbours, before `likeness`.
   [[nodiscard]] float base(Node degree, float unknown_links) const;
 
@@ -58,6 +66,7 @@ class PairOdds {
 
  private:
   struct Tally;
+  static constexpr Node tabled_degrees = 32;
 
   [[nodiscard]] float odds(const Ballot& vote) const { return 1 / chance_lost(vote) - 1; }
   [[nodiscard]] float by_degrees(const Ballot& vote, Node degree) const {
@@ -69,12 +78,15 @@ class PairOdds {
 
   const Terrain& terrain_;
   const ColumnGraph& b_;
-  Losses noise_;
+  Losses losses_;
   std::span<const std::uint8_t> held_;
+  float log_columns_;
   float per_end_;
   float density_;          ///< A's mean degree over B's.
   float degree_variance_;  ///< Of the difference between the roots of a pair's degrees.
   std::array<float, 256> log_lost_in_a_{};  ///< By how surely the link's far end is held.
+
+  std::array<float, std::size_t{tabled_degrees} * tabled_degrees> misfits_{};
 
   std::span<const Ballot> votes_;
   ColumnTable voted_;

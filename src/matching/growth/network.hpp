@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "fovea/attention/scheduler.hpp"
@@ -29,7 +30,7 @@ class GrowthNetwork final : public Network, private Motion {
   /// Whether some row's bids are out of date. Collective.
   [[nodiscard]] bool has_claims_due() const;
 
-  void set_noise(const Losses& noise);
+  void set_losses(const Losses& losses);
   /// @param hints Sorted by row. Each row that has one is woken.
   void add_hints(std::span<const Hint> hints);
   /// Hinted columns stay on offer, but with no more than their evidence to recommend them.
@@ -46,7 +47,7 @@ class GrowthNetwork final : public Network, private Motion {
   void reset();
 
   [[nodiscard]] const Terrain& terrain() const { return terrain_; }
-  [[nodiscard]] const Losses& noise() const { return noise_; }
+  [[nodiscard]] const Losses& losses() const { return losses_; }
   [[nodiscard]] const Row& row(Node row) const { return rows_[row]; }
   /// Of the owned rows, then of the ghosts.
   [[nodiscard]] std::span<const Belief> beliefs() const { return beliefs_; }
@@ -56,11 +57,18 @@ class GrowthNetwork final : public Network, private Motion {
   /// For a loop over `rows` that has come to `at`.
   void prefetch_prices(std::span<const Node> rows, std::size_t at) const;
 
-  /// Collective. The noise is the caller's to keep.
+  /// Collective. The losses are the caller's to keep.
   void save(CheckpointWriter& checkpoint) const;
   void restore(const CheckpointReader& checkpoint);
 
  private:
+  static constexpr float faintest_claim = -4.5F;
+  static constexpr float quarter_nats = 4;
+  /// Unrest counts in these parts of one neighbour's becoming sure.
+  static constexpr float unrest_unit = 64;
+  static constexpr std::uint16_t fresh_bar = 3;
+  static constexpr std::uint16_t never = std::numeric_limits<std::uint16_t>::max();
+
   /// How much has changed around a row since its last update, and how much it takes to matter.
   struct Unrest {
     std::uint16_t level = 0;
@@ -84,13 +92,14 @@ class GrowthNetwork final : public Network, private Motion {
   void refresh_belief(Node row);
   void nudge_neighbours(Node row, const Belief& before, const Belief& after);
   void nudge(Node row, std::uint32_t amount);
+  [[nodiscard]] static std::uint16_t bar_of(const Row& row, float log_odds);
   void rate_unrest(Node row);
 
   const Terrain& terrain_;
   const Partition& partition_;
   BenefitKind benefit_kind_;
   float mean_degree_;
-  Losses noise_;
+  Losses losses_;
   std::vector<Hint> hints_;
 
   LargeVector<Row> rows_;

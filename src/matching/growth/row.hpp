@@ -24,6 +24,9 @@ inline constexpr float byte_unit = 255;
   return static_cast<std::uint8_t>(static_cast<int>(2 * probability * byte_unit + 1) / 2);
 }
 
+/// A belief of at least this chance, in a byte, counts as sure.
+inline constexpr std::uint8_t sure_belief = 230;
+
 /// e to the power `x`, without the slow path that the library takes to underflow.
 [[nodiscard]] inline float odds_of(float x) { return x < -30 ? 0 : std::exp(x); }
 

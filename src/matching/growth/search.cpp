@@ -4,19 +4,21 @@
 
 #include "fovea/core/random.hpp"
 #include "matching/growth/first_window.hpp"
-#include "matching/growth/tune.hpp"
 
 namespace fovea::matching {
 namespace {
 
-constexpr float spanning_reach = 0.85F;
-constexpr float confirming_reach = 0.2F;
+constexpr float spanning_reach = 0.92F;
+constexpr float promising_reach = 0.75F;
+constexpr float confirming_reach = 0.15F;
+constexpr float trial_caution = 1;
 constexpr float guess_log_odds = 4;
 
-/// Row updates that the search may spend, for each row.
-std::int64_t allowance(Effort effort) {
-  if (effort == Effort::fast) return 30;
-  return effort == Effort::normal ? 120 : 1200;
+/// Row updates that the search may spend: enough for a few growths at any size.
+std::int64_t allowance(Effort effort, std::int64_t rows) {
+  const std::int64_t normal = std::min(150 * rows, 3'000'000 + 12 * rows);
+  if (effort == Effort::normal) return normal;
+  return effort == Effort::fast ? normal / 4 : normal * 10;
 }
 
 class Search {
@@ -24,9 +26,10 @@ class Search {
   Search(const LocalProblem& problem, const SearchOptions& options, const Growth::Watcher& watcher)
       : problem_(problem),
         options_(options),
+        random_(options.seed),
         a_(problem.a, problem.directed),
         b_(problem.b, problem.directed),
-        updates_left_(allowance(options.effort) * problem.a.size()),
+        updates_left_(allowance(options.effort, problem.a.size())),
         watcher_([this, &watcher](const Window& window) {
           updates_left_ -= window.size;
           return in_time_ = in_time_ && watcher(window);
@@ -37,35 +40,65 @@ class Search {
   }
 
   MatchResult run(const Matching& start) {
-    {
-      const Terrain near({}, a_, b_, problem_.bonus, Sight::near);
-      Growth growth(near, options_.attention, watcher_);
-      growth.spread({problem_.pinned, start, favoured_, [&] { return guess_hubs(near); }});
-      consider(growth);
-    }
-    if (is_done()) return std::move(best_);
-    const Terrain far({}, a_, b_, problem_.bonus, Sight::far);
-    Growth growth(far, options_.attention, watcher_);
-    const auto landmarks = guess_landmarks(far);
-    growth.spread({problem_.pinned, {}, favoured_, [&] { return landmarks; }});
+    const Terrain near({}, a_, b_, problem_.bonus, Sight::near);
+    const auto hubs = guess_hubs(near);
+    Growth growth(near, options_.attention, watcher_);
+    growth.spread({problem_.pinned, start, favoured_, [&] { return hubs; }});
     consider(growth);
-    for (const Hint& guess : in_order_of_trial(landmarks)) {
-      if (is_done()) break;
+    if (!is_done()) {
+      try_landmarks();
       growth.reset();
-      grow_from(guess, growth);
-      consider(growth);
+      growth.spread({problem_.pinned, best_, favoured_, [&] { return hubs; }, near.due_caution()});
     }
-    return std::move(best_);
+    growth.settle();
+    return growth.round(options_.top);
   }
 
  private:
   [[nodiscard]] bool is_done() const { return confirmed_ || updates_left_ <= 0 || !in_time_; }
 
-  [[nodiscard]] std::vector<Hint> in_order_of_trial(std::vector<Hint> guesses) const {
-    Random random(options_.seed);
-    for (Hint& guess : guesses) guess.log_odds += static_cast<float>(random.uniform());
+  void try_landmarks() {
+    const Terrain far({}, a_, b_, problem_.bonus, Sight::far);
+    const auto landmarks = guess_landmarks(far);
+    Growth growth(far, options_.attention, watcher_);
+    growth.spread({problem_.pinned, {}, favoured_, [&] { return landmarks; }, trial_caution});
+    consider(growth);
+    for (const Hint& guess : in_order_of_trial(landmarks)) {
+      if (is_done()) break;
+      growth.reset();
+      if (best_reach_ >= promising_reach && std::ranges::max(best_) != no_node) {
+        growth.spread({problem_.pinned, patch_of_best(), {}, {}, trial_caution});
+      } else {
+        grow_from(guess, growth);
+      }
+      consider(growth);
+    }
+  }
+
+  [[nodiscard]] std::vector<Hint> in_order_of_trial(std::vector<Hint> guesses) {
+    for (Hint& guess : guesses) guess.log_odds += static_cast<float>(random_.uniform());
     std::ranges::stable_sort(guesses, std::greater{}, &Hint::log_odds);
     return guesses;
+  }
+
+  /// The best growth's pairs around a random row. Grown again from one place, it has no second
+  /// domain that started elsewhere.
+  [[nodiscard]] Matching patch_of_best() {
+    constexpr std::size_t patch_size = 40;
+    std::vector<Node> rows;
+    while (rows.empty()) {
+      const Node row = random_.below(problem_.a.size());
+      if (best_[row] != no_node) rows.push_back(row);
+    }
+    Matching patch(best_.size(), no_node);
+    for (std::size_t next = 0; next < rows.size() && rows.size() < patch_size; ++next) {
+      for (const Node row : problem_.a[rows[next]]) {
+        if (best_[row] == no_node || patch[row] != no_node) continue;
+        patch[row] = best_[row];
+        rows.push_back(row);
+      }
+    }
+    return patch;
   }
 
   /// One pair seldom settles its surroundings, as when a mesh could still turn about it, so the
@@ -73,8 +106,7 @@ class Search {
   void grow_from(Hint guess, Growth& growth) {
     constexpr int most_trusted = 6;
     constexpr int has_taken = 30;
-    updates_left_ -= problem_.a.size() / 8 + 1;  // for the scans below
-    growth.spread({problem_.pinned});
+    growth.spread({.seeds = problem_.pinned, .caution = trial_caution});
     for (int trusted = 0; trusted < most_trusted && guess.column != no_node; ++trusted) {
       growth.insist({guess.row, guess.column, guess_log_odds});
       const auto beliefs = growth.network().beliefs();
@@ -93,34 +125,38 @@ class Search {
     }
   }
 
-  /// Whether most of what a growth is sure of is in the best answer.
-  [[nodiscard]] bool agrees_with_best(const GrowthNetwork& network) const {
-    std::int64_t balance = 0;
-    for (Node row = 0; row < std::ssize(best_.partners); ++row) {
-      const Belief belief = network.beliefs()[row];
-      if (belief.chance >= sure_belief) balance += belief.column == best_.partners[row] ? 1 : -1;
-    }
-    return balance > 0;
-  }
-
-  void consider(Growth& growth) {
+  /// Keeps the sure pairs of the best growth so far. Once two growths from different nuclei mostly
+  /// agree, it keeps only the pairs that they share, since their mistakes seldom coincide.
+  void consider(const Growth& growth) {
     const Census census = take_census(growth.network());
+    updates_left_ -= problem_.a.size() / 8 + 1;  // for the scans of all rows
+    Matching sure(problem_.a.size(), no_node);
+    Matching shared = sure;
+    int agreements = 0;
+    int conflicts = 0;
+    for (Node row = 0; row < problem_.a.size(); ++row) {
+      const Belief belief = growth.network().beliefs()[row];
+      if (belief.chance < sure_belief) continue;
+      sure[row] = belief.column;
+      if (best_.empty() || best_[row] == no_node) continue;
+      if (best_[row] == belief.column) shared[row] = belief.column;
+      ++(best_[row] == belief.column ? agreements : conflicts);
+    }
     const bool is_large = std::min(census.reach(), best_reach_) >= confirming_reach;
-    confirmed_ =
-        census.reach() >= spanning_reach || (is_large && agrees_with_best(growth.network()));
-    const float merit = census.reach() * (census.kept_in_a + census.kept_in_b);
-    if (tune("V", 0))
-      printf("  attempt reach %.3f kept %.3f %.3f confirmed %d left %ld\n", census.reach(),
-             census.kept_in_b, census.kept_in_a, confirmed_, updates_left_);
-    if (merit <= best_merit_) return;
-    best_merit_ = merit;
-    best_reach_ = census.reach();
-    growth.settle();
-    best_ = growth.round();
+    const bool agrees = is_large && agreements > conflicts;
+    // Only the first growth is trusted on its own: later ones have many more chances to go wrong.
+    confirmed_ = agrees || (best_.empty() && census.reach() >= spanning_reach);
+    if (agrees) {
+      best_ = std::move(shared);
+    } else if (best_.empty() || census.reach() > best_reach_) {
+      best_ = std::move(sure);
+      best_reach_ = census.reach();
+    }
   }
 
   const LocalProblem& problem_;
   const SearchOptions& options_;
+  Random random_;
   Links a_;
   Links b_;
   std::vector<Hint> favoured_;
@@ -128,8 +164,7 @@ class Search {
   bool in_time_ = true;
   Growth::Watcher watcher_;
 
-  MatchResult best_;
-  float best_merit_ = -1;
+  Matching best_;
   float best_reach_ = 0;
   bool confirmed_ = false;
 };

@@ -10,6 +10,7 @@ struct SearchOptions {
   AttentionOptions attention;
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
+  int top = 1;
 };
 
 /// Grows a matching of a pair that is held whole, and tries other nuclei until one growth spans

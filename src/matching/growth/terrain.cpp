@@ -2,27 +2,23 @@
 
 #include <algorithm>
 
-#include "matching/growth/tune.hpp"
-
 namespace fovea::matching {
 
 Terrain::Terrain(const Machine& where, const Links& first, const Links& second,
                  PairBonus pair_bonus, Sight sight)
     : machine(where), a(first, sight), agreement(first.directed), bonus(std::move(pair_bonus)) {
   // Beyond what the difference in density shows.
-  static const float kept_in_both = tune("KEPT", 0.83F);
+  constexpr float kept_in_both = 0.84F;
   const GraphSide side(second, sight);
   const float density = side.degrees.mean() / a.degrees.mean();
-  expected_noise.kept_in_b = kept_in_both * std::min(1.0F, density);
-  expected_noise.kept_in_a = kept_in_both * std::min(1.0F, 1 / density);
+  expected_losses.kept_in_b = kept_in_both * std::min(1.0F, density);
+  expected_losses.kept_in_a = kept_in_both * std::min(1.0F, 1 / density);
 
-  Profiles made = make_profiles(a, side, expected_noise.kept_in_a * expected_noise.kept_in_b);
+  Profiles made = make_profiles(a, side, expected_losses.kept_in_a * expected_losses.kept_in_b);
   profiles = std::move(made.a);
   profile_model = std::move(made.model);
   b_ = std::make_unique<ColumnGraph>(machine, side, std::move(made.b));
-  closure = b_->closure() * tune("CLOS", 1);
-  expected_noise.stray_row = tune("SROW", .02);
-  expected_noise.boldness = tune("BOLD", -0.5);
+  closure = b_->closure();
 }
 
 }  // namespace fovea::matching

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
-#include <optional>
+#include <memory>
 
 #include "matching/growth/column_graph.hpp"
 
@@ -28,6 +29,10 @@ class Terrain {
           Sight sight = Sight::near);
 
   [[nodiscard]] const ColumnGraph& b() const { return *b_; }
+  /// Whether a wrong matching can conserve most links over a whole region.
+  [[nodiscard]] bool is_clustered() const { return closure >= 0.05F; }
+  /// The nats to take off every field, so that such a region dies out.
+  [[nodiscard]] float due_caution() const { return std::min(1.0F, 4 * closure); }
 
   Machine machine;
   GraphSide a;
@@ -35,7 +40,7 @@ class Terrain {
   ProfileModel profile_model;
   MarkAgreement agreement;
   PairBonus bonus;
-  Losses expected_noise;
+  Losses expected_losses;
   float closure = 0;
 
  private:

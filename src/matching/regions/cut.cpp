@@ -154,7 +154,9 @@ class OpenNodes {
   static RegionSide in_order(RegionSide side) {
     const auto place = [](const Member& one) { return std::pair(one.region, one.node); };
     std::ranges::sort(side.members, {}, place);
-    side.members.erase(std::ranges::unique(side.members, {}, place).begin(), side.members.end());
+    const auto same = [&](const Member& x, const Member& y) { return place(x) == place(y); };
+    side.members.erase(std::unique(side.members.begin(), side.members.end(), same),
+                       side.members.end());
     std::ranges::sort(side.links, {}, [](const MemberLink& link) {
       return std::tuple(link.region, link.from, link.to);
     });

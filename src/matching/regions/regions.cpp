@@ -6,6 +6,7 @@
 #include "matching/alternatives.hpp"
 #include "matching/regions/cut.hpp"
 #include "matching/regions/doubt.hpp"
+#include "matching/sorted.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -62,7 +63,7 @@ class RegionProblem {
 
  private:
   static std::vector<Member> members_of(const RegionSide& side, Node region) {
-    const auto range = std::ranges::equal_range(side.members, region, {}, &Member::region);
+    const auto range = entries_with(side.members, region, &Member::region);
     return {range.begin(), range.end()};
   }
 
@@ -81,7 +82,7 @@ class RegionProblem {
   static LinkGraph graph_of(const Links& whole, const DegreeTable& degrees,
                             std::span<const Member> members, const RegionSide& side, Node region) {
     std::vector<MemberLink> links;
-    const auto range = std::ranges::equal_range(side.links, region, {}, &MemberLink::region);
+    const auto range = entries_with(side.links, region, &MemberLink::region);
     for (auto link = range.begin(); link != range.end(); ++link) {
       const Node from = place_of(members, link->from);
       const Node to = place_of(members, link->to);
