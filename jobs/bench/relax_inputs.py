@@ -1,17 +1,13 @@
-"""Makes the inputs of the attention benchmarks from a photograph.
+"""Inputs of the benchmarks of `relax` that `fovea generate energy` does not make."""
 
-Usage: relax_inputs.py PHOTO.pgm SIDE FOLDER
-Writes clean.pgm (the photograph, enlarged to SIDE x SIDE), mask.pgm (scratches), damaged.pgm and
-noisy.pgm.
-"""
-
-import sys
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.float64]
+Term = tuple[int, int, float]
 SCRATCHES = 24
 SCRATCH_WIDTH = 9
 NOISE = 20
@@ -45,16 +41,53 @@ def scratches(side: int, random: np.random.Generator) -> Pixels:
     return mask
 
 
-def main() -> None:
-    side, folder = int(sys.argv[2]), Path(sys.argv[3])
+def write_images(photo: Path, side: int, folder: Path) -> None:
+    """Writes mask.pgm (scratches), damaged.pgm and noisy.pgm from an enlarged photograph."""
     random = np.random.default_rng(1)
-    clean = enlarged(read_pgm(Path(sys.argv[1])), side)
+    clean = enlarged(read_pgm(photo), side)
     mask = scratches(side, random)
-    write_pgm(folder / "clean.pgm", clean)
     write_pgm(folder / "mask.pgm", mask)
     write_pgm(folder / "damaged.pgm", np.maximum(clean, mask))
     write_pgm(folder / "noisy.pgm", clean + random.normal(0, NOISE, clean.shape))
 
 
-if __name__ == "__main__":
-    main()
+def write_terms(path: Path, variable_type: str, terms: list[Term]) -> Path:
+    path.write_text(f"# vartype={variable_type}\n" + "".join(f"{i} {j} {w}\n" for i, j, w in terms))
+    return path
+
+
+def independent_set(nodes: int, degree: int) -> list[Term]:
+    """The heaviest set of nodes of which no two are joined, with a penalty on each edge."""
+    random = np.random.default_rng(1)
+    ends = random.integers(0, nodes, (nodes * degree // 2, 2)).tolist()
+    edges = sorted({(min(pair), max(pair)) for pair in ends if pair[0] != pair[1]})
+    weights: list[Term] = [(i, i, -int(random.integers(1, 100))) for i in range(nodes)]
+    return weights + [(i, j, 200) for i, j in edges]
+
+
+def travelling_salesman(cities: int) -> list[Term]:
+    """Variable city * cities + step says where the tour is; penalties keep it a permutation."""
+    points = np.random.default_rng(1).uniform(0, 100, (cities, 2))
+    penalty = 200
+    terms: list[Term] = [(i, i, -penalty) for i in range(cities * cities)]
+    for i, j in combinations(range(cities * cities), 2):
+        (city, step), (other, other_step) = divmod(i, cities), divmod(j, cities)
+        if city == other or step == other_step:
+            terms.append((i, j, penalty))
+        elif (step - other_step) % cities in (1, cities - 1):
+            terms.append((i, j, round(float(np.linalg.norm(points[city] - points[other])))))
+    return terms
+
+
+def shape_edges(shape: str, size: int) -> list[tuple[int, int]]:
+    """A graph with about `size` edges, whose nodes count from 1."""
+    if shape == "star":
+        return [(1, i) for i in range(2, size + 2)]
+    if shape == "wheel":
+        return shape_edges("star", size // 2) + [(i, i + 1) for i in range(2, size // 2 + 1)]
+    if shape == "path":
+        return [(i, i + 1) for i in range(1, size + 1)]
+    nodes = round((2 * size) ** 0.5) if shape == "clique" else 5
+    clique = list(combinations(range(1, nodes + 1), 2))
+    copies = range(0, max(1, size // len(clique)) * nodes, nodes)
+    return [(first + i, first + j) for first in copies for i, j in clique]

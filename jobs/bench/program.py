@@ -1,0 +1,62 @@
+"""Runs fovea for the benchmarks of `relax` and prints their tables."""
+
+import argparse
+import json
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Report = dict[str, Any]
+
+
+@dataclass
+class Fovea:
+    program: Path
+    work: Path
+
+    def run(self, *words: object, ranks: int = 1) -> None:
+        launcher = ["mpirun", "-n", ranks] if ranks > 1 else []
+        command = [*launcher, self.program, *words, "--quiet"]
+        subprocess.run(list(map(str, command)), check=True, stdin=subprocess.DEVNULL)
+
+    def solve(self, *words: object, ranks: int = 1, output: str = "state.csv") -> Report:
+        """The run's report, with the whole process's seconds under "whole"."""
+        path = self.work / "report.json"
+        start = time.perf_counter()
+        self.run(*words, "-o", self.work / output, "--report", path, ranks=ranks)
+        report: Report = json.loads(path.read_text())
+        return report | {"whole": time.perf_counter() - start}
+
+    def energy(self, name: str, options: str) -> Path:
+        """A generated problem, which is made on first use and kept."""
+        path = self.work / name
+        if not path.exists():
+            self.run("generate", "energy", *options.split(), "-o", path)
+        return path
+
+    def front(self, side: int) -> list[object]:
+        """A ferromagnetic Hopfield grid, in which a front spreads from one biased neuron."""
+        lattice = f"--as hopfield --size {side}x{side} --open --couplings unit --scale 0.4"
+        bias = self.work / f"front-{side}.csv"
+        bias.write_text(f"node,value\n{side * (side + 1) // 2},1\n")
+        return [self.energy(f"front-{side}.mtx", lattice), "--as", "hopfield", "--bias", bias]
+
+
+def parse(parser: argparse.ArgumentParser) -> tuple[Fovea, argparse.Namespace]:
+    parser.add_argument("--fovea", type=Path, required=True)
+    parser.add_argument("--work", type=Path, required=True)
+    args = parser.parse_args()
+    args.work.mkdir(parents=True, exist_ok=True)
+    return Fovea(args.fovea, args.work), args
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*names: str) -> None:
+    print()
+    row(*names)
+    print("|---|" + "--:|" * (len(names) - 1))

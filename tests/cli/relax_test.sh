@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+source "$(dirname "$0")/common.bash"
+
+# The reported cut is that of the state written.
+fovea generate energy --model random --size 150 --degree 8 -o random.txt
+fovea relax random.txt --as maxcut --effort fast --quiet -o one.csv --report run.json
+cut=$(awk -F'[ ,]' 'NR == FNR { side[$1] = $2; next }
+  FNR > 1 && side[$1] != side[$2] { cut += $3 } END { print cut }' one.csv random.txt)
+expect_json run.json "r['cut'] == $cut > 0"
+launch 3 relax random.txt --as maxcut --effort fast --quiet -o three.csv
+cmp one.csv three.csv
+
+# A dumped configuration repeats the run.
+fovea relax random.txt --as maxcut --effort fast --dump-config >relax.conf
+fovea relax random.txt --config relax.conf --quiet -o again.csv
+cmp one.csv again.csv
+
+# A lattice that is too large to be replicated.
+fovea generate energy --size 520x520 -o torus.txt
+fovea relax torus.txt --as maxcut --sweeps 4 --quiet -o one.csv
+launch 2 relax torus.txt --as maxcut --sweeps 4 --quiet -o two.csv
+cmp one.csv two.csv
+
+fovea generate energy --as hopfield --size 12x10 --scale 0.2 -o grid.mtx --bias bias.csv
+hopfield=(relax grid.mtx --as hopfield --bias bias.csv --quiet -o rest.csv)
+fovea "${hopfield[@]}" --attention rolling --window 36 --trace trace.csv --frames frames \
+  --report run.json
+expect_json run.json "r['converged'] and r['energy'] == $(tail -n 1 trace.csv | cut -d, -f4)"
+expect_text trace.csv round,time,updates,energy,window
+[[ -s frames/frame-0003.png ]] || fail "no frames"
+
+printf 'P2 3 1 255 10 99 20\n' >image.pgm
+printf 'P2 3 1 1 0 1 0\n' >mask.pgm
+fovea relax image.pgm --mask mask.pgm --quiet -o whole.png
+fovea relax whole.png --smoothing 1e-9 --quiet | cmp - <(printf 'P5\n3 1\n255\n\012\017\024')
+
+fovea relax random.txt --as maxcut --dry-run -o dry.csv 2>log.txt
+[[ ! -e dry.csv ]] || fail "a dry run wrote a file"
+expect_refusal "give --as maxcut" launch 2 relax random.txt
+expect_refusal "needs neurons on a grid" fovea relax random.txt --as maxcut --attention rolling
+expect_refusal "--grid has 100 cells" fovea relax random.txt --as maxcut --grid 10x10
+expect_refusal "--mask applies only to an image" fovea "${hopfield[@]}" --mask mask.pgm
+
+# Checkpoints of format 1 give back their state with no time to improve it.
+cp "$root"/tests/cli/data/relax-* .
+fovea relax relax-spins.txt --as maxcut --checkpoint relax-spins-v1.ckpt --time-limit 0.001 \
+  -o old.csv 2>log.txt
+expect_text log.txt "cut 57"
+fovea relax relax-spins.txt --as hopfield --bias relax-bias.csv --temperature 4 \
+  --checkpoint relax-analog-v1.ckpt --time-limit 0.001 -o old.csv 2>log.txt
+expect_text log.txt "energy -5.85844"
