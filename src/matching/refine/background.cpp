@@ -22,7 +22,7 @@ double common_neighbours(std::span<const Node> around, const std::vector<Node>& 
 }  // namespace
 
 float compress_weight(float weight, double unit) {
-  const auto size = static_cast<float>(std::min(2 * std::abs(weight) / unit, 1e18));
+  const auto size = static_cast<float>(std::min(1.0 * std::abs(weight) / unit, 1e18));
   return std::copysign(std::log(size + std::sqrt(1 + size * size)), weight);
 }
 
@@ -99,10 +99,6 @@ int Background::weight_class(float weight) const {
   const double place =
       (compress_weight(weight, typical_weight) - centre) / spread * classes_per_spread;
   return static_cast<int>(std::clamp(place + arc_classes / 2.0, 0.0, arc_classes - 1.0));
-}
-
-int Background::surprise_class_of(std::size_t arc) const {
-  return std::min(static_cast<int>(3.5F * std::sqrt(surprise[arc])), arc_classes - 1);
 }
 
 }  // namespace fovea::matching

@@ -8,7 +8,7 @@
 
 namespace fovea::matching {
 
-/// Arcs are sorted into so many classes by weight, and again by surprise.
+/// Arcs are sorted into so many classes by weight.
 inline constexpr int arc_classes = 12;
 
 /// Enough arcs for every estimate; larger graphs are sampled.
@@ -25,7 +25,6 @@ struct Background {
   [[nodiscard]] int weight_class_of(std::size_t arc) const {
     return by_weight.empty() ? 0 : by_weight[arc];
   }
-  [[nodiscard]] int surprise_class_of(std::size_t arc) const;
   /// Minus the log probability of an arc between two nodes, from their degrees alone.
   [[nodiscard]] double plain_surprise(Node from, Node to) const;
 

@@ -82,8 +82,8 @@ bool Cascade::choose_limits(Node row, Node column, Random& random) {
   if (held > most_tolerance || std::max(degree, other) > 2 * std::min(degree, other) + 1)
     return false;
   // Both limits have heavy tails: most cascades are cheap, and a few may go far.
-  tolerance_ = static_cast<int>(std::min(most_tolerance, 1.5 / random.uniform()));
-  moves_left_ = static_cast<int>(std::min(most_moves, 6.0 / random.uniform()));
+  tolerance_ = static_cast<int>(std::min(most_tolerance, 0.8 / random.uniform()));
+  moves_left_ = static_cast<int>(std::min(most_moves, 3.5 / random.uniform()));
   return held <= tolerance_ + 2;
 }
 

@@ -71,6 +71,7 @@ std::vector<Marginals::Choice> best_choices(const Marginals& marginals, Node row
 Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals,
                const Matching& likeliest, std::uint64_t key) {
   const double certainty = 30.0 * model.edge;
+  model.a.bulk.clear();
   model.bonus = [&, known = model.bonus](Node row, Node column) {
     return static_cast<Score>(certainty * marginals(row, column)) +
            (known ? known(row, column) : 0);

@@ -7,7 +7,7 @@ namespace fovea::matching {
 namespace {
 
 // Fields are in typical edges.
-constexpr int anneal_steps = 30;
+constexpr int anneal_steps = 24;
 constexpr double time_step = 0.7;
 constexpr double first_sharpness = 0.4;
 constexpr double last_sharpness = 6;

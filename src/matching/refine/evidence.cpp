@@ -11,6 +11,7 @@ constexpr double least_weight_gap = 0.03;  // in spreads
 constexpr double least_loss = 0.003;       // keeps every matching within reach of a sampler
 constexpr double least_worth = 0.25;       // in nats, as is the next
 constexpr double largest_bonus = 1e6;
+constexpr double most_dispersion = 6;
 
 double log_odds_of_keeping(double loss) { return std::log((1 - loss) / loss); }
 
@@ -21,7 +22,6 @@ class Tally {
 
   void count(std::size_t arc, bool kept) {
     ++by_weight_[background_.weight_class_of(arc)][kept ? 1 : 0];
-    ++by_surprise_[background_.surprise_class_of(arc)][kept ? 1 : 0];
   }
   void count_all(const Side& side, Node node) {
     for (const Arc& arc : side[node]) count(side.index_of(arc), false);
@@ -42,14 +42,70 @@ class Tally {
       return log_odds_of_keeping(rate) - log_odds_of_keeping(loss.rate);
     };
     std::ranges::transform(by_weight_, loss.by_weight.begin(), effect);
-    std::ranges::transform(by_surprise_, loss.by_surprise.begin(), effect);
   }
 
  private:
   const Background& background_;
   std::array<std::array<double, 2>, arc_classes> by_weight_{};  // all, and conserved
-  std::array<std::array<double, 2>, arc_classes> by_surprise_{};
 };
+
+/// 0 if one graph lies within the other, where counting arcs is exact; 1 if both clearly lose some.
+double two_sidedness(const Noise& noise) {
+  constexpr double slight = 0.02;
+  constexpr double clear = 0.08;
+  return std::clamp((std::min(noise.a.rate, noise.b.rate) - slight) / (clear - slight), 0.0, 1.0);
+}
+
+/// Fits what concerns nodes rather than arcs, from the pairs that conserve something.
+void fit_nodes(const Pairing& pairing, Noise& noise) {
+  const Model& model = pairing.model();
+  const bool a_loses_less = noise.a.rate < noise.b.rate;
+  struct Pair {
+    double degree_a, degree_b, kept;
+  };
+  std::vector<Pair> pairs;
+  Pair sum{1, 1, 1};
+  double degrees = 2;
+  for (const Node row : model.free_rows) {
+    if (pairing.holding(row).arcs == 0) continue;
+    pairs.push_back({1.0 * model.a.degree(row), 1.0 * model.b.degree(pairing.column_of(row)),
+                     1.0 * pairing.holding(row).arcs});
+    sum = {sum.degree_a + std::sqrt(pairs.back().degree_a),
+           sum.degree_b + std::sqrt(pairs.back().degree_b), sum.kept + pairs.back().kept};
+    degrees += a_loses_less ? pairs.back().degree_a : pairs.back().degree_b;
+  }
+  noise.strays = static_cast<double>(std::min(model.free_rows.size(), model.free_columns.size()) -
+                                     pairs.size());
+  noise.bulk_ratio = sum.degree_a / sum.degree_b;
+  const double keep = sum.kept / degrees;
+  double gaps = prior_arcs;
+  double variance = 0;
+  for (const auto& [degree_a, degree_b, kept] : pairs) {
+    gaps += std::pow(std::sqrt(degree_a) - noise.bulk_ratio * std::sqrt(degree_b), 2);
+    variance += std::pow(kept - keep * (a_loses_less ? degree_a : degree_b), 2);
+  }
+  noise.bulk_gap = std::sqrt(gaps / (static_cast<double>(pairs.size()) + prior_arcs));
+  const double dispersion =
+      std::clamp(variance / (degrees * keep * (1 - keep)), 1.0, most_dispersion);
+  noise.dispersion = std::lerp(1.0, dispersion, two_sidedness(noise));
+}
+
+/// Where both graphs lose arcs, like degrees speak for a pair, and any node may lack a partner.
+void value_nodes(const Noise& noise, Model& model) {
+  model.a.bulk.clear();
+  model.b.bulk.clear();
+  const double weight = nat * two_sidedness(noise);
+  if (weight == 0 || noise.bulk_gap == 0) return;
+  const double scale = std::pow(1.2 * weight, 2) / noise.bulk_gap;
+  for (Node row = 0; row < model.a.size(); ++row) {
+    model.a.bulk.push_back(static_cast<float>(scale * std::sqrt(model.a.degree(row))));
+  }
+  for (Node column = 0; column < model.b.size(); ++column) {
+    model.b.bulk.push_back(
+        static_cast<float>(scale * noise.bulk_ratio * std::sqrt(model.b.degree(column))));
+  }
+  model.toll = static_cast<Score>(weight * (0.45 * std::log1p(noise.strays) - 1.2));
+}
 
 /// Refines the units of weight, and the gap between the two copies of a weight.
 void fit_weights(const std::vector<std::pair<float, float>>& conserved, Noise& noise) {
@@ -114,33 +170,35 @@ Noise Evidence::fit(const Pairing& pairing) const {
   Noise noise = guess();
   of_a.estimate(noise.a);
   of_b.estimate(noise.b);
+  fit_nodes(pairing, noise);
   fit_weights(conserved, noise);
   noise.weight_gap = std::max(noise.weight_gap, least_weight_gap * a_.spread);
   return noise;
 }
 
-void Evidence::value_arcs(const Background& background, const Noise::Loss& loss, double weight_gap,
+void Evidence::value_arcs(const Background& background, const Noise& noise, const Noise::Loss& loss,
                           double surprise_share, Side& side) const {
+  const double weight_gap = noise.weight_gap;
   const double lost = std::max(loss.rate, least_loss);
   std::array<double, arc_classes> by_weight{};
   for (int kind = 0; kind < arc_classes; ++kind) {
-    by_weight[kind] =
-        -std::log(lost) + std::log(std::max(1 - lost, 0.3)) / 2 + 0.75 * loss.by_weight[kind];
+    by_weight[kind] = -std::log(lost) / (weighted_ ? 1 : noise.dispersion) +
+                      std::log(std::max(1 - lost, 0.3)) / 2 + 1.0 * loss.by_weight[kind];
     // Equal weights say more where such weights are rare, and where the copies agree closely.
-    if (weighted_) by_weight[kind] -= std::log(2 * weight_gap * background.density[kind]) / 2 * 1.0;
+    if (weighted_) by_weight[kind] -= std::log(2 * weight_gap * background.density[kind]) / 2 * 1.5;
   }
   const auto value = [&](Arc& arc, float weight, double worth) {
     arc.worth = static_cast<std::int32_t>(nat * std::max(worth, least_worth));
     if (weighted_) {
-      const double level = nat * 1.0 * compress_weight(weight, loss.weight_unit) / weight_gap;
+      const double level = nat * 0.7 * compress_weight(weight, loss.weight_unit) / weight_gap;
       arc.level = static_cast<std::int32_t>(std::clamp(level, -0x1p29, 0x1p29));
     }
   };
   for (std::size_t arc = 0; arc < side.arcs.size(); ++arc) {
     value(side.arcs[arc], side.weight(arc),
           by_weight[background.weight_class_of(arc)] +
-              1.0 * loss.by_surprise[background.surprise_class_of(arc)] +
-              surprise_share * std::lerp(background.mean_surprise, background.surprise[arc], 1.0));
+              surprise_share * std::lerp(background.mean_surprise, background.surprise[arc],
+                                         1.0 * two_sidedness(noise)));
   }
   for (std::size_t node = 0; node < side.loops.size(); ++node) {
     const float weight = side.graph->loops[node];
@@ -153,9 +211,10 @@ void Evidence::apply(const Noise& noise, Model& model) const {
   // An arc that only one graph has is a surprise to be paid for. So if B lies within A, its own
   // arcs are the ones at stake, and all ways to embed it are equally likely.
   const double share_of_b = noise.a.rate / (noise.a.rate + noise.b.rate);
-  value_arcs(a_, noise.a, noise.weight_gap, 1 - share_of_b, model.a);
-  value_arcs(b_, noise.b, noise.weight_gap, share_of_b, model.b);
+  value_arcs(a_, noise, noise.a, 1 - share_of_b, model.a);
+  value_arcs(b_, noise, noise.b, share_of_b, model.b);
   model.rule = weighted_ ? Rule::closeness : Rule::presence;
+  value_nodes(noise, model);
   if (model.problem->bonus) {
     model.bonus = [problem = model.problem](Node row, Node column) {
       return static_cast<Score>(
@@ -163,6 +222,12 @@ void Evidence::apply(const Noise& noise, Model& model) const {
     };
   }
   model.summarise();
+}
+
+double Evidence::temperature(const Noise& noise) const {
+  // Real weights go together more than the model knows: a node's are large or small as a whole.
+  return nat *
+         (weighted_ ? 1.4 * std::pow(noise.dispersion, 0.45) : std::pow(noise.dispersion, 0.1));
 }
 
 Evidence::Support Evidence::support(const Pairing& pairing) const {

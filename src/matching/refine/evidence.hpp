@@ -16,16 +16,19 @@ inline constexpr double nat = 1024;  ///< The score of one unit of log likelihoo
 struct Noise {
   struct Loss {
     double rate = 0.2;  ///< The share of arcs that the other graph lacks.
-    // What each class of arcs adds to the log odds of being conserved.
+    /// What each class of weights adds to the log odds of being conserved.
     std::array<double, arc_classes> by_weight{};
-    std::array<double, arc_classes> by_surprise{};
     double weight_unit = 1;
   };
   Loss a;
   Loss b;
   double weight_gap = 1;  ///< The mean distance between conserved arcs' compressed weights.
-  double bulk_ratio = 1;
-  double bulk_gap = 1;
+  double bulk_ratio = 1;  ///< Between the roots of partners' degrees, A's over B's.
+  double bulk_gap = 0;    ///< How far those roots typically differ then; 0 if unknown.
+  /// The variance of the nodes' losses, over what independent losses would give. Above 1, some
+  /// nodes have changed more than others, and each lost arc says less.
+  double dispersion = 1;
+  double strays = 0;  ///< Nodes of the smaller graph that conserve nothing.
 };
 
 class Evidence {
@@ -45,11 +48,13 @@ class Evidence {
   [[nodiscard]] Noise fit(const Pairing& pairing) const;
   /// Makes the model's score the log likelihood. Pairings on it must then be made anew.
   void apply(const Noise& noise, Model& model) const;
+  /// The temperature, in units of score, at which samples are as spread as the errors.
+  [[nodiscard]] double temperature(const Noise& noise) const;
   [[nodiscard]] Support support(const Pairing& pairing) const;
 
  private:
   [[nodiscard]] Node row_stride() const;
-  void value_arcs(const Background& background, const Noise::Loss& loss, double weight_gap,
+  void value_arcs(const Background& background, const Noise& noise, const Noise::Loss& loss,
                   double surprise_share, Side& side) const;
 
   const Model* model_;

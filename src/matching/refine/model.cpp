@@ -60,7 +60,6 @@ void set_levels(Side& side, double scale) {
   for (std::size_t node = 0; node < side.loops.size(); ++node) {
     set(side.loops[node], side.graph->loops[node]);
   }
-  side.toll.clear();
   side.bulk.clear();
 }
 
@@ -158,9 +157,8 @@ void Model::summarise() {
 
 Score Model::own_terms(Node row, Node column) const {
   Score score = bonus ? bonus(row, column) : 0;
-  if (!a.toll.empty()) {
-    const float gap = a.bulk[row] - b.bulk[column];
-    score -= a.toll[row] + b.toll[column] + static_cast<Score>(gap * gap);
+  if (!a.bulk.empty()) {
+    score -= toll + static_cast<Score>(std::sqrt(std::abs(a.bulk[row] - b.bulk[column])));
   }
   if (a.graph->loop(row) != 0 && b.graph->loop(column) != 0) {
     score += agree(a.loops[row], b.loops[column]);

@@ -71,8 +71,8 @@ struct Side {
   std::vector<char> pinned;
   std::vector<Score> peak;   ///< What `Model::ceiling` needs to know of a node.
   std::vector<Score> ideal;  ///< What a node's arcs would score against arcs like themselves.
-  std::vector<Score> toll;   ///< What having a partner costs a node.
-  std::vector<float> bulk;   ///< Partners pay for the squared difference of this.
+  /// A pair pays the root of the difference between its nodes' bulk; empty if nothing.
+  std::vector<float> bulk;
 };
 
 class Model {
@@ -101,7 +101,7 @@ class Model {
 
   /// What a pair scores whatever its neighbours do.
   [[nodiscard]] Score pair_score(Node row, Node column) const {
-    return bonus || !a.loops.empty() || !a.toll.empty() ? own_terms(row, column) : 0;
+    return bonus || !a.loops.empty() || !a.bulk.empty() ? own_terms(row, column) : 0;
   }
 
   /// The same arc, as the node at its other end lists it.
@@ -115,6 +115,7 @@ class Model {
   Rule rule = Rule::presence;
   bool complete = false;  ///< Every node of the smaller graph keeps a partner, whatever it scores.
   double edge = 1;        ///< The score of a typical conserved edge.
+  Score toll = 0;         ///< What any pair pays, if the nodes have `bulk`.
   std::function<Score(Node, Node)> bonus;
 
  private:

@@ -98,7 +98,7 @@ void PatchFinder::warm(Node site, float heat, Random& random) {
 
 void PatchFinder::take(Node site, Patch& patch, Random& random) {
   warmth_[site].taken = true;
-  const float heat = warmth_[site].level * static_cast<float>(2.0);
+  const float heat = warmth_[site].level * static_cast<float>(1.0);
   const auto spread = [&](std::span<const Arc> arcs, auto site_of) {
     const std::size_t first = random.below(arcs.size());
     for (std::size_t k = 0; k < std::min(arcs.size(), most_spread); ++k) {

@@ -31,8 +31,8 @@ Plan make_plan(const Model& model, const RefineOptions& options, double seconds)
   Plan plan;
   plan.quenching = {.hot = 0.1, .cold = 0.1, .sweeps = 16, .work = share(fast ? 0.3 : 0.03)};
   plan.polishing_lanes = fast ? 0 : 2;
-  plan.polishing = {.hot = 0.28, .cold = 0.1, .sweeps = 200 * tenfold, .work = share(0.15 / 2.0)};
-  if (!fast) plan.repair = {.work = share(0.45), .patience = share(0.2), .tries = 25 * tenfold};
+  plan.polishing = {.hot = 0.25, .cold = 0.1, .sweeps = 200 * tenfold, .work = share(0.07 / 2.0)};
+  if (!fast) plan.repair = {.work = share(0.55), .patience = share(0.25), .tries = 50 * tenfold};
 
   plan.chains = fast ? 2 : 8 * (tenfold > 1 ? 4 : 1);
   plan.chain.cycles = fast ? 1 : 2;
@@ -46,8 +46,8 @@ Plan make_plan(const Model& model, const RefineOptions& options, double seconds)
   return plan;
 }
 
-ChainPlan chain_plan(const Plan& plan, const Model& model) {
-  const double temperature = std::max(1.0 * nat / model.edge, 0.12);
+ChainPlan chain_plan(const Plan& plan, double wanted) {
+  const double temperature = std::max(1.0 * wanted, 0.12);
   ChainPlan chain = plan.chain;
   chain.melting.hot = std::max(temperature * 1.0, 0.25);
   chain.melting.cold = chain.between_samples.hot = chain.between_samples.cold = temperature;

@@ -18,7 +18,7 @@ struct Plan {
 /// @param seconds What a time limit leaves; the plan shrinks so that every stage gets its turn.
 [[nodiscard]] Plan make_plan(const Model& model, const RefineOptions& options, double seconds);
 
-/// The plan's chain, at the temperature at which it samples the model's likelihood.
-[[nodiscard]] ChainPlan chain_plan(const Plan& plan, const Model& model);
+/// The plan's chain, for sampling at a temperature given in typical edges.
+[[nodiscard]] ChainPlan chain_plan(const Plan& plan, double wanted);
 
 }  // namespace fovea::matching

@@ -148,7 +148,9 @@ class Refiner {
 
   void settle() {
     const int last = std::min(plan_.chains, at_.chains + size_of(run_.comm()));
-    sample_chains(shop(), symmetry_, chain_plan(plan_, model_), at_.chains, last, ballot_);
+    sample_chains(shop(), symmetry_,
+                  chain_plan(plan_, evidence_.temperature(at_.noise) / model_.edge), at_.chains,
+                  last, ballot_);
     at_.chains = last;
     run_.progress(1.0 * last / plan_.chains);
     if (last == plan_.chains) at_.stage = is_explicit() ? Stage::aim : Stage::done;

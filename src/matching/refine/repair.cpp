@@ -10,12 +10,23 @@
 namespace fovea::matching {
 namespace {
 
-constexpr int fewest_lanes = 4;
+constexpr int fewest_lanes = 2;
 constexpr int most_lanes = 64;
 constexpr int rows_per_lane = 1000;
 constexpr int seeds_per_lane = 24;
 constexpr float least_frustration = 0.03F;
+constexpr double least_share = 0.15;  // of the work, for either way of rematching
 constexpr double work_per_spread = 25;
+
+/// Dense windows mend clustered graphs, and heat mends thin ones. Each gets work by what it gains.
+bool favours_dense(const RepairProgress& progress) {
+  const auto rate = [](const RepairProgress::Yield& yield) {
+    return (yield.gain + 0.5) / (yield.work + 1);
+  };
+  const double wanted = rate(progress.dense) / (rate(progress.dense) + rate(progress.thermal));
+  const double share = -1.0 >= 0 ? -1.0 : std::clamp(wanted, least_share, 1 - least_share);
+  return progress.dense.work <= share * (progress.dense.work + progress.thermal.work);
+}
 
 /// The network that the scheduler drives. Its units are sites, which every rank holds; a window
 /// of them seeds one patch in each lane.
@@ -46,6 +57,11 @@ class JumpingWindows : public Network {
   void load(const Window& window) override {
     seeds_ = window.units;
     std::ranges::stable_sort(seeds_, std::greater{}, [&](Node site) { return benefits_[site]; });
+    dense_ = wants_whole_pair(0) || favours_dense(progress_);
+    // Successive rounds spread evenly over the sizes, and the lanes of one round cost alike.
+    const double place = unit_interval(shop_.key + golden_step * progress_.rounds);
+    const auto [smallest, largest] = dense_ ? std::pair(32.0, 400.0) : std::pair(50.0, 400.0);
+    size_ = static_cast<std::size_t>(smallest * std::pow(largest / smallest, place));
   }
 
   void advance() override {
@@ -66,9 +82,7 @@ class JumpingWindows : public Network {
     const Parts parts = all_gather(shop_.comm, parts_);
     const Score before = pairing_.score();
     adopt(pairing_, parts);
-    if (static_cast<double>(pairing_.score() - before) > model_.edge / 2) {
-      progress_.work_at_last_gain = progress_.work;
-    }
+    book(static_cast<double>(pairing_.score() - before) / model_.edge);
     for (const Node site : members)
       tried_[site] = static_cast<std::uint8_t>(std::min(tried_[site] + 1, plan_.tries));
     for (const auto& [row, column] : pairing_.changes()) {
@@ -85,6 +99,17 @@ class JumpingWindows : public Network {
   }
 
  private:
+  void book(double gain) {
+    const auto work = static_cast<double>(spent_[0]);
+    const double fading = std::exp(-work / static_cast<double>(plan_.patience + 1));
+    for (RepairProgress::Yield* yield : {&progress_.dense, &progress_.thermal}) {
+      *yield = {yield->work * fading, yield->gain * fading};
+    }
+    RepairProgress::Yield& yield = dense_ ? progress_.dense : progress_.thermal;
+    yield = {yield.work + work, yield.gain + gain};
+    if (gain > 0.5) progress_.work_at_last_gain = progress_.work;
+  }
+
   /// A site's benefit is its frustration, fading with each window that it has sat in.
   void appraise(Node site) {
     const float frustration = finder_.frustration(site);
@@ -104,14 +129,13 @@ class JumpingWindows : public Network {
   }
 
   Patch choose_patch(Node lane, Random& random) {
-    if (wants_whole_pair(lane)) return {model_.free_rows, model_.free_columns};
-    const double smallest = 24.0, largest = 400.0;
-    const double size = smallest * std::pow(largest / smallest, random.uniform());
+    if (dense_ && wants_whole_pair(lane)) return {model_.free_rows, model_.free_columns};
+    const auto size = static_cast<double>(size_);
     std::vector<Node> seeds{seeds_[lane % seeds_.size()]};
     const auto extra =
-        static_cast<int>(random.uniform() < 0.5 ? 0 : size * 0.25 * random.uniform());
+        static_cast<int>(random.uniform() < 0.7 ? 0 : size * 0.25 * random.uniform());
     for (int k = 0; k < extra; ++k) seeds.push_back(seeds_[random.below(seeds_.size())]);
-    return finder_.grow(seeds, static_cast<std::size_t>(size), random, members_);
+    return finder_.grow(seeds, size_, random, members_);
   }
 
   void run_lane(Node lane) {
@@ -123,12 +147,22 @@ class JumpingWindows : public Network {
                                                 (4 + 2 * std::min(48, model_.a.degree(row)))));
     }
     if (!patch.rows.empty() && !patch.columns.empty()) {
-      window_.rematch(pairing_, patch, random);
-      shop_.sampler->begin(patch.rows, patch.columns, random());
-      shop_.sampler->anneal({.hot = 0.25,
-                             .cold = 0.08,
-                             .sweeps = 40,
-                             .work = static_cast<std::int64_t>(2.0 * (pairing_.work() - start))});
+      if (dense_) {
+        window_.rematch(pairing_, patch, random);
+        shop_.sampler->begin(patch.rows, patch.columns, random());
+        shop_.sampler->anneal({.hot = 0.25,
+                               .cold = 0.08,
+                               .sweeps = 40,
+                               .work = static_cast<std::int64_t>(
+                                   1.0 * static_cast<double>(pairing_.work() - start))});
+      } else {
+        shop_.sampler->begin(patch.rows, patch.columns, random());
+        shop_.sampler->anneal(
+            {.hot = 0.28 * random.uniform(0.8, 1.25),
+             .cold = 0.1,
+             .sweeps = 60,
+             .work = static_cast<std::int64_t>(60.0 * 400) * std::ssize(patch.rows)});
+      }
       const Parts found = harvest(pairing_);
       parts_.insert(parts_.end(), found.begin(), found.end());
     }
@@ -145,6 +179,8 @@ class JumpingWindows : public Network {
   PatchFinder finder_;
   DenseWindow window_;
   bool loose_;
+  bool dense_ = true;     // how this round rematches its patches
+  std::size_t size_ = 0;  // of this round's patches
   Partition lanes_;
   Benefits benefits_;
   std::vector<Node> seeds_;  // by falling benefit

@@ -25,10 +25,17 @@ void polish(const Workshop& shop, int lanes, const Cooling& cooling);
 
 /// How far a repair has come; with the matching, all that it needs to go on.
 struct RepairProgress {
+  /// What one way of rematching a patch has cost, and gained in typical edges, of late.
+  struct Yield {
+    double work = 0;
+    double gain = 0;
+  };
   std::int64_t rounds = 0;
   std::int64_t work = 0;
   std::int64_t work_at_last_gain = 0;
   std::int64_t window = 0;  ///< Real neurons in the last round.
+  Yield dense;
+  Yield thermal;
 };
 
 struct RepairPlan {

@@ -125,7 +125,7 @@ void Sampler::try_offers() {
   offers_.clear();
   // Cascades get a fixed share of the work, whatever they cost on this graph.
   const std::int64_t on_swaps = pairing_->work() - before - (credit - cascade_credit_);
-  const auto earned = static_cast<std::int64_t>(static_cast<double>(on_swaps) * 0.7);
+  const auto earned = static_cast<std::int64_t>(static_cast<double>(on_swaps) * 0.4);
   cascade_credit_ = std::min(cascade_credit_ + earned, 4 * earned);
 }
 
