@@ -34,7 +34,7 @@ Plan make_plan(const Model& model, const RefineOptions& options, double seconds)
   plan.polishing = {.hot = 0.25, .cold = 0.1, .sweeps = 200 * tenfold, .work = share(0.07 / 2.0)};
   if (!fast) plan.repair = {.work = share(0.55), .patience = share(0.25), .tries = 50 * tenfold};
 
-  plan.chains = fast ? 2 : 8 * (tenfold > 1 ? 4 : 1);
+  plan.chains = fast ? scouting_chains : 8 * (tenfold > 1 ? 4 : 1);
   plan.chain.cycles = fast ? 1 : 2;
   plan.chain.samples = 8;
   const int sweeps = (fast ? 8 : 80) * (tenfold > 1 ? 3 : 1);

@@ -5,6 +5,9 @@
 
 namespace fovea::matching {
 
+/// The first chains look at every row, and tell the others where to look.
+inline constexpr int scouting_chains = 2;
+
 /// How a refinement divides its work. Work is counted and never timed, so answers repeat.
 struct Plan {
   Cooling quenching;

@@ -68,15 +68,17 @@ class Refiner {
     out.put_array("refine.matching", pairing_->matching());
     out.put_array("refine.start", start_);
     out.put_array("refine.tried", tried_);
-    out.put("refine.samples", ballot_.samples);
-    out.put_array("refine.votes", ballot_.votes);
+    out.put("refine.samples", poll_.samples);
+    out.put_array("refine.votes", poll_.votes);
+    out.put_array("refine.doubtful", poll_.doubtful);
   }
 
   void load(const CheckpointReader& in) {
     at_ = in.get<Position>("refine.position");
     start_ = in.get_array<Node>("refine.start");
     tried_ = in.get_array<std::uint8_t>("refine.tried");
-    ballot_ = {in.get<std::int64_t>("refine.samples"), in.get_array<Vote>("refine.votes")};
+    poll_ = {in.get<std::int64_t>("refine.samples"), in.get_array<Vote>("refine.votes"),
+             in.get_array<char>("refine.doubtful")};
     rebuild(in.get_array<Node>("refine.matching"));
   }
 
@@ -147,11 +149,13 @@ class Refiner {
   }
 
   void settle() {
-    const int last = std::min(plan_.chains, at_.chains + size_of(run_.comm()));
+    const int stop = at_.chains < scouting_chains ? scouting_chains : plan_.chains;
+    const int last = std::min(stop, at_.chains + size_of(run_.comm()));
     sample_chains(shop(), symmetry_,
                   chain_plan(plan_, evidence_.temperature(at_.noise) / model_.edge), at_.chains,
-                  last, ballot_);
+                  last, poll_);
     at_.chains = last;
+    if (last == scouting_chains) mark_doubtful(*pairing_, symmetry_, poll_);
     run_.progress(1.0 * last / plan_.chains);
     if (last == plan_.chains) at_.stage = is_explicit() ? Stage::aim : Stage::done;
   }
@@ -169,9 +173,9 @@ class Refiner {
     Refinement result;
     result.converged = at_.stage == Stage::done && !any_rank(run_.comm(), out_of_time());
     if (is_explicit() && at_.stage <= Stage::aim) aim();
-    const Marginals marginals(symmetry_, ballot_, pairing_->matching());
+    const Marginals marginals(symmetry_, poll_, pairing_->matching());
     const Verdict verdict = judge(*pairing_, symmetry_, evidence_);
-    if (is_explicit() || ballot_.samples == 0) {
+    if (is_explicit() || poll_.samples == 0) {
       pairing_->fill_up(model_.free_rows, model_.free_columns);
       result.partner = pairing_->matching();
     } else {
@@ -182,7 +186,7 @@ class Refiner {
     for (Node row = 0; row < model_.a.size(); ++row) {
       if (result.partner[row] == no_node) continue;
       result.confidence[row] = verdict.trust[row] * marginals(row, result.partner[row]);
-      if (ballot_.samples == 0) result.confidence[row] *= unsampled_trust(*pairing_, row);
+      if (poll_.samples == 0) result.confidence[row] *= unsampled_trust(*pairing_, row);
     }
     result.runners_up = list_runners_up(symmetry_, marginals, result.partner, options_.top - 1);
     for (RunnerUp& other : result.runners_up) other.probability *= verdict.trust[other.row];
@@ -202,7 +206,7 @@ class Refiner {
   Position at_;
   Matching start_;  // kept for an explicit objective, which must not fall below it
   std::vector<std::uint8_t> tried_;
-  Ballot ballot_;
+  Poll poll_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@ namespace fovea::matching {
 namespace {
 
 constexpr std::uint32_t quiet_interval = 8;  // sweeps between visits to a row that has not moved
+constexpr std::uint32_t sure_interval = 64;  // the same, for one that earlier chains never moved
 constexpr int firm_arcs = 3;                 // conserved arcs that hold a row in place
 constexpr int far_offer_interval = 10;       // one offer in so many ignores the neighbours
 constexpr int fewest_offers = 2;
@@ -42,6 +43,7 @@ void Sampler::begin(std::span<const Node> rows, std::span<const Node> columns, s
   random_ = Random(key);
   sweeps_ = 0;
   cascade_credit_ = 0;
+  quiet_interval_ = quiet_interval;
   for (const Node row : rows) {
     const Node column = pairing_->column_of(row);
     const int held = pairing_->holding(row).arcs;
@@ -49,6 +51,11 @@ void Sampler::begin(std::span<const Node> rows, std::span<const Node> columns, s
         held >= firm_arcs && 2 * held > std::min(model_->a.degree(row), model_->b.degree(column));
     restless_[row] = firm ? 0 : 1;
   }
+}
+
+void Sampler::attend_to(const std::vector<char>& doubtful) {
+  quiet_interval_ = sure_interval;
+  for (const Node row : rows_) restless_[row] = doubtful[row];
 }
 
 void Sampler::sweep() {
@@ -61,13 +68,13 @@ void Sampler::sweep() {
   for (std::size_t k = 0; k < rows_.size(); ++k) {
     if (k % rows_between_checks == rows_between_checks - 1 && interrupted_()) break;
     const Node row = rows_[k];
-    if (restless_[row] == 0 && (k + sweeps_) % quiet_interval != 0) continue;
+    if (restless_[row] == 0 && ((k + sweeps_) & (quiet_interval_ - 1)) != 0) continue;
     pairing_->drop_if_idle(row);
     for (int left = offers(row); left > 0; --left) offers_.push_back({row, no_node});
     if (offers_.size() >= offers_per_batch) try_offers();
   }
   try_offers();
-  pairing_->charge(2 * std::ssize(rows_));
+  pairing_->charge(std::ssize(rows_));
   ++sweeps_;
 }
 

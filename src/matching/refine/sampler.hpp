@@ -30,6 +30,8 @@ class Sampler {
   /// Starts work on `rows`, with random numbers of its own. Besides what neighbours suggest, the
   /// rows are offered `columns`. Those that fit well get fewer visits until they first move.
   void begin(std::span<const Node> rows, std::span<const Node> columns, std::uint64_t key);
+  /// Replaces that first guess by what is known of the rows, and visits the others still less.
+  void attend_to(const std::vector<char>& doubtful);
   void anneal(const Cooling& cooling);
   [[nodiscard]] bool interrupted() const { return interrupted_(); }
 
@@ -62,6 +64,7 @@ class Sampler {
   double temperature_ = 0;  // in units of score
   bool balanced_ = false;
   std::uint32_t sweeps_ = 0;
+  std::uint32_t quiet_interval_ = 1;  // a power of two
   std::int64_t cascade_credit_ = 0;
 };
 

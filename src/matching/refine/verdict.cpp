@@ -8,7 +8,12 @@ namespace {
 // Chance explains too little of a tiny or of a nearly perfect fit for the count below to hold.
 constexpr std::size_t fewest_rows_to_judge = 12;
 constexpr double slight_loss = 0.13;
+constexpr double fair_loss = 0.22;
 constexpr double heavy_loss = 0.3;
+// In nats a row. A thin graph has so few arcs that a half-right fit is barely significant, while
+// the chance fits that a search can find fall well short of the count's bound.
+constexpr double thin_fit_credit = 1;
+constexpr double margin_of_doubt = 0.2;
 
 double log_choose(double all, double some) {
   return std::lgamma(all + 1) - std::lgamma(some + 1) - std::lgamma(all - some + 1);
@@ -64,11 +69,12 @@ Verdict judge(const Pairing& pairing, const Symmetry& symmetry, const Evidence& 
   const double loss = 1 - support.edges / edges;
   const double nats = significance(pairing, symmetry, support, loss);
   if (loss < slight_loss) return verdict;
-  const double uncertainty = std::sqrt(static_cast<double>(model.free_rows.size()));
-  verdict.unrelated = nats < 0;
-  for (const Node row : model.free_rows) {
-    verdict.trust[row] = static_cast<float>(1 / (1 + std::exp(-nats / uncertainty)));
-  }
+  const double leniency =
+      thin_fit_credit * std::clamp((heavy_loss - loss) / (heavy_loss - fair_loss), 0.0, 1.0);
+  const double margin = nats / static_cast<double>(model.free_rows.size()) + leniency;
+  verdict.unrelated = margin < 0;
+  const auto trust = static_cast<float>(1 / (1 + std::exp(-margin / margin_of_doubt)));
+  for (const Node row : model.free_rows) verdict.trust[row] = trust;
   return verdict;
 }
 

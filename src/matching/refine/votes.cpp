@@ -57,7 +57,7 @@ class Scrutineer {
 }  // namespace
 
 void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPlan& plan, int first,
-                   int last, Ballot& ballot) {
+                   int last, Poll& poll) {
   Pairing& pairing = *shop.pairing;
   Sampler& sampler = *shop.sampler;
   const Partition mine = Partition::even(shop.comm, last - first);
@@ -66,6 +66,7 @@ void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPl
   for (Node chain = mine.first(); chain < mine.first() + mine.owned(); ++chain) {
     sampler.begin(pairing.model().free_rows, pairing.model().free_columns,
                   keyed_bits(shop.key, first + chain));
+    if (!poll.doubtful.empty()) sampler.attend_to(poll.doubtful);
     for (int cycle = 0; cycle < plan.cycles; ++cycle) {
       sampler.anneal(plan.melting);
       for (int sample = 0; sample < plan.samples && !sampler.interrupted(); ++sample, ++samples) {
@@ -75,21 +76,33 @@ void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPl
     }
     pairing.return_to_base();
   }
-  ballot.samples += all_sum(shop.comm, samples);
+  poll.samples += all_sum(shop.comm, samples);
   const std::vector<Vote> votes = all_gather(shop.comm, scrutineer.finish());
-  ballot.votes.insert(ballot.votes.end(), votes.begin(), votes.end());
-  merge_votes(ballot.votes);
+  poll.votes.insert(poll.votes.end(), votes.begin(), votes.end());
+  merge_votes(poll.votes);
 }
 
-Marginals::Marginals(const Symmetry& symmetry, const Ballot& ballot, const Matching& fallback)
+void mark_doubtful(const Pairing& pairing, const Symmetry& symmetry, Poll& poll) {
+  const Marginals marginals(symmetry, poll, pairing.matching());
+  poll.doubtful.assign(pairing.matching().size(), 1);
+  for (const Node row : pairing.model().free_rows) {
+    const Node column = pairing.column_of(row);
+    if (column == no_node || marginals.choices(row).size() != 1) continue;
+    const float in_orbit =
+        marginals(row, column) * static_cast<float>(symmetry.columns.size[column]);
+    if (in_orbit > 0.999F) poll.doubtful[row] = 0;
+  }
+}
+
+Marginals::Marginals(const Symmetry& symmetry, const Poll& poll, const Matching& fallback)
     : symmetry_(&symmetry), offsets_(fallback.size() + 1) {
-  Ballot single;
-  if (ballot.samples == 0) {
+  Poll single;
+  if (poll.samples == 0) {
     Scrutineer scrutineer(symmetry);
     scrutineer.count(fallback);
     single = {1, scrutineer.finish()};
   }
-  const Ballot& counted = ballot.samples == 0 ? single : ballot;
+  const Poll& counted = poll.samples == 0 ? single : poll;
   for (const auto& [row, column, count] : counted.votes) {
     const double pairs = 1.0 * symmetry.rows.size[row] * symmetry.columns.size[column];
     const double share = static_cast<double>(count) / static_cast<double>(counted.samples);

@@ -18,10 +18,14 @@ struct Vote {
 };
 
 /// Votes by row and column, each pair of orbits once.
-struct Ballot {
+struct Poll {
   std::int64_t samples = 0;
   std::vector<Vote> votes;
+  std::vector<char> doubtful;  ///< The rows that later chains attend to; empty at first.
 };
+
+/// Sets `doubtful` from the votes so far: the rows that were seen in more than one place.
+void mark_doubtful(const Pairing& pairing, const Symmetry& symmetry, Poll& poll);
 
 struct ChainPlan {
   int cycles = 1;   ///< Each melts what is loose, cools, and samples.
@@ -33,7 +37,7 @@ struct ChainPlan {
 /// Runs the chains from `first` to before `last`, each from the shop's matching, which stays as it
 /// is, and adds their votes. Collective.
 void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPlan& plan, int first,
-                   int last, Ballot& ballot);
+                   int last, Poll& poll);
 
 /// The probability of each pair, by the votes.
 class Marginals {
@@ -44,7 +48,7 @@ class Marginals {
   };
 
   /// Without samples, `fallback` is the only one.
-  Marginals(const Symmetry& symmetry, const Ballot& ballot, const Matching& fallback);
+  Marginals(const Symmetry& symmetry, const Poll& poll, const Matching& fallback);
 
   [[nodiscard]] float operator()(Node row, Node column) const;
   /// The orbits that a row was seen in, ascending, with the probability of each of their columns.
