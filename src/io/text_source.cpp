@@ -117,7 +117,7 @@ bool TextSource::take_line(std::string_view& line) {
   if (length > longest_line) fail(fmt::format("a line is over {} MiB long", longest_line >> 20U));
   line = ahead().substr(0, length);
   next_ += length;
-  if (ahead().starts_with('\0')) fail("found a zero byte: this is no UTF-8 text (is it UTF-16?)");
+  if (ahead().starts_with('\0')) fail("found a zero byte: expected UTF-8 text, plain or gzipped");
   if (ahead().starts_with('\r')) ++next_;
   if (ahead().starts_with('\n')) ++next_;
   return true;

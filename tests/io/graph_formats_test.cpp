@@ -64,6 +64,7 @@ TEST(Metis, GivesGraphs) {
       {"4 2\n3\n\n1 4\n3\n", "1-3 2 3-4"},
       {"% c\n3 1 1\n2 7\n% not a node\n1 7\n\n", "1-2:7 3"},
       {"2 1 111 2\n9 8 7 2 5\n9 8 7 1 5\n\n\n", "1-2:5"},
+      {"2 2\n1 2\n1 2\n", "1-2 2-2"},
       {"3 3\n2 3\n1 3\n1 2\n", "1-2 1-3 2-3"},
       {"3 2\n2 1\n1 3\n3 4\n", "1-2 1-3 2-3 3-4"},  // an edge list, despite its first line
   });
@@ -144,6 +145,11 @@ TEST(Graphml, GivesGraphs) {
                 "<data key='d7'>\n5 </data></edge>" +
                     nodes),
        "a-a:5 a-b&:2"},
+      {document(
+           "<key id='i' for='edge' attr.name='weight'/><key id='f' for='edge' attr.name='weight'/>",
+           nodes + "<edge source='a' target='a'><data key='i'>2</data></edge>"
+                   "<edge source='a' target='b&amp;'><data key='f'>0.5</data></edge>"),
+       "a-a:2 a-b&:0.5"},
       {document("<key id='v' for='node' attr.name='name'/>",
                 "<node id='n0'><data key='v'>x</data></node><node id='n1'><data key='v'>y</data>"
                 "</node><node id='n2'><data key='v'>z</data></node><edge source='n0' target='n1'/>"

@@ -1,6 +1,7 @@
 #include "io/graph/edge_layout.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -29,7 +30,10 @@ std::optional<std::size_t> find_known_header(const Opening& opening) {
 }
 
 bool is_full_row(const Opening& opening, std::size_t row) {
-  return opening.header_at(row).size() == opening.width;
+  // A short row is a title, unless it has the names that R makes up for its columns.
+  const bool from_r = opening.cell(row, 0) == "V1";
+  return (from_r ? opening.header_at(row).size() : filled_width(opening.rows[row].cells)) ==
+         opening.width;
 }
 
 /// Whether the row has text in every column in which the later rows have numbers.
@@ -119,6 +123,7 @@ EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
   const Cells header = start.header ? opening.header_at(*start.header) : Cells();
   if (const auto ends = find_end_columns(header)) {
     layout.ends = *ends;
+    layout.header = opening.rows[*start.header].cells;
     layout.ends.directed = ends->directed || has_directed_type(opening, header, start.first_row);
   } else if (start.header) {
     if (header[0].empty() && header.size() > 2) layout.ends = {.source = 1, .target = 2};

@@ -7,6 +7,7 @@ namespace fovea {
 
 /// Where an edge list keeps what.
 struct EdgeLayout {
+  Cells header;  ///< Empty unless it has known names, and so cannot be an edge.
   EndColumns ends;
   std::optional<std::size_t> weight;
   bool has_attributes = false;  ///< Lines end in one of networkx's dictionaries.

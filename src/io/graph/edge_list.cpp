@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "fovea/io/tokenizer.hpp"
@@ -102,6 +104,8 @@ class EdgeListParser {
     const std::string_view from = field(layout_.ends.source);
     const std::string_view to = field(layout_.ends.target);
     if (from.empty() || to.empty()) return add_lone_node(fields, from, line);
+    // Files that were joined repeat their header.
+    if (std::ranges::equal(fields, layout_.header)) return;
     if (fields.size() > layout_.most_columns) check_width(fields);
     listing_.lines.add(listing_.list.edges.size(), line);
     if (two_sided_) {

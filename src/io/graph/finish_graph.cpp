@@ -104,7 +104,7 @@ class Verdict {
           options_.repeats == Repeats::keep_largest ? "kept the larger" : "added them up"));
     } else if (census_.mirrored.count > 0) {
       const bool decided = options_.directed || stated == Stated::undirected;
-      note(fmt::format("{} of {} are listed in both directions, and count once{}",
+      note(fmt::format("{} of {} listed in both directions, and counted once{}",
                        census_.mirrored.count, counted(result_.facts.edges, "edge"),
                        decided ? "" : "; --directed keeps direction"));
     }

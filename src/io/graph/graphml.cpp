@@ -1,6 +1,7 @@
 #include <expat.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <exception>
 #include <map>
 #include <memory>
@@ -62,8 +63,9 @@ class GraphmlParser {
   enum class Element { outside, root, key, key_default, graph, node, edge, label, weight, ignored };
   static constexpr std::size_t longest_tag = std::size_t{16} << 20U;
 
+  /// networkx declares an attribute once for each type of value that it has.
   struct Key {
-    std::string id;
+    std::vector<std::string> ids;
     std::string fallback;
   };
 
@@ -98,7 +100,10 @@ class GraphmlParser {
     if (name == "hyperedge") fail("hyperedges are not supported");
     if (parent == Element::root && name == "key") return enter_key(attributes);
     if (parent == Element::root && name == "graph") return enter_graph(attributes);
-    if (parent == Element::key && name == "default") return Element::key_default;
+    if (parent == Element::key && name == "default") {
+      last_edge_key_->fallback.clear();
+      return Element::key_default;
+    }
     if (parent != Element::outside) return Element::ignored;
     if (name != "graphml") fail("expected <graphml>, found " + excerpt(name));
     return Element::root;
@@ -109,16 +114,17 @@ class GraphmlParser {
     const std::string_view id = attribute(attributes, "id");
     const std::string_view given = attribute(attributes, "attr.name");
     const std::string name = column_key(given.empty() ? id : given);
-    if (owner != "edge" && owner != "graph") node_keys_[name] = {std::string(id), ""};
+    if (owner != "edge" && owner != "graph") node_keys_[name].ids.emplace_back(id);
     if (owner == "node" || owner == "graph") return Element::ignored;
-    last_edge_key_ = &(edge_keys_[name] = {std::string(id), ""});
+    last_edge_key_ = &edge_keys_[name];
+    last_edge_key_->ids.emplace_back(id);
     return Element::key;
   }
 
   Element enter_graph(Attributes attributes) {
     if (std::exchange(has_graph_, true)) fail("the file holds several graphs");
     directed_ = attribute(attributes, "edgedefault") == "directed";
-    if (node_keys_.contains("name")) label_key_ = node_keys_["name"].id;
+    label_key_ = node_keys_["name"];
     if (options_.weight == "none") return Element::graph;
     const std::string fallback = edge_keys_.contains("weight") ? "weight" : "value";
     const auto key =
@@ -151,7 +157,8 @@ class GraphmlParser {
 
   Element enter_data(Element parent, std::string_view key) {
     const bool of_node = parent == Element::node;
-    if (key.empty() || key != (of_node ? label_key_ : weight_key_.id)) return Element::ignored;
+    const auto& ids = (of_node ? label_key_ : weight_key_).ids;
+    if (std::ranges::find(ids, key) == ids.end()) return Element::ignored;
     text_.clear();
     return of_node ? Element::label : Element::weight;
   }
@@ -203,7 +210,7 @@ class GraphmlParser {
   std::map<std::string, Key> node_keys_;  ///< By name.
   std::map<std::string, Key> edge_keys_;
   Key* last_edge_key_ = nullptr;
-  std::string label_key_;
+  Key label_key_;
   Key weight_key_;
   bool has_graph_ = false;
   bool directed_ = false;

@@ -46,12 +46,13 @@ void read_metis_row(Tokenizer& words, RowShape shape, GraphListing& listing) {
   }
 }
 
-/// Whether there are edges between the rows that were read, and all are listed both ways.
+/// Whether the rows that were read have edges between them, all listed both ways, and no loops.
 bool is_mirrored_so_far(const GraphListing& listing) {
   std::uint64_t balance = 0;
   bool any = false;
   for (const Edge& edge : listing.list.edges) {
-    if (edge.to >= listing.rows || edge.to == edge.from) continue;
+    if (edge.to == edge.from) return false;
+    if (edge.to >= listing.rows) continue;
     balance += keyed_bits(edge.from, edge.to) - keyed_bits(edge.to, edge.from);
     any = true;
   }

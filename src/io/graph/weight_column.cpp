@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -70,7 +71,8 @@ class WeightSearch {
     if (!header_.empty()) return header_.size();
     for (std::size_t row = layout_.first_row; row < opening_.rows.size(); ++row) {
       const std::size_t filled = filled_width(opening_.rows[row].cells);
-      if (filled > 1) return std::max(filled, opening_.width);
+      const bool outnumbered = row + 2 < opening_.rows.size();
+      if (filled > 1) return outnumbered ? std::max(filled, opening_.width) : filled;
     }
     return 2;
   }
