@@ -32,16 +32,21 @@ class Relax final : public Command {
   void relax_quadratic(const ProblemReadOptions& reading, Run& run) {
     const auto reading_phase = run.phase("read");
     ProblemFile file = read_problem(run.comm(), settings_.problem, reading);
+    for (const std::string& warning : file.warnings) run.warn(warning);
     for (const std::string& note : file.notes) run.note(note);
     Polynomial& polynomial = file.polynomial;
+    const bool logistic = options_.neuron.kind() == NeuronKind::logistic;
     polynomial.grid = settings_.grid;
     const auto products = all_sum(run.comm(), std::ssize(polynomial.products.edges));
     if (!run.admit(relax_memory(polynomial.domain, polynomial.variables,
                                 static_cast<double>(products), options_))) {
       return;
     }
+    if (polynomial.domain == Domain::continuous && !logistic &&
+        !any_rank(run.comm(), !polynomial.linear.empty())) {
+      run.warn("without a --bias, the start v = 0 is a fixed point and the neurons stay there");
+    }
     Quadratic problem = assemble(run.comm(), std::move(polynomial));
-    const bool logistic = options_.neuron.kind() == NeuronKind::logistic;
     watch(run, problem.layout, problem.couplings.rows,
           logistic && problem.domain == Domain::continuous ? 0 : -1);
     const Relaxed relaxed = relax(problem, options_, run);

@@ -139,6 +139,7 @@ void RelaxSettings::refuse_misplaced(ProblemKind kind) const {
   refuse(!hopfield && temperature_, "--temperature", "--as hopfield; anneals set their own");
   refuse(!hopfield && !image && neuron_ == NeuronKind::linear, "--neuron linear",
          "hopfield and image");
+  refuse(image && neuron_ == NeuronKind::logistic, "--neuron logistic", "a quadratic energy");
   refuse(speed_ && dynamics_ != Dynamics::descent && dynamics_ != Dynamics::automatic, "--speed",
          "--dynamics descent");
   refuse(!frames.empty() && swings, "--frames", "--dynamics descent, hopfield and flat");
@@ -155,8 +156,10 @@ RelaxOptions RelaxSettings::solving(ProblemKind kind) const {
   if (dynamics_ == Dynamics::inertial) options.annealing = Annealing::inertial;
   if (dynamics_ == Dynamics::thermal) options.annealing = Annealing::thermal;
   const AttentionOptions& attention = options.attention;
-  const bool sized = attention.count > 0 || attention.share > 0 || attention.windows > 0;
-  options.windowed = attention.kind != AttentionKind::all && (chose_attention_ || sized);
+  const bool tuned = attention.count > 0 || attention.share > 0 || attention.windows > 0 ||
+                     attention.limiter > 0 || attention.control != Control::exact ||
+                     attention.benefit != BenefitKind::descent;
+  options.windowed = attention.kind != AttentionKind::all && (chose_attention_ || tuned);
   return options;
 }
 

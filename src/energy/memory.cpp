@@ -14,8 +14,8 @@ struct Bytes {
 
 constexpr Bytes assembling{8, 52};
 constexpr Bytes analog{76, 28};
-constexpr Bytes thermal{60, 36};
-constexpr Bytes inertial{210, 36};
+constexpr Bytes thermal{46, 28};
+constexpr Bytes inertial{196, 28};
 constexpr Bytes peeling{180, 90};
 
 }  // namespace

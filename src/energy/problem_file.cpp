@@ -109,8 +109,8 @@ class ProblemReader {
         file_.polynomial.add_product(node, graph.neighbours[k], graph.weight(k));
       }
     }
-    file_.names = VariableNames::of_nodes(comm_, named.names, products().edges);
-    file_.notes = std::move(named.facts.notes);
+    file_.names = VariableNames::of_nodes(comm_, named.names, products().edges, lists_terms);
+    file_.warnings = std::move(named.facts.notes);
     if (!lists_terms) note(describe(named.facts));
     if (graph.directed && kind_ == ProblemKind::maxcut) {
       note("an arc counts whichever way it crosses the cut; see --undirected");
@@ -170,7 +170,7 @@ class ProblemReader {
       throw InputError(options_.bias, again->line,
                        fmt::format("this variable has a bias on line {} too", again->earlier_line));
     }
-    file_.notes.insert(file_.notes.end(), table.notes().begin(), table.notes().end());
+    file_.warnings.insert(file_.warnings.end(), table.notes().begin(), table.notes().end());
     has_bias_ = true;
   }
 

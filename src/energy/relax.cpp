@@ -17,6 +17,13 @@ constexpr std::int64_t most_windows_per_neuron = 20'000;
 constexpr std::int64_t fewest_neurons_budgeted = 100;
 constexpr std::int64_t rounds_per_record = 16;
 
+/// Writing takes a time that follows the neurons, and reading has shown how slow the machine is.
+void reserve_time_to_write(Run& run, const Partition& neurons) {
+  constexpr double seconds_per_neuron = 2e-7;
+  constexpr double share_of_reading = 0.125;
+  run.reserve(seconds_per_neuron * neurons.owned() + share_of_reading * run.elapsed());
+}
+
 /// One descent to rest, with its checkpoints and its history.
 class Descent {
  public:
@@ -124,12 +131,16 @@ Relaxed relax(const Energy& energy, const Layout& layout, std::span<const double
         "inertial and thermal dynamics anneal discrete problems; for a continuous one use "
         "--dynamics hopfield, flat or descent");
   }
+  reserve_time_to_write(run, energy.couplings().rows());
   const auto phase = run.phase("relax");
   return Descent(energy, layout, options, run).from(start);
 }
 
 Relaxed relax(const Quadratic& problem, const RelaxOptions& options, Run& run) {
-  if (problem.domain != Domain::continuous) return spins::search(problem, options, run);
+  if (problem.domain != Domain::continuous) {
+    reserve_time_to_write(run, problem.couplings.rows);
+    return spins::search(problem, options, run);
+  }
   if (problem.sense < 0) throw InputError("a continuous energy can only be minimised");
   const SumOfTerms energy(problem.couplings, QuadraticTerms{problem.linear});
   Relaxed relaxed = relax(energy, problem.layout, {}, options, run);

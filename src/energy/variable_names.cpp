@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <numeric>
 #include <optional>
 
@@ -20,6 +21,15 @@ constexpr Node names_per_query = 1 << 16;
 std::optional<std::int64_t> plain_number(std::string_view name) {
   const auto number = to_integer(name);
   return number && *number >= 0 && std::to_string(*number) == name ? number : std::nullopt;
+}
+
+/// The same for any spelling, such as the `1.0` or `1e+00` of a table that held only reals.
+std::optional<std::int64_t> whole_number(std::string_view name) {
+  constexpr double largest_exact = 0x1p53;
+  if (const auto plain = plain_number(name)) return plain;
+  const double value = to_real(name).value_or(-1);
+  if (!(value >= 0 && value < largest_exact) || value != std::floor(value)) return {};
+  return static_cast<std::int64_t>(value);
 }
 
 std::vector<Node> nodes_from(Node first, Node count) {
@@ -79,23 +89,26 @@ VariableNames VariableNames::of_labels(MPI_Comm comm, Node bound, std::span<Edge
   return names;
 }
 
-VariableNames VariableNames::of_nodes(MPI_Comm comm, const NodeNames& names,
-                                      std::span<Edge> edges) {
+VariableNames VariableNames::of_nodes(MPI_Comm comm, const NodeNames& names, std::span<Edge> edges,
+                                      bool by_value) {
   const Partition share = Partition::even(comm, names.size());
   const StringList mine = names.names_of(nodes_from(share.first(), share.owned()));
   std::vector<std::int64_t> labels;
-  for (std::size_t k = 0; k < mine.size(); ++k)
-    labels.push_back(plain_number(mine[k]).value_or(-1));
+  for (std::size_t k = 0; k < mine.size(); ++k) {
+    labels.push_back((by_value ? whole_number : plain_number)(mine[k]).value_or(-1));
+  }
   if (any_rank(comm, std::ranges::count(labels, -1) > 0)) return VariableNames(names);
 
   labels = all_gather(comm, labels);
   std::vector<Node> order = nodes_from(0, names.size());
   std::ranges::sort(order, {}, [&](Node node) { return labels[node]; });
   std::vector<Node> variable(order.size());
-  for (Node k = 0; k < names.size(); ++k) variable[order[k]] = k;
+  std::vector<std::int64_t> sorted;
+  for (const Node node : order) {
+    if (sorted.empty() || sorted.back() != labels[node]) sorted.push_back(labels[node]);
+    variable[node] = static_cast<Node>(sorted.size() - 1);
+  }
   for (Edge& edge : edges) edge = {variable[edge.from], variable[edge.to]};
-  std::vector<std::int64_t> sorted(order.size());
-  std::ranges::transform(order, sorted.begin(), [&](Node node) { return labels[node]; });
   return VariableNames(std::move(sorted));
 }
 
@@ -106,6 +119,22 @@ Node VariableNames::variable_of(std::int64_t label) const {
 }
 
 std::vector<Node> VariableNames::find(const StringList& names) const {
+  std::vector<Node> variables = find_as_spelled(names);
+  StringList respelled;
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    if (variables[k] != no_node) continue;
+    const auto number = whole_number(names[k]);
+    respelled.push_back(number ? std::to_string(*number) : std::string(names[k]));
+  }
+  const std::vector<Node> second_tries = find_as_spelled(respelled);
+  auto next = second_tries.begin();
+  for (Node& variable : variables) {
+    if (variable == no_node) variable = *next++;
+  }
+  return variables;
+}
+
+std::vector<Node> VariableNames::find_as_spelled(const StringList& names) const {
   if (labels_.empty()) return names_.find(names);
   std::vector<Node> variables;
   for (std::size_t k = 0; k < names.size(); ++k) {

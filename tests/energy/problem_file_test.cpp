@@ -70,6 +70,11 @@ TEST(ProblemFile, BothOrdersOfAPairAdd) {
   expect_solved(solved("# vartype=BINARY/0;0;-2/1;1;-3/0;1;1,5/1;0;1,5"), -3, "0,0 1,1 ");
 }
 
+TEST(ProblemFile, ALabelIsANumberInAnySpelling) {
+  expect_solved(solved("0.0 0 -2/1.0 1 -3/0e0 1 1.5/1.0 0 1.5", as_qubo, "node,value/1.0,2"), -2,
+                "0,1 1,0 ");
+}
+
 TEST(ProblemFile, ConstantsSurviveConversion) {
   expect_solved(solved("# vartype=SPIN/0 0 1/0 1 -2"), -3, "0,-1 1,-1 ");
   expect_solved(solved("# vartype=BINARY/0 0 6/1 1 4/0 1 -8"), 0, "0,0 1,0 ");

@@ -46,7 +46,8 @@ struct ProblemReadOptions {
 struct ProblemFile {
   Polynomial polynomial;  ///< For max-cut, the weight of the cut.
   VariableNames names;
-  std::vector<std::string> notes;  ///< The formula used, and what was merged or assumed.
+  std::vector<std::string> notes;     ///< What was read, and the formula used.
+  std::vector<std::string> warnings;  ///< What was merged, skipped or assumed.
 };
 
 /// Reads any kind but an image. Collective. @param options From `identify_problem`.

@@ -22,7 +22,8 @@ struct Snapshot {
   std::int64_t window = 0;
   std::span<const Node> real{};       ///< The window's owned rows, if the neurons are analog.
   std::span<const double> outputs{};  ///< Of all owned rows, likewise.
-  /// Collective. For a discrete problem, the objective of the best state so far.
+  /// Collective. For a discrete problem, the objective of the best state so far or, within an
+  /// anneal that the ranks run together, of its first replica.
   std::function<double()> energy{};
 };
 

@@ -22,8 +22,9 @@ class VariableNames {
   /// @param bound All labels are below it.
   [[nodiscard]] static VariableNames of_labels(MPI_Comm comm, Node bound, std::span<Edge> edges);
   /// A graph's names. If all are whole numbers, `edges` are renumbered in their order. Collective.
+  /// @param by_value Numbers count whatever their spelling, so that `1` and `1.0` are one variable.
   [[nodiscard]] static VariableNames of_nodes(MPI_Comm comm, const NodeNames& names,
-                                              std::span<Edge> edges);
+                                              std::span<Edge> edges, bool by_value);
 
   [[nodiscard]] Node size() const {
     return labels_.empty() ? names_.size() : static_cast<Node>(labels_.size());
@@ -35,6 +36,7 @@ class VariableNames {
 
  private:
   explicit VariableNames(std::vector<std::int64_t> sorted_labels);
+  [[nodiscard]] std::vector<Node> find_as_spelled(const StringList& names) const;
   [[nodiscard]] Node variable_of(std::int64_t label) const;
 
   NodeNames names_;

@@ -22,6 +22,7 @@ constexpr double mean_field_hotter = 2;  // analog neurons leave v = 0 at twice 
 
 constexpr int calibration_sweeps = 4;
 constexpr int quench_sweeps = 24;
+constexpr int sweeps_per_snapshot = 8;
 constexpr double calibrations_per_finish = 8;  // a first guess at the time of quench and merges
 
 struct Candidate {
@@ -162,7 +163,11 @@ class Rounds {
         const double spent = (run_.elapsed() - start) / std::max(length, 1e-9);
         batch.progress = all_max(glass_.comm(), start_progress + (1 - start_progress) * spent);
       }
-      if (!replicated_) run_.progress(plan_.progress(batch.progress));
+      if (replicated_) continue;
+      run_.progress(plan_.progress(batch.progress));
+      if (options_.annealing != Annealing::first_order && batch.sweeps % sweeps_per_snapshot == 0) {
+        show({.size = glass_.rows().total()}, {});
+      }
     }
   }
 
@@ -229,11 +234,15 @@ class Rounds {
     saved.read_slice("anneal", anneal.bytes_per_row() * rows.first(), anneal.memory());
   }
 
+  [[nodiscard]] double present_energy() const {
+    return batch_ ? glass_.energy(replica(batch_->replicas, 0)) : best_.energy;
+  }
+
   void show(const Window& window, std::span<const double> outputs) {
     if (!options_.observe) return;
     shown_.updates += window.size;
     options_.observe({shown_, static_cast<double>(sweeps_), window.size, window.units, outputs,
-                      [this] { return units_.objective(best_.energy); }});
+                      [this] { return units_.objective(present_energy()); }});
     ++shown_.rounds;
   }
 

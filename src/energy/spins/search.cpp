@@ -85,7 +85,6 @@ bool is_replicated(double variables, double products, const RelaxOptions& option
 }
 
 Relaxed search(const Quadratic& problem, const RelaxOptions& options, Run& run) {
-  constexpr double writing_seconds_per_variable = 2e-7;
   const Graph& graph = problem.couplings;
   RelaxOptions fitted = options;
   fitted.annealing = annealing_of(options);
@@ -95,7 +94,6 @@ Relaxed search(const Quadratic& problem, const RelaxOptions& options, Run& run) 
   if (options.windowed && fitted.annealing == Annealing::thermal) {
     throw InputError("--dynamics thermal has no window; use --attention all, or other dynamics");
   }
-  run.reserve(writing_seconds_per_variable * graph.rows.owned() + run.elapsed() / 8);
 
   const auto products = static_cast<double>(all_sum(graph.comm, std::ssize(graph.neighbours))) / 2;
   const Spins spins = is_replicated(graph.nodes(), products, fitted)
