@@ -20,6 +20,7 @@ include(cmake/fovea-dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(FastFloat REQUIRED)
+find_package(tsl-robin-map REQUIRED)
 find_package(Boost REQUIRED CONFIG)
 find_library(LIBCSV csv REQUIRED)
 
@@ -33,7 +34,7 @@ target_compile_options(fovea_settings INTERFACE -Wall -Wextra -Wno-missing-field
 # A parent project without a build type would otherwise get a solver ten times as slow.
 target_compile_options(fovea_settings INTERFACE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 target_link_libraries(fovea_settings INTERFACE nlohmann_json::nlohmann_json Eigen3::Eigen
-                      FastFloat::fast_float)
+                      FastFloat::fast_float tsl::robin_map)
 target_include_directories(fovea_settings SYSTEM INTERFACE
                            $<TARGET_PROPERTY:Boost::headers,INTERFACE_INCLUDE_DIRECTORIES>)
 

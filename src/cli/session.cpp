@@ -87,7 +87,11 @@ void start_petsc(const std::vector<PetscOption>& options) {
   auto count = static_cast<int>(words.size());
   char** first = pointers.data();
   check(PetscPushErrorHandler(keep_petsc_error, nullptr));
-  check(PetscInitialize(&count, &first, nullptr, nullptr));
+  try {
+    check(PetscInitialize(&count, &first, nullptr, nullptr));
+  } catch (const PetscFailure& failure) {
+    throw InputError(failure.what());  // With MPI running, only an option can be at fault.
+  }
 }
 
 void print_diagnostic(std::string_view text) {
@@ -110,8 +114,7 @@ bool all_ranks_fail() {
 /// PETSc's codes for an option with an unknown name or an impossible value.
 bool is_usage_error(PetscErrorCode code) {
   return code == PETSC_ERR_ARG_UNKNOWN_TYPE || code == PETSC_ERR_FILE_OPEN ||
-         code == PETSC_ERR_USER_INPUT || code == PETSC_ERR_ARG_OUTOFRANGE ||
-         code == PETSC_ERR_ARG_WRONG;
+         code == PETSC_ERR_ARG_OUTOFRANGE || code == PETSC_ERR_ARG_WRONG;
 }
 
 int status_of(const std::exception& error) {

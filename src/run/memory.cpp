@@ -9,7 +9,7 @@
 namespace fovea {
 namespace {
 
-constexpr double kIdleProcessBytes = 30e6;  // MPI, PETSc and the libraries that they load.
+constexpr double kIdleProcessBytes = 43e6;  // MPI, PETSc and the libraries that they load.
 
 int ranks_on_this_node(MPI_Comm comm) {
   const TrafficScope scope(0);

@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# Usage: jobs/bench-cluster.sh SHARED_FOLDER [SECTION...]
+# The measurements of docs/figures/scaling.md, on generated inputs; the folder is not used.
+# Sections: start-up, ranks, two-ranks, checkpoints, kills.
+set -euo pipefail
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+check_usage 1 "$@"
+shift
+(($#)) || set -- start-up ranks two-ranks checkpoints kills
+need_program
+FOVEA=$(realpath "$(command -v "$FOVEA")")
+export FOVEA
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+generate() { "$FOVEA" generate "$@" --quiet; }
+pair() { [[ -d pair-$1 ]] || generate pair --model power-law --nodes "$1" --noise 0.1 -o "pair-$1"; }
+strong() { "$root/jobs/strong-scaling.sh" "$@" --quiet 2>/dev/null; }
+weak() { "$root/jobs/weak-scaling.sh" "$@" --quiet 2>/dev/null; }
+
+# Prints the shortest of five runs.
+shortest() {
+  local TIMEFORMAT=%R
+  for _ in 1 2 3 4 5; do time "$@" &>/dev/null; done 2>&1 | sort -n | sed -n "1s|.*|& s: ${*##*/}|p"
+}
+
+section_start-up() {
+  pair 100
+  shortest "$FOVEA" --help
+  shortest "$FOVEA" match pair-100/{a,b}.edges
+  shortest launch 2 match pair-100/{a,b}.edges
+}
+
+section_ranks() {
+  pair 1000000
+  strong -o ranks 1 2 4 8 16 32 match pair-1000000/{a,b}.edges --ranks-per-node 4
+  for ranks in 2 4 8 16 32; do cmp ranks/result-1 "ranks/result-$ranks"; done
+  python3 - ranks/report-{1,2,4,8,16,32}-1.json <<'PYTHON'
+import json, sys
+for path in sys.argv[1:]:
+    each = json.load(open(path))["per_rank"]
+    print(len(each["messages"]), "ranks; the largest of each:", {k: max(v) for k, v in each.items()})
+PYTHON
+}
+
+section_two-ranks() {
+  pair 1000000
+  echo "match, strong and weak"
+  strong 1 2 match pair-1000000/{a,b}.edges
+  weak --size 500000 1 2 generate pair --nodes @size --noise 0.1 -o p@ranks --then \
+    match p@ranks/{a,b}.edges
+}
+
+section_checkpoints() {
+  pair 1000000
+  launch 2 match pair-1000000/{a,b}.edges -o matches.csv --checkpoint saved --report run.json --quiet
+  python3 - <<'PYTHON'
+import json, os
+run = json.load(open("run.json"))
+saving, total = run["seconds"]["phases"]["checkpoint"]["max"], run["seconds"]["total"]
+print(f"{run['checkpoints']} saves, the last of {os.path.getsize('saved') / 1e6:.0f} MB:",
+      f"{saving:.2f} of {total:.1f} s, {saving / total:.1%}")
+PYTHON
+}
+
+section_kills() {
+  trial() { "$root/jobs/kill-and-resume.sh" 20 "$@"; }
+  pair 10000
+  generate energy --as maxcut --size 60x60 -o cut.txt
+  generate energy --as hopfield --size 200x200 --scale 0.3 --bias bias.csv -o hopfield.mtx
+  generate series --steps 400 --noise 0.02 -o series.csv
+  trial "1 2 3" match pair-10000/{a,b}.edges
+  trial "1 2 3" match pair-10000/{a,b}.edges --whole-limit 0
+  trial "1 2 3" relax cut.txt --as maxcut
+  trial "1 2 3" relax hopfield.mtx --as hopfield --bias bias.csv
+  trial "1 2 3" learn series.csv --inputs u --outputs y --effort fast
+}
+
+for section in "$@"; do
+  declare -F "section_$section" >/dev/null || die "no section '$section'"
+  printf '\n### %s\n\n' "$section"
+  "section_$section"
+done
