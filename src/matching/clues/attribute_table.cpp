@@ -12,8 +12,11 @@ namespace fovea::matching {
 namespace {
 
 constexpr Node sampled_nodes = 4096;
+constexpr float nearly_all = 0.8F;
 constexpr float wrong_value_share = 0.1F;
 constexpr float finest_closeness = 0.005F;  // as a share of all values
+
+float grain_of(float ties) { return std::max(ties / 2, finest_closeness); }
 
 std::vector<std::uint64_t> keys_of(const Attributes& attributes) {
   const std::size_t width = attributes.is_category.size();
@@ -65,7 +68,7 @@ AttributeTable::AttributeTable(const Machine& machine, const Attributes& a, cons
       const auto below = static_cast<float>(equal.data() - sample.data());
       const auto label = static_cast<float>(mix(std::bit_cast<std::uint64_t>(value)) >> 40);
       codes[cell] = {is_category_[cell % samples.size()] ? label : (below + ties / 2) / size,
-                     ties / size};
+                     ties / size, 0.5F / std::log1p(0.5F / grain_of(ties / size))};
     }
     return codes;
   };
@@ -83,9 +86,9 @@ AttributeTable::AttributeTable(const Machine& machine, const Attributes& a, cons
   double sum = 0;
   for (Node k = 0; k < sampled_nodes && rows > 0 && columns > 0; ++k) {
     const auto row = static_cast<Node>(random.below(rows));
-    sum += std::exp(closeness(row, static_cast<Node>(random.below(columns))));
+    sum += closeness(row, static_cast<Node>(random.below(columns)));
   }
-  chance_closeness_ = static_cast<float>(std::log(std::max(1.0, sum / sampled_nodes)));
+  chance_closeness_ = static_cast<float>(std::max(1.0, sum / sampled_nodes));
 }
 
 void AttributeTable::index_columns(const Machine& machine, std::span<const std::uint64_t> keys) {
@@ -110,30 +113,30 @@ std::span<const AttributeTable::KeyedColumn> AttributeTable::columns_with(std::u
 
 float AttributeTable::closeness(Node row, Node column) const {
   const std::size_t width = is_category_.size();
-  float sum = 0;
+  constexpr double least = 3e-4;
+  constexpr double most = 5e8;
+  double product = 1;
   for (std::size_t k = 0; k < width; ++k) {
     const Code x = (*codes_a_)[row * width + k];
     const Code y = (*codes_b_)[column * width + k];
     if (x.ties == 0 || y.ties == 0) continue;
-    float ratio = x.place == y.place ? 1 / x.ties : 0;
-    if (!is_category_[k]) {
-      // The noise is of no known size, so every scale of distance gets the same weight.
-      const float grain = std::max((x.ties + y.ties) / 4, finest_closeness);
-      ratio = 1 / ((std::abs(x.place - y.place) + grain) * 2 * std::log1p(0.5F / grain));
-    }
-    sum += std::log(wrong_value_share + (1 - wrong_value_share) * ratio);
+    // A number's noise is of no known size, so every scale of distance gets the same weight.
+    const float distance = std::abs(x.place - y.place);
+    const float ratio = is_category_[k] ? (distance == 0 ? 1 / x.ties : 0)
+                                        : y.scale / (distance + grain_of(y.ties));
+    product *= wrong_value_share + (1 - wrong_value_share) * ratio;
   }
-  constexpr float least = -8;
-  constexpr float most = 20;
-  return std::clamp(sum, least, most);
+  return static_cast<float>(std::clamp(product, least, most));
 }
 
 float AttributeTable::operator()(Node row, Node column) const {
   if (key_of_row(row) == 0 || key_of_column(column) == 0) return 0;
   const float rarity = (*rarity_b_)[column];
-  const float identical = key_of_row(row) == key_of_column(column) ? rarity : 0;
-  const float close = std::min(rarity, std::exp(closeness(row, column) - chance_closeness_));
-  return std::log(identical_share_ * identical + (1 - identical_share_) * close);
+  if (key_of_row(row) == key_of_column(column)) return std::log(rarity);
+  // Where nearly all true pairs are identical, how close the others come is not worth its cost.
+  if (identical_share_ > nearly_all) return std::log(1 - identical_share_);
+  return std::log((1 - identical_share_) *
+                  std::min(rarity, closeness(row, column) / chance_closeness_));
 }
 
 void AttributeTable::add_favoured(Node row, std::size_t count, std::vector<Node>& columns) const {

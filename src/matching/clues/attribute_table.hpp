@@ -33,6 +33,7 @@ class AttributeTable {
   struct Code {
     float place;
     float ties;
+    float scale;  ///< Makes the ratios of all other numbers to this one average 1.
   };
   struct KeyedColumn {
     std::uint64_t key;
@@ -41,6 +42,7 @@ class AttributeTable {
 
   void index_columns(const Machine& machine, std::span<const std::uint64_t> keys);
   [[nodiscard]] std::span<const KeyedColumn> columns_with(std::uint64_t key) const;
+  /// A likelihood ratio, as if the columns were independent.
   [[nodiscard]] float closeness(Node row, Node column) const;
 
   std::vector<bool> is_category_;
@@ -50,7 +52,7 @@ class AttributeTable {
   std::optional<SharedArray<std::uint64_t>> keys_b_;
   std::optional<SharedArray<KeyedColumn>> by_key_;
   std::optional<SharedArray<float>> rarity_b_;  ///< Columns, over those with this one's key.
-  float chance_closeness_ = 0;                  ///< The log of the mean ratio of random pairs.
+  float chance_closeness_ = 1;                  ///< The mean over random pairs.
   float identical_share_ = 0.5F;
 };
 

@@ -10,6 +10,7 @@ namespace {
 constexpr int most_idle_trades = 6;
 constexpr int settling_passes = 2;
 constexpr float start_log_odds = 4;
+constexpr float least_stray = 0.003F;
 constexpr float full_reach = 0.9F;
 
 AttentionOptions in_row_blocks(AttentionOptions options) {
@@ -17,14 +18,15 @@ AttentionOptions in_row_blocks(AttentionOptions options) {
   return options;
 }
 
-Losses measured_losses(const Census& census, float closure) {
+Losses measured_losses(const Census& census, const Terrain& terrain) {
   constexpr float least_kept = 0.1F;
-  constexpr float least_stray = 0.003F;
   // Rows are sure because they conserve links, so the census flatters, and most in clusters.
-  const float most_kept = 0.97F - 0.2F * closure;
+  const float most_kept = 0.97F - 0.6F * terrain.closure;
+  // In clusters, most unsure rows have a partner and only cannot tell it from its twins.
+  const float strays = terrain.is_clustered() ? 0 : (1 - census.sure_in_a) / 10;
   return {.kept_in_b = std::clamp(census.kept_in_b, least_kept, most_kept),
           .kept_in_a = std::clamp(census.kept_in_a, least_kept, most_kept),
-          .stray_row = std::max(least_stray, (1 - census.sure_in_a) / 10),
+          .stray_row = std::max(least_stray, strays),
           .stray_column = std::max(least_stray, 1 - census.sure_in_b)};
 }
 
@@ -100,6 +102,7 @@ bool Growth::has_taken(const Census& census) const {
 bool Growth::begin_bolder() {
   constexpr int passes_to_finish = 2;
   constexpr int passes_to_ignite = 4;
+  constexpr float leniency = 0.8F;
   if (place_.stage < Stage::bolder) place_ = {Stage::bolder};
   if (stopped_) return false;
   const Census census = take_census(network_);
@@ -111,6 +114,9 @@ bool Growth::begin_bolder() {
   ++place_.pass;
   Losses losses = network_.losses();
   losses.boldness += 1;
+  losses.kept_in_a *= leniency;
+  losses.kept_in_b *= leniency;
+  losses.stray_row = least_stray;
   network_.set_losses(losses);
   wake_doubtful();
   return true;
@@ -122,7 +128,7 @@ bool Growth::begin_settling() {
   ++place_.pass;
   const Census census = take_census(network_);
   const Terrain& terrain = network_.terrain();
-  network_.set_losses(has_taken(census) ? measured_losses(census, terrain.closure)
+  network_.set_losses(has_taken(census) ? measured_losses(census, terrain)
                                         : terrain.expected_losses);
   network_.doubt_hints();
   wake_doubtful();

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "fovea/core/comm.hpp"
+#include "fovea/matching/generate.hpp"
+#include "fovea/matching/match.hpp"
+#include "fovea/matching/score.hpp"
+
+namespace fovea::matching::cases {
+
+/// Keeps even a small pair partitioned, and stops after growth.
+inline const MatchOptions growth_only{.effort = Effort::fast, .whole_limit = 0};
+
+inline MatchResult solved(const GraphPair& pair, const MatchOptions& options,
+                          const Knowledge& knowledge = {}) {
+  Run run(pair.a.comm);
+  return match(pair.a, pair.b, knowledge, options, run);
+}
+
+inline double share_right(const GraphPair& pair, const MatchResult& result) {
+  return accuracy(pair.a.comm, result.partners, pair.truth);
+}
+
+inline double mean_confidence(const GraphPair& pair, const MatchResult& result) {
+  const double sum = std::reduce(result.confidence.begin(), result.confidence.end(), 0.0);
+  const auto paired = std::ssize(pair.truth) - std::ranges::count(pair.truth, no_node);
+  return all_sum(pair.a.comm, sum) / static_cast<double>(all_sum(pair.a.comm, paired));
+}
+
+inline bool is_one_to_one(MPI_Comm comm, const MatchResult& result) {
+  auto columns = all_gather(comm, result.partners);
+  std::erase(columns, no_node);
+  std::ranges::sort(columns);
+  return std::ranges::adjacent_find(columns) == columns.end();
+}
+
+/// The true pairs of every `stride`th node.
+inline std::vector<Node> some_truth(const GraphPair& pair, Node stride) {
+  std::vector<Node> known = pair.truth;
+  for (Node row = 0; row < std::ssize(known); ++row) {
+    if ((pair.a.rows.first() + row) % stride != 0) known[row] = no_node;
+  }
+  return known;
+}
+
+}  // namespace fovea::matching::cases
