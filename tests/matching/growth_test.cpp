@@ -136,7 +136,7 @@ TEST(PartitionedMatch, GoesOnFromEveryCheckpointToTheSameAnswer) {
   constexpr int stops = 25;
   int interruptions = 0;
   while (!resumed) {
-    Run run(MPI_COMM_WORLD, {.checkpoint = scratch.path()});
+    fovea::Run run(MPI_COMM_WORLD, {.checkpoint = scratch.path()});
     if (interruptions < stops) request_stop();
     try {
       resumed = match(pair.a, pair.b, {}, options, run);

@@ -18,6 +18,23 @@ constexpr float finest_closeness = 0.005F;  // as a share of all values
 
 float grain_of(float ties) { return std::max(ties / 2, finest_closeness); }
 
+/// Roughly the share of a sorted sample that lies below a value. It is linear between a few
+/// quantiles, so that of two near values the nearer stays the nearer.
+float place_among(std::span<const double> sample, double value) {
+  constexpr std::size_t pieces = 8;
+  float place = 0;
+  for (std::size_t piece = 0; piece < pieces && !sample.empty(); ++piece) {
+    const double low = sample[piece * (sample.size() - 1) / pieces];
+    const double high = sample[(piece + 1) * (sample.size() - 1) / pieces];
+    if (value > high) {
+      place += 1;
+    } else if (value >= low) {
+      place += low == high ? 0.5F : static_cast<float>((value - low) / (high - low));
+    }
+  }
+  return place / pieces;
+}
+
 std::vector<std::uint64_t> keys_of(const Attributes& attributes) {
   const std::size_t width = attributes.is_category.size();
   std::vector<std::uint64_t> keys(attributes.values.size() / width);
@@ -65,9 +82,8 @@ AttributeTable::AttributeTable(const Machine& machine, const Attributes& a, cons
       const auto equal = entries_with(sample, value, std::identity{});
       const auto size = static_cast<float>(sample.size() + 1);
       const auto ties = std::max(1.0F, static_cast<float>(equal.size()));
-      const auto below = static_cast<float>(equal.data() - sample.data());
       const auto label = static_cast<float>(mix(std::bit_cast<std::uint64_t>(value)) >> 40);
-      codes[cell] = {is_category_[cell % samples.size()] ? label : (below + ties / 2) / size,
+      codes[cell] = {is_category_[cell % samples.size()] ? label : place_among(sample, value),
                      ties / size, 0.5F / std::log1p(0.5F / grain_of(ties / size))};
     }
     return codes;

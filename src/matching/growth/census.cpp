@@ -1,14 +1,27 @@
 #include "matching/growth/census.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace fovea::matching {
 namespace {
 
 constexpr Node census_rows = 8192;
 constexpr Node most_counted_links = 256;  // of one node, lest a hub decide the result
+constexpr float per_nat = 16;
 
-enum Count { a_ends, a_sure_ends, b_ends, b_sure_ends, a_known, b_known, conserved, counts };
+enum Count {
+  a_ends,
+  a_sure_ends,
+  b_ends,
+  b_sure_ends,
+  a_known,
+  b_known,
+  conserved,
+  sure_rows,
+  surprise,
+  counts
+};
 
 /// Calls `visit` with the ids in `share` that belong to the sample. Ids are in a random order.
 template <class Visit>
@@ -35,12 +48,18 @@ Census take_census(const GrowthNetwork& network) {
     sums[a_ends] += weight;
     if (beliefs[row].chance < sure_belief) return;
     sums[a_sure_ends] += weight;
+    ++sums[sure_rows];
     const auto images = b[beliefs[row].column];
     sums[b_known] += std::ranges::count_if(images, is_held);
     for (const Node neighbour : a.matrix.columns_of(row)) {
       if (beliefs[neighbour].chance < sure_belief) continue;
       ++sums[a_known];
-      sums[conserved] += std::ranges::binary_search(images, beliefs[neighbour].column) ? 1 : 0;
+      if (!std::ranges::binary_search(images, beliefs[neighbour].column)) continue;
+      ++sums[conserved];
+      const double by_chance = static_cast<double>(images.size()) *
+                               b.degree(beliefs[neighbour].column) /
+                               static_cast<double>(b.degrees.ends());
+      sums[surprise] -= std::lround(per_nat * std::log(std::min(1.0, by_chance)));
     }
   });
   sample_ids(Partition::even(a.links.comm, b.size()), [&](Node column) {
@@ -53,7 +72,8 @@ Census take_census(const GrowthNetwork& network) {
     return static_cast<float>(sums[part]) / static_cast<float>(sums[whole] + 1);
   };
   return {share(a_sure_ends, a_ends), share(b_sure_ends, b_ends), share(conserved, a_known),
-          share(conserved, b_known)};
+          share(conserved, b_known),
+          share(surprise, sure_rows) / per_nat / 2 / std::log(static_cast<float>(b.size() + 1))};
 }
 
 }  // namespace fovea::matching

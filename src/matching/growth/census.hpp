@@ -10,6 +10,9 @@ struct Census {
   float sure_in_b = 0;
   float kept_in_b = 0;  ///< The share of A's links between sure rows that are conserved.
   float kept_in_a = 0;
+  /// The surprise of a sure row's conserved links, over the cost of choosing its column. Between
+  /// unrelated graphs a search gets up to about 1.
+  float evidence = 0;
 
   /// How much of the smaller graph is matched.
   [[nodiscard]] float reach() const { return std::max(sure_in_a, sure_in_b); }

@@ -43,14 +43,34 @@ void Growth::reset() {
 }
 
 void Growth::relax() {
-  while (!stopped_) {
-    const auto go_on = [this](const Attendance&, const Window& window) { return watcher_(window); };
-    stopped_ = !attend(network_, *attention_, go_on).at_rest;
-    if (stopped_ || place_.trades == most_idle_trades || !network_.has_claims_due()) break;
+  const auto go_on = [this](const Attendance&, const Window& window) {
+    spend_patience(window.size);
+    stopped_ = !watcher_(window);
+    return !is_over();
+  };
+  while (!is_over()) {
+    attend(network_, *attention_, go_on);
+    if (is_over() || place_.trades == most_idle_trades || !network_.has_claims_due()) break;
     ++place_.trades;
     network_.trade();
   }
   place_.trades = 0;
+}
+
+// Between unrelated graphs, chance matches confirm each other and creep on for a long time.
+void Growth::spend_patience(std::int64_t updates) {
+  const std::int64_t patience = 300'000 + std::int64_t{5} * network_.terrain().a.links.rows.total();
+  const bool runs_out = place_.updates < patience && place_.updates + updates >= patience;
+  place_.updates += updates;
+  if (runs_out && place_.stage < Stage::bolder && !has_taken(take_census(network_))) {
+    place_.stage = Stage::abandoned;
+  }
+}
+
+void Growth::enter(Stage stage) {
+  if (place_.stage >= stage) return;
+  place_.stage = stage;
+  place_.pass = 0;
 }
 
 void Growth::spread(const Nuclei& nuclei, const CheckpointReader* resumed) {
@@ -60,7 +80,7 @@ void Growth::spread(const Nuclei& nuclei, const CheckpointReader* resumed) {
     begin_with(nuclei);
   }
   relax();
-  if (place_.stage < Stage::from_guesses && begin_guesses(nuclei)) relax();
+  while (place_.stage <= Stage::from_guesses && begin_guesses(nuclei)) relax();
 }
 
 void Growth::settle() {
@@ -82,35 +102,50 @@ void Growth::begin_with(const Nuclei& nuclei) {
   network_.trade();
 }
 
+// Guesses that do not take are made again with more faith. Unlike bolder fields, that cannot make
+// a wrong matching spread.
 bool Growth::begin_guesses(const Nuclei& nuclei) {
-  if (stopped_ || !nuclei.guess || take_census(network_).reach() > full_reach) return false;
-  place_.stage = Stage::from_guesses;
+  constexpr int most_passes = 3;
+  constexpr float faith_per_pass = 2.5F;
+  constexpr float most_log_odds = 3;
+  enter(Stage::from_guesses);
+  if (is_over() || !nuclei.guess || place_.pass == most_passes) return false;
+  const Census census = take_census(network_);
+  const bool has_done_enough = place_.pass == 0 ? census.reach() > full_reach : has_taken(census);
+  if (has_done_enough || (place_.pass > 0 && network_.terrain().is_clustered())) return false;
   auto hints = nuclei.guess();
   std::erase_if(hints, [this](const Hint& hint) {
     return network_.beliefs()[hint.row].chance >= sure_belief ||
            network_.held()[hint.column] >= sure_belief;
   });
+  for (Hint& hint : hints) {
+    hint.log_odds =
+        std::min(hint.log_odds + faith_per_pass * static_cast<float>(place_.pass), most_log_odds);
+  }
+  ++place_.pass;
   network_.add_hints(hints);
   return true;
 }
 
 bool Growth::has_taken(const Census& census) const {
-  return census.reach() >= (network_.terrain().is_clustered() ? 0.2F : 0.03F);
+  constexpr float beyond_chance = 1.2F;
+  constexpr float close_fit = 0.93F;
+  const float reach = census.reach();
+  const bool is_surprising = census.evidence >= beyond_chance && !network_.terrain().is_clustered();
+  // A thin graph has too few links to be surprising, and a clustered one is so by chance.
+  const bool fits =
+      census.evidence >= beyond_chance || std::max(census.kept_in_a, census.kept_in_b) >= close_fit;
+  return reach >= (is_surprising ? 0.03F : fits ? 0.2F : 0.5F);
 }
 
 // Caution keeps errors from spreading, but it also stops growth short where evidence is thin.
 bool Growth::begin_bolder() {
-  constexpr int passes_to_finish = 2;
-  constexpr int passes_to_ignite = 4;
+  constexpr int most_passes = 2;
   constexpr float leniency = 0.8F;
-  if (place_.stage < Stage::bolder) place_ = {Stage::bolder};
-  if (stopped_) return false;
+  enter(Stage::bolder);
+  if (is_over() || place_.pass == most_passes) return false;
   const Census census = take_census(network_);
-  // In a clustered graph, boldness would make any wrong nucleus spread.
-  const int passes = has_taken(census)                   ? passes_to_finish
-                     : network_.terrain().is_clustered() ? 0
-                                                         : passes_to_ignite;
-  if (place_.pass >= passes || census.reach() > full_reach) return false;
+  if (!has_taken(census) || census.reach() > full_reach) return false;
   ++place_.pass;
   Losses losses = network_.losses();
   losses.boldness += 1;
@@ -123,8 +158,8 @@ bool Growth::begin_bolder() {
 }
 
 bool Growth::begin_settling() {
-  if (place_.stage < Stage::settling) place_ = {Stage::settling};
-  if (stopped_ || place_.pass == settling_passes) return false;
+  enter(Stage::settling);
+  if (is_over() || place_.pass == settling_passes) return false;
   ++place_.pass;
   const Census census = take_census(network_);
   const Terrain& terrain = network_.terrain();

@@ -51,17 +51,21 @@ class Growth {
   [[nodiscard]] bool was_stopped() const { return stopped_; }
 
  private:
-  enum class Stage : std::int32_t { from_nuclei, from_guesses, bolder, settling };
+  enum class Stage : std::int32_t { from_nuclei, from_guesses, bolder, settling, abandoned };
 
   /// All that a checkpoint needs besides the network.
   struct Place {
+    std::int64_t updates = 0;
     Stage stage = Stage::from_nuclei;
     std::int32_t pass = 0;
     std::int32_t trades = 0;  ///< Since the pass began, with the window empty.
     Losses losses;
   };
 
+  [[nodiscard]] bool is_over() const { return stopped_ || place_.stage == Stage::abandoned; }
+  void enter(Stage stage);
   void relax();
+  void spend_patience(std::int64_t updates);
   void wake_doubtful();
   void begin_with(const Nuclei& nuclei);
   bool begin_guesses(const Nuclei& nuclei);
