@@ -82,6 +82,7 @@ void start_petsc(const std::vector<PetscOption>& options) {
     words.push_back(option.name);
     if (!option.value.empty()) words.push_back(option.value);
   }
+  pointers.reserve(words.size() + 1);
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   auto count = static_cast<int>(words.size());
