@@ -109,7 +109,7 @@ def attention(fovea: Fovea, args: argparse.Namespace) -> None:
     cases: dict[str, list[object]] = {
         "inpainting": [work / "damaged.pgm", "--mask", work / "mask.pgm"],
         "denoising": [work / "noisy.pgm"],
-        "front": fovea.front(SIDE),
+        "front": fovea.front(SIDE // 2),
     }
     heading("problem", "attention", "energy", "updates", "solve s", "sooner", "whole s", "sooner")
     for name in filter(args.only.search, cases):

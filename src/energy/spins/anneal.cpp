@@ -12,8 +12,8 @@ class ThermalAnneal final : public Anneal {
 
   StageWork cool(Replicas& replicas, double progress, std::uint64_t key) override {
     // It lingers where the spins freeze, since the cold end only tidies up.
-    glass_.sweep(replicas, cooling_.at(progress * progress), key);
-    return {1, std::int64_t{lane_count} * glass_.rows().owned()};
+    const std::int64_t sweeps = glass_.stir(replicas, cooling_.at(progress * progress), key);
+    return {sweeps, sweeps * lane_count * glass_.rows().owned()};
   }
 
  private:

@@ -14,6 +14,8 @@ namespace {
 
 constexpr double largest_bias = 1e30;
 constexpr int most_descent_sweeps = 100;
+constexpr int sweeps_in_cache = 4;
+constexpr double compact_share = 0.9;  // of the rows, in the first phase
 
 // Flip costs are counted in bins of a quarter of an octave, which are the top bits of a float.
 constexpr int cost_bin_shift = 21;
@@ -32,6 +34,9 @@ Glass::Glass(const Graph& couplings, LargeVector<double> fields, Node chunk)
   const auto square = [](Node /*other*/, double w) { return w * w; };
   const double squares = sum_of([&](Node row) { return matrix.sum_row(row, square); });
   if (squares > 0) unit_ = std::sqrt(squares / rows().total());
+  const auto inner = static_cast<double>(all_sum(comm(), std::ssize(phases_.front().rows)));
+  stirs_by_chunk_ = chunk < rows().total() && rows().total() > most_replicated_variables &&
+                    inner > compact_share * rows().total();
   pushes_.reserve(matrix.columns().size());
   biases_.reserve(rows().owned());
   for (Node row = 0; row < rows().owned(); ++row) {
@@ -60,8 +65,32 @@ Replicas Glass::random_replicas(std::uint64_t key) const {
 }
 
 bool Glass::sweep(Replicas& replicas, double temperature, std::uint64_t key) const {
+  return sweep_phases(phases_, replicas, temperature, key);
+}
+
+int Glass::stir(Replicas& replicas, double temperature, std::uint64_t key) const {
+  if (!stirs_by_chunk_) {
+    sweep(replicas, temperature, key);
+    return 1;
+  }
+  const SweepPhase& inner = phases_.front();
+  std::size_t start = 0;
+  for (const std::size_t end : inner.chunk_ends) {
+    for (int k = 1; k <= sweeps_in_cache; ++k) {
+      flip_rows(lane_rows(), std::span(inner.rows).subspan(start, end - start), replicas.data(),
+                static_cast<float>(temperature), rows().first(), mix(key + k));
+    }
+    start = end;
+  }
+  inner.route.refresh(std::span(replicas));
+  sweep_phases(std::span(phases_).subspan(1), replicas, temperature, key);
+  return sweeps_in_cache;
+}
+
+bool Glass::sweep_phases(std::span<const SweepPhase> phases, Replicas& replicas, double temperature,
+                         std::uint64_t key) const {
   bool flipped = false;
-  for (const SweepPhase& phase : phases_) {
+  for (const SweepPhase& phase : phases) {
     flipped |= flip_rows(lane_rows(), phase.rows, replicas.data(), static_cast<float>(temperature),
                          rows().first(), key);
     phase.route.refresh(std::span(replicas));

@@ -58,6 +58,9 @@ class Glass {
   [[nodiscard]] Replicas random_replicas(std::uint64_t key) const;
   /// Offers every spin one flip. @return Whether one of this rank's flipped.
   bool sweep(Replicas& replicas, double temperature, std::uint64_t key) const;
+  /// One sweep or, if the glass is large and its chunks are compact, several in which each chunk
+  /// stays in the cache and only the last one takes in the borders. @return How many.
+  int stir(Replicas& replicas, double temperature, std::uint64_t key) const;
   /// Sweeps at temperature 0 until nothing flips, or `most_sweeps` times.
   void quench(Replicas& replicas, int most_sweeps) const;
   /// In single precision, which serves to rank them.
@@ -71,6 +74,8 @@ class Glass {
   void descend(Spins& spins) const;
 
  private:
+  bool sweep_phases(std::span<const SweepPhase> phases, Replicas& replicas, double temperature,
+                    std::uint64_t key) const;
   [[nodiscard]] double sum_of_chunks(std::span<const double> sums) const;
   [[nodiscard]] double coupled(const Spins& spins, Node row) const {
     return couplings().sum_row(row, [&](Node other, double w) { return w * spins[other]; });
@@ -85,6 +90,7 @@ class Glass {
   LargeVector<float> pushes_;
   LargeVector<float> biases_;
   std::vector<SweepPhase> phases_;
+  bool stirs_by_chunk_ = false;
 };
 
 [[nodiscard]] Spins replica(const Replicas& replicas, int lane);

@@ -89,6 +89,7 @@ std::vector<SweepPhase> sweep_order(const GraphMatrix& couplings, Node chunk) {
       const auto row = static_cast<Node>(key);
       phases[phase_of[row]].rows.push_back(row);
     }
+    phases.front().chunk_ends.push_back(phases.front().rows.size());
   }
   for (SweepPhase& phase : phases) phase.route = couplings.ghosts().route(phase.rows);
   return phases;

@@ -9,6 +9,7 @@ namespace fovea::spins {
 /// Rows that ranks may update at the same time, each rank in the order given.
 struct SweepPhase {
   LargeVector<Node> rows;
+  std::vector<std::size_t> chunk_ends;  ///< In `rows`; only the first phase has them.
   Route route;
 };
 
