@@ -1,6 +1,7 @@
 #include "fovea/matching/qap.hpp"
 
 #include <gtest/gtest.h>
+#include <hwy/targets.h>
 
 #include <algorithm>
 #include <numeric>
@@ -140,6 +141,20 @@ TEST(Qap, DoesNotDependOnTheRankCount) {
         .effort = Effort::fast, .replicas = 4, .attention = {.kind = kind, .count = 2}};
     EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, options),
               solve_on(MPI_COMM_SELF, instance, options));
+  }
+}
+
+TEST(Qap, DoesNotDependOnTheVectorUnit) {
+  Random random(7);
+  for (const int kind : {1, 12}) {
+    const QapInstance instance = random_instance(21, kind, random);
+    const QapOptions options{.effort = Effort::fast, .replicas = 1};
+    const QapAssignment usual = solve_on(MPI_COMM_SELF, instance, options);
+    for (const auto target : hwy::SupportedAndGeneratedTargets()) {
+      hwy::SetSupportedTargetsForTest(target);
+      EXPECT_EQ(solve_on(MPI_COMM_SELF, instance, options), usual) << hwy::TargetName(target);
+    }
+    hwy::SetSupportedTargetsForTest(0);
   }
 }
 

@@ -5,6 +5,16 @@
 #include <utility>
 
 namespace fovea::matching {
+namespace {
+
+constexpr std::size_t kFetchAhead = 8;
+
+template <class T>
+const T& ahead_of(std::span<const T> items, std::size_t place, std::size_t lead) {
+  return items[std::min(place + lead, items.size() - 1)];
+}
+
+}  // namespace
 
 Colouring::Colouring(const LinkGraph& a, const LinkGraph& b) {
   sides_[0].graph = &a;
@@ -44,25 +54,53 @@ bool Colouring::refine() {
     const Node splitter = queue_[next];
     cells_[splitter].queued = false;
     if (!agreed || cells() == sides_[0].graph->size()) continue;
-    tag_neighbours(0, splitter);
-    tag_neighbours(1, splitter);
+    fetch_for_queue(next);
+    tag_neighbours(splitter);
     agreed = split_tagged_cells();
   }
   queue_.clear();
   return agreed;
 }
 
-void Colouring::tag_neighbours(int side, Node cell) {
-  const Side& own = sides_[side];
-  const LinkGraph& graph = *own.graph;
-  const auto nodes = members(side, cell);
-  splitter_.assign(nodes.begin(), nodes.end());  // Tagging may reorder the cell itself.
-  for (const Node node : splitter_) {
-    for (const Node neighbour : graph[node]) __builtin_prefetch(&own.places[neighbour]);
-    for (auto link = graph.offsets[node]; link < graph.offsets[node + 1]; ++link) {
-      tag(side, graph.neighbours[link], link_signature(graph.weight(link)));
+/// Rows and places lie all over memory, so each step fetches ahead for the next.
+void Colouring::tag_neighbours(Node cell) {
+  for (int side = 0; side < 2; ++side) {
+    const LinkGraph& graph = *sides_[side].graph;
+    const auto nodes = members(side, cell);
+    reached_[side].clear();
+    for (std::size_t k = 0; k < nodes.size(); ++k) {
+      __builtin_prefetch(&graph.offsets[ahead_of(nodes, k, 2 * kFetchAhead)]);
+      __builtin_prefetch(graph[ahead_of(nodes, k, kFetchAhead)].data());
+      for (auto link = graph.offsets[nodes[k]]; link < graph.offsets[nodes[k] + 1]; ++link) {
+        reached_[side].push_back({link_signature(graph.weight(link)), graph.neighbours[link]});
+      }
     }
-    work_ += 1 + graph.degree(node);
+    work_ += std::ssize(nodes) + std::ssize(reached_[side]);
+  }
+  for (int side = 0; side < 2; ++side) {
+    const Side& own = sides_[side];
+    const std::span<const Signed> reached = reached_[side];
+    for (std::size_t k = 0; k < reached.size(); ++k) {
+      __builtin_prefetch(&own.places[ahead_of(reached, k, 2 * kFetchAhead).node]);
+      const Place& coming = own.places[ahead_of(reached, k, kFetchAhead).node];
+      __builtin_prefetch(&cells_[coming.cell]);
+      __builtin_prefetch(&own.order[coming.position]);
+      tag(side, reached[k].node, reached[k].signature);
+    }
+  }
+}
+
+/// Most splitters are a node or two, too few to hide their own memory traffic.
+void Colouring::fetch_for_queue(std::size_t next) const {
+  if (next + 3 >= queue_.size()) return;
+  for (int side = 0; side < 2; ++side) {
+    const Side& own = sides_[side];
+    const auto first_node = [&](std::size_t lead) { return members(side, queue_[next + lead])[0]; };
+    __builtin_prefetch(&own.graph->offsets[first_node(3)]);
+    __builtin_prefetch((*own.graph)[first_node(2)].data());
+    const auto row = (*own.graph)[first_node(1)];
+    for (const Node node : row.first(std::min(row.size(), kFetchAhead)))
+      __builtin_prefetch(&own.places[node]);
   }
 }
 

@@ -77,7 +77,8 @@ class Colouring {
     Node node;
   };
 
-  void tag_neighbours(int side, Node cell);
+  void tag_neighbours(Node cell);
+  void fetch_for_queue(std::size_t next) const;
   bool split_tagged_cells();
   void sort_tagged(int side, Node cell);
   void split(Node cell);
@@ -88,7 +89,7 @@ class Colouring {
   Node open_ = 0;
   std::vector<Node> tagged_cells_;
   std::vector<Node> queue_;
-  std::vector<Node> splitter_;
+  std::array<std::vector<Signed>, 2> reached_;  ///< Listed first, as tagging reorders cells.
   std::array<std::vector<Signed>, 2> sorted_;
   std::int64_t work_ = 0;
 };

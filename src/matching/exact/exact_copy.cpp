@@ -106,6 +106,7 @@ class CopySearch {
         const auto nodes = colouring_.members(side, cell);
         if (nodes.size() > 1) open.insert(open.end(), nodes.begin(), nodes.end());
       }
+      std::ranges::sort(open);  // The order of the rows in memory.
       for (const Node node : open) {
         colouring_.tag(
             side, node,

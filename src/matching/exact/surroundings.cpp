@@ -37,6 +37,12 @@ std::uint64_t Surroundings::explore(Node centre, std::int64_t budget) {
       break;
     }
     for (std::size_t k = layer; k < end; ++k) __builtin_prefetch(graph_[ball_[k].node].data());
+    for (std::size_t k = layer; k < end; ++k) {
+      for (const Node neighbour : graph_[ball_[k].node]) {
+        __builtin_prefetch(&place_[neighbour]);
+        __builtin_prefetch(&graph_.offsets[neighbour]);
+      }
+    }
     const std::uint64_t depth = mix(layer + 1) | 1;
     for (std::size_t k = layer; k < end; ++k) {
       const Node node = ball_[k].node;
