@@ -1,6 +1,7 @@
 #include "fovea/matching/match.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
@@ -18,9 +19,27 @@ std::int64_t entries_of(const Graph& graph) {
 }
 
 bool is_held_whole(const Graph& a, const Graph& b, const MatchOptions& options) {
-  const std::int64_t entries = std::max(entries_of(a), entries_of(b));
-  return std::max(a.nodes(), b.nodes()) <= options.whole_limit &&
-         entries <= entries_per_whole_node * options.whole_limit;
+  // A small graph gives the ranks too few rows to share, however large the other is.
+  constexpr std::int64_t lopsided = 16;
+  const auto [fewer, more] = std::minmax({a.nodes(), b.nodes()});
+  const std::int64_t limit = options.whole_limit;
+  return more <= (fewer * lopsided <= limit ? limit * lopsided : limit) &&
+         std::max(entries_of(a), entries_of(b)) <= entries_per_whole_node * limit;
+}
+
+/// On rank 0, a digest of each node's attributes and of its weights, which links hold rounded.
+std::vector<std::uint64_t> labels_of(const Graph& graph, bool with_weights,
+                                     std::span<const std::uint64_t> attribute_keys) {
+  std::vector<std::uint64_t> mine(graph.rows.owned());
+  for (Node row = 0; row < graph.rows.owned() && with_weights; ++row) {
+    for (auto entry = graph.offsets[row]; entry < graph.offsets[row + 1]; ++entry) {
+      mine[row] += mix(std::bit_cast<std::uint64_t>(graph.weight(entry)));
+    }
+  }
+  auto labels = gather(graph.comm, mine, Gather::to_first_rank);
+  for (std::size_t node = 0; node < attribute_keys.size(); ++node)
+    labels[node] += attribute_keys[node];
+  return labels;
 }
 
 std::uint64_t degree_digest(const Links& links) {
@@ -49,10 +68,13 @@ std::optional<MatchResult> match_exact_copy(const Task& task) {
   }
   const auto timer = task.run.phase("exact copy");
   const LocalProblem problem = gather_problem(task, Gather::to_first_rank);
+  const bool with_weights = task.graph_a.weighted && task.graph_b.weighted &&
+                            task.graph_a.directed == task.graph_b.directed;
+  const auto labels_a = labels_of(task.graph_a, with_weights, problem.a.bonus_keys);
+  const auto labels_b = labels_of(task.graph_b, with_weights, problem.b.bonus_keys);
   MatchResult whole;
   if (rank_of(task.a.comm) == 0) {
-    const auto copy =
-        find_exact_copy(problem, {problem.a.bonus_keys, problem.b.bonus_keys, task.options.seed});
+    const auto copy = find_exact_copy(problem, {labels_a, labels_b, task.options.seed});
     if (copy) whole = as_result(*copy, task.options.top);
   }
   broadcast(task.a.comm, whole.exact_copy);

@@ -1,6 +1,7 @@
 #include "matching/pipelines.hpp"
 
 #include "matching/alternatives.hpp"
+#include "matching/from_smaller_side.hpp"
 #include "matching/growth/first_window.hpp"
 #include "matching/growth/search.hpp"
 #include "matching/regions/regions.hpp"
@@ -145,17 +146,17 @@ bool resumes_after_growth(const Run& run) {
 }  // namespace
 
 MatchResult match_whole(const Task& task) {
-  const LocalProblem problem = gather_problem(task, Gather::to_all);
+  LocalProblem problem = gather_problem(task, Gather::to_all);
   const Matching start = gather_pairs(task, task.knowledge.start, Gather::to_all);
   const MatchResult grown = resumes_after_growth(task.run)
                                 ? load_grown(task.a.rows, *task.run.resumed())
                                 : scatter_result(task, grow_whole(task, problem, start));
   calibrate_clues(task, grown);
   const bool keeps_start = start_scores_higher(task, grown.partners);
-  Refinement refined =
-      refine(problem, keeps_start ? start : gather_pairs(task, grown.partners, Gather::to_all),
-             task.refine_options(), task.run,
-             [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
+  Refinement refined = refine_from_smaller_side(
+      std::move(problem), keeps_start ? start : gather_pairs(task, grown.partners, Gather::to_all),
+      task.refine_options(), task.run,
+      [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
   MatchResult whole{.partners = std::move(refined.partner),
                     .confidence = std::move(refined.confidence),
                     .unrelated = refined.unrelated,
@@ -163,6 +164,7 @@ MatchResult match_whole(const Task& task) {
   for (const RunnerUp& one : refined.runners_up) {
     whole.alternatives.push_back({one.row, one.column, one.probability});
   }
+  tidy_alternatives(whole, task.options.top);
   return scatter_result(task, std::move(whole));
 }
 

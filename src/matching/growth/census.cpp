@@ -22,58 +22,65 @@ enum Count {
   surprise,
   counts
 };
+using CensusSums = std::array<std::int64_t, counts>;
 
-/// Calls `visit` with the ids in `share` that belong to the sample. Ids are in a random order.
-template <class Visit>
-void sample_ids(const Partition& share, Visit visit) {
-  const Node stride = share.total() / census_rows + 1;
-  const std::int64_t end = share.first() + share.owned();
-  for (auto id = (std::int64_t{share.first()} + stride - 1) / stride * stride; id < end;
-       id += stride) {
-    visit(static_cast<Node>(id));
+/// A leaf counts for nothing, since it often cannot be told from its siblings.
+Node weight_of(Node degree) { return std::clamp(degree - 1, 0, most_counted_links); }
+
+void count_reach(const GrowthNetwork& network, CensusSums& sums) {
+  const Links& a = network.terrain().a.links;
+  const ColumnGraph& b = network.terrain().b();
+  for (Node row = 0; row < a.rows.owned(); ++row) {
+    sums[a_ends] += weight_of(a.degree(row));
+    sums[a_sure_ends] +=
+        network.beliefs()[row].chance >= sure_belief ? weight_of(a.degree(row)) : 0;
+  }
+  const auto columns = Partition::even(a.comm, b.size());
+  for (Node column = columns.first(); column < columns.first() + columns.owned(); ++column) {
+    sums[b_ends] += weight_of(b.degree(column));
+    sums[b_sure_ends] += network.held()[column] >= sure_belief ? weight_of(b.degree(column)) : 0;
+  }
+}
+
+void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
+  const ColumnGraph& b = network.terrain().b();
+  const auto beliefs = network.beliefs();
+  if (beliefs[row].chance < sure_belief) return;
+  const auto images = b[beliefs[row].column];
+  ++sums[sure_rows];
+  sums[b_known] += std::ranges::count_if(
+      images, [&](Node column) { return network.held()[column] >= sure_belief; });
+  for (const Node neighbour : network.terrain().a.matrix.columns_of(row)) {
+    const Belief belief = beliefs[neighbour];
+    if (belief.chance < sure_belief) continue;
+    ++sums[a_known];
+    if (!std::ranges::binary_search(images, belief.column)) continue;
+    ++sums[conserved];
+    const double by_chance = static_cast<double>(images.size()) * b.degree(belief.column) /
+                             static_cast<double>(b.degrees.ends());
+    sums[surprise] -= std::lround(per_nat * std::log(std::min(1.0, by_chance)));
   }
 }
 
 }  // namespace
 
 Census take_census(const GrowthNetwork& network) {
-  const GraphSide& a = network.terrain().a;
-  const ColumnGraph& b = network.terrain().b();
-  const auto beliefs = network.beliefs();
-  const auto is_held = [&](Node column) { return network.held()[column] >= sure_belief; };
-  std::array<std::int64_t, counts> sums{};
-  sample_ids(a.links.rows, [&](Node node) {
-    const Node row = node - a.links.rows.first();
-    const Node weight = std::min(a.links.degree(row), most_counted_links);
-    sums[a_ends] += weight;
-    if (beliefs[row].chance < sure_belief) return;
-    sums[a_sure_ends] += weight;
-    ++sums[sure_rows];
-    const auto images = b[beliefs[row].column];
-    sums[b_known] += std::ranges::count_if(images, is_held);
-    for (const Node neighbour : a.matrix.columns_of(row)) {
-      if (beliefs[neighbour].chance < sure_belief) continue;
-      ++sums[a_known];
-      if (!std::ranges::binary_search(images, beliefs[neighbour].column)) continue;
-      ++sums[conserved];
-      const double by_chance = static_cast<double>(images.size()) *
-                               b.degree(beliefs[neighbour].column) /
-                               static_cast<double>(b.degrees.ends());
-      sums[surprise] -= std::lround(per_nat * std::log(std::min(1.0, by_chance)));
-    }
-  });
-  sample_ids(Partition::even(a.links.comm, b.size()), [&](Node column) {
-    const Node weight = std::min(b.degree(column), most_counted_links);
-    sums[b_ends] += weight;
-    sums[b_sure_ends] += is_held(column) ? weight : 0;
-  });
-  all_reduce(a.links.comm, std::span(sums), MPI_SUM);
+  const Links& a = network.terrain().a.links;
+  CensusSums sums{};
+  count_reach(network, sums);
+  const Node stride = a.rows.total() / census_rows + 1;
+  for (std::int64_t row = (stride - a.rows.first() % stride) % stride; row < a.rows.owned();
+       row += stride) {
+    count_fit(network, static_cast<Node>(row), sums);
+  }
+  all_reduce(a.comm, std::span(sums), MPI_SUM);
   const auto share = [&](Count part, Count whole) {
-    return static_cast<float>(sums[part]) / static_cast<float>(sums[whole] + 1);
+    return static_cast<float>(sums[part]) /
+           static_cast<float>(std::max<std::int64_t>(1, sums[whole]));
   };
+  const float cost_of_choice = std::log(static_cast<float>(network.terrain().b().size() + 1));
   return {share(a_sure_ends, a_ends), share(b_sure_ends, b_ends), share(conserved, a_known),
-          share(conserved, b_known),
-          share(surprise, sure_rows) / per_nat / 2 / std::log(static_cast<float>(b.size() + 1))};
+          share(conserved, b_known), share(surprise, sure_rows) / (2 * per_nat * cost_of_choice)};
 }
 
 }  // namespace fovea::matching

@@ -4,7 +4,7 @@
 
 namespace fovea::matching {
 
-/// How far a matching has grown and how well it fits, from a fixed sample of rows and columns.
+/// How far a matching has grown and how well a fixed sample of its rows fits.
 struct Census {
   float sure_in_a = 0;  ///< The share of A's link ends that lie at sure rows.
   float sure_in_b = 0;

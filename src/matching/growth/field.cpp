@@ -13,7 +13,8 @@ constexpr float most_likeness = 8;
 constexpr float least_likeness = -6;
 
 /// Profiles speak of the neighbours, so they count less as those become known.
-float profile_weight(const RowWork& work) {
+float profile_weight(const RowWork& work, const Terrain& terrain) {
+  if (terrain.part != Part::neither) return 0;
   constexpr float negligible = 0.1F;
   const float unknown = 1 - work.known_links / static_cast<float>(std::max(1, work.degree));
   return unknown < negligible ? 0 : unknown;
@@ -131,7 +132,7 @@ void FieldKernel::collect_votes(RowWork& work) {
 }
 
 void FieldKernel::weigh_degrees(RowWork& work) const {
-  const bool has_profile = profile_weight(work) > 0;
+  const bool has_profile = profile_weight(work, terrain_) > 0;
   if (terrain_.bonus) {
     for (Candidate& one : work.candidates) {
       one.estimate += one.likeness = terrain_.bonus(row_of(work), one.column);
@@ -149,7 +150,7 @@ void FieldKernel::weigh_degrees(RowWork& work) const {
 }
 
 void FieldKernel::weigh_profiles(RowWork& work) const {
-  const float weight = profile_weight(work);
+  const float weight = profile_weight(work, terrain_);
   if (weight > 0 && !work.candidates.empty()) {
     const ProfileProbe probe =
         terrain_.profile_model.probe(terrain_.profiles[row_of(work)], work.degree);

@@ -66,10 +66,12 @@ float PairOdds::degree_misfit(float row_links, float column_links) const {
   constexpr float tail = 6;
   constexpr float offset = 0.375F;  // Anscombe's, which steadies the variance of small counts
   const float gap = std::sqrt(row_links + offset) - std::sqrt(column_links * density_ + offset);
+  if (terrain_.part == (gap < 0 ? Part::first : Part::second)) return 0;
   return (tail + 1) / 2 * std::log(1 + gap * gap / (degree_variance_ * tail));
 }
 
 float PairOdds::base(Node degree, float unknown_links) const {
+  if (terrain_.part != Part::neither) return -log_columns_;
   const float spread = 8 * std::numbers::pi_v<float> * degree_variance_ * unknown_links;
   const auto columns = static_cast<float>(b_.size());
   return terrain_.a.degrees.rarity(degree) - std::log(columns * std::sqrt(1 + spread));

@@ -9,7 +9,7 @@ namespace fovea::matching {
 namespace {
 
 constexpr int most_bidding_passes = 12;
-constexpr float least_bid = 1e-3F;
+constexpr float least_alternative = 1e-3F;
 
 /// A bid with its chance in place of its log odds, or none.
 std::optional<Claim> bid_of(const GrowthNetwork& network, Node row, int pass) {
@@ -17,12 +17,12 @@ std::optional<Claim> bid_of(const GrowthNetwork& network, Node row, int pass) {
   const Node node = network.terrain().a.links.rows.first() + row;
   auto chances = network.outputs(row);
   // Rows that are alike should not all bid for the same one of several columns that are.
-  for (int k = 1; k < stored_neurons && chances[k] > least_bid; ++k) {
-    chances[k] +=
-        static_cast<float>(tie_jitter * (2 * unit_interval(keyed_bits(node, pass, k)) - 1));
+  for (int k = 1; k < stored_neurons && chances[k] > 0; ++k) {
+    chances[k] *=
+        static_cast<float>(1 + tie_jitter * (2 * unit_interval(keyed_bits(node, pass, k)) - 1));
   }
   const auto best = std::ranges::max_element(chances) - chances.begin();
-  if (chances[best] < least_bid) return {};
+  if (chances[best] == 0) return {};
   return Claim{network.row(row).column[best], node, std::min(1.0F, chances[best])};
 }
 
@@ -31,7 +31,7 @@ std::vector<Alternative> stored_alternatives(const GrowthNetwork& network, Node 
   for (Node row = 0; row < rows; ++row) {
     const auto chances = network.outputs(row);
     for (int k = 0; k < stored_neurons; ++k) {
-      if (chances[k] >= least_bid)
+      if (chances[k] >= least_alternative)
         alternatives.push_back({row, network.row(row).column[k], chances[k]});
     }
   }

@@ -16,7 +16,7 @@ constexpr float guess_log_odds = 4;
 
 /// Row updates that the search may spend: enough for a few growths at any size.
 std::int64_t allowance(Effort effort, std::int64_t rows) {
-  const std::int64_t normal = std::min(150 * rows, 3'000'000 + 12 * rows);
+  const std::int64_t normal = std::min(100 * rows, 3'000'000 + 12 * rows);
   if (effort == Effort::normal) return normal;
   return effort == Effort::fast ? normal / 4 : normal * 10;
 }
@@ -45,7 +45,8 @@ class Search {
     Growth growth(near, options_.attention, watcher_);
     growth.spread({problem_.pinned, start, favoured_, [&] { return hubs; }});
     consider(growth);
-    if (!is_done()) {
+    // The balls of a small part do not look like those of the whole.
+    if (!is_done() && near.part == Part::neither) {
       try_landmarks();
       growth.reset();
       growth.spread({problem_.pinned, best_, favoured_, [&] { return hubs; }, near.due_caution()});

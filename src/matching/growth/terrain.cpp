@@ -10,7 +10,10 @@ Terrain::Terrain(const Machine& where, const Links& first, const Links& second,
   // Beyond what the difference in density shows.
   constexpr float kept_in_both = 0.84F;
   const GraphSide side(second, sight);
-  const float density = side.degrees.mean() / a.degrees.mean();
+  constexpr Node lopsided = 4;
+  if (first.rows.total() < second.rows.total() / lopsided) part = Part::first;
+  if (second.rows.total() < first.rows.total() / lopsided) part = Part::second;
+  const float density = part == Part::neither ? side.degrees.mean() / a.degrees.mean() : 1;
   expected_losses.kept_in_b = kept_in_both * std::min(1.0F, density);
   expected_losses.kept_in_a = kept_in_both * std::min(1.0F, 1 / density);
 

@@ -21,6 +21,9 @@ struct Losses {
   float boldness = 0;  ///< Added to every field, to make the most of weak evidence.
 };
 
+/// A graph with far fewer nodes than the other is taken to be cut out of it.
+enum class Part { neither, first, second };
+
 /// All that stays the same while a matching grows. The links must outlive it.
 class Terrain {
  public:
@@ -42,6 +45,8 @@ class Terrain {
   PairBonus bonus;
   Losses expected_losses;
   float closure = 0;
+  /// The nodes of a part have lost links to the rest, so their profiles say nothing.
+  Part part = Part::neither;
 
  private:
   std::unique_ptr<ColumnGraph> b_;

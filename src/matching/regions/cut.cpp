@@ -9,7 +9,7 @@ namespace fovea::matching {
 namespace {
 
 constexpr int most_label_rounds = 24;
-constexpr std::int64_t rows_per_anchored_region = 512;
+constexpr std::int64_t rows_per_anchored_region = 128;
 constexpr std::int64_t rows_per_loose_region = 1 << 14;
 /// Labels from here on belong to open nodes that hang on no settled pair.
 constexpr std::uint64_t loose_labels = std::uint64_t{1} << 63;

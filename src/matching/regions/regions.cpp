@@ -11,7 +11,7 @@
 namespace fovea::matching {
 namespace {
 
-constexpr Node regions_per_batch = 128;  // between two chances to save, if there are few ranks
+constexpr Node regions_per_batch = 256;  // between two chances to save, if there are few ranks
 constexpr const char* regions_done = "regions.done";
 
 /// What a region says of one of its open rows. Ids are global.
@@ -158,7 +158,7 @@ void refine_regions(const Task& task, const Terrain& terrain, MatchResult& resul
   Run& run = task.run;
   const auto timer = run.phase("regions");
   const auto open = entangled_rows(task, terrain, result);
-  if (spans_the_graph(terrain, open)) return;
+  if (task.options.objective == Objective::likelihood && spans_the_graph(terrain, open)) return;
   const Regions regions = cut_regions(task, terrain.b(), result.partners, open);
   RefineOptions options = task.refine_options();
   options.budget = budget_for(regions, task.a.rows.total());

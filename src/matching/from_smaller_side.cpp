@@ -1,0 +1,54 @@
+#include "matching/from_smaller_side.hpp"
+
+#include <algorithm>
+
+namespace fovea::matching {
+namespace {
+
+Matching turned_round(const Matching& pairs, Node columns) {
+  if (pairs.empty()) return {};
+  Matching rows(columns, no_node);
+  for (Node row = 0; row < std::ssize(pairs); ++row) {
+    if (pairs[row] != no_node) rows[pairs[row]] = row;
+  }
+  return rows;
+}
+
+LocalProblem turned_round(LocalProblem problem) {
+  const Node columns = problem.b.size();
+  LocalProblem turned{std::move(problem.b), std::move(problem.a), problem.directed,
+                      turned_round(problem.pinned, columns)};
+  if (!problem.bonus) return turned;
+  turned.bonus = [bonus = std::move(problem.bonus)](Node i, Node a) { return bonus(a, i); };
+  turned.favoured.resize(columns);
+  for (Node row = 0; row < std::ssize(problem.favoured); ++row) {
+    for (const Node column : problem.favoured[row]) turned.favoured[column].push_back(row);
+  }
+  return turned;
+}
+
+Refinement turned_round(Refinement found, Node columns) {
+  std::vector<float> confidence(columns);
+  for (Node row = 0; row < std::ssize(found.partner); ++row) {
+    if (found.partner[row] != no_node) confidence[found.partner[row]] = found.confidence[row];
+  }
+  found.confidence = std::move(confidence);
+  found.partner = turned_round(found.partner, columns);
+  for (RunnerUp& one : found.runners_up) std::swap(one.row, one.column);
+  return found;
+}
+
+}  // namespace
+
+Refinement refine_from_smaller_side(LocalProblem problem, const Matching& start,
+                                    const RefineOptions& options, Run& run,
+                                    const Run::Save& save_context) {
+  const Node rows = problem.a.size();
+  const Node columns = problem.b.size();
+  if (rows / 2 <= columns) return refine(problem, start, options, run, save_context);
+  return turned_round(refine(turned_round(std::move(problem)), turned_round(start, columns),
+                             options, run, save_context),
+                      rows);
+}
+
+}  // namespace fovea::matching
