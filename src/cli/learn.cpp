@@ -66,6 +66,10 @@ class LearnCommand final : public Command {
     options.choice("form", training_.form,
                    {{"practical", learning::Form::practical}, {"paper", learning::Form::paper}},
                    "input weights and a readout, or input and output neurons");
+    options.choice(
+        "activation", training_.activation,
+        {{"tanh", learning::Activation::tanh}, {"identity", learning::Activation::identity}},
+        "identity gives a linear model");
     options.add("fan-in", "K", training_.fan_in, "random connections to each neuron; 0 for all");
     options.add("reach", "R", training_.reach, "connect only neurons this close; 0 for any");
     options.file("start", start_path_, "a model to go on training, in place of random networks");
@@ -89,8 +93,7 @@ class LearnCommand final : public Command {
         "optimizer", training_.optimizer,
         {{"lm", levenberg_marquardt}, {"lbfgs", lbfgs}, {"adam", adam}, {"descent", descent}},
         "without it, lm for small networks and lbfgs for large ones");
-    options.add("rate", "R", training_.rate, "of adam (0.01 without it) and descent (1)")
-        .above(0);
+    options.add("rate", "R", training_.rate, "of adam (0.01 without it) and descent (1)").above(0);
     options.add("starts", "N", training_.starts, "random networks to try; up to 16 without it")
         .between(1, kMostStarts);
     options.add("members", "N", training_.members, "most networks that the model averages")

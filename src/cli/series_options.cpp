@@ -52,12 +52,7 @@ void GradientArguments::declare(Options& options) {
       .above(0);
   options.choice("attention", window_.enabled, {{"all", false}, {"jumping", true}},
                  "step all neurons, or only the blocks that move");
-  Options shared;
-  add_attention(shared, size_);
-  for (const Option& option : shared.all()) {
-    if (option.name == "window")
-      options.custom(option.name, option.metavar, option.help, option.set, option.show);
-  }
+  add_window(options, size_);
   options
       .add("rest", "SHARE", window_.threshold,
            "a block rests while it moves slower than this share of the fastest so far")

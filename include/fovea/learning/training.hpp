@@ -23,6 +23,7 @@ enum class Optimizer { levenberg_marquardt, lbfgs, adam, descent };
 struct TrainingOptions {
   Form form = Form::practical;
   std::optional<std::size_t> neurons{};
+  Activation activation = Activation::tanh;
   std::size_t fan_in = 0;  ///< Entries in each row of a sparse T; 0 for a dense one.
   std::size_t reach = 0;   ///< How far in number a sparse T connects; 0 for no bound.
   std::vector<Group> learned{};

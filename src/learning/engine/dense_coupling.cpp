@@ -25,12 +25,12 @@ class DenseCoupling final : public Coupling {
   }
 
   void apply(std::size_t count, ConstRows signals, Rows drive) override {
-    multiply({count, slice_.columns(), slice_.width()}, as_left(signals), forward_.factor(), drive);
+    sweep(multiply, {count, slice_.columns(), slice_.width()}, signals, forward_, drive);
   }
 
   void apply_transposed(std::size_t count, ConstRows adjoint, Rows signals) override {
-    multiply_add({count, slice_.owned(), padded(slice_.input_column())}, as_left(adjoint),
-                 backward_.factor(), signals);
+    sweep(multiply_add, {count, slice_.owned(), padded(slice_.input_column())}, adjoint, backward_,
+          signals);
   }
 
   [[nodiscard]] std::size_t rows_to_accumulate() const override { return kDepth; }
@@ -59,6 +59,24 @@ class DenseCoupling final : public Coupling {
   }
 
  private:
+  using Product = void (*)(const ProductSize&, const LeftFactor&, const RightFactor&, Rows);
+
+  /// Goes through the panels in turns forward and backward, so that a matrix too large for the
+  /// cache starts with the part that is still there.
+  void sweep(Product product, ProductSize size, ConstRows left, const PackedFactor& right,
+             Rows out) {
+    constexpr std::size_t kPanel = RightFactor::kPanel;
+    goes_back_ = !goes_back_;
+    if (!goes_back_ || size.columns <= kPanel)
+      return product(size, as_left(left), right.factor(), out);
+    for (std::size_t end = size.columns; end > 0;) {
+      const std::size_t first = (end - 1) / kPanel * kPanel;
+      product({size.rows, size.depth, end - first}, as_left(left), right.factor(first / kPanel),
+              {out.data + first, out.stride});
+      end = first;
+    }
+  }
+
   // A band of adjoints, kDepth by kBand, stays in the second-level cache while signals stream by.
   static constexpr std::size_t kDepth = 256;
   static constexpr std::size_t kBand = 96;
@@ -68,6 +86,7 @@ class DenseCoupling final : public Coupling {
   PackedFactor backward_;
   PackedFactor signals_;
   Matrix sums_;
+  bool goes_back_ = false;
 };
 
 }  // namespace

@@ -48,7 +48,9 @@ class PackedFactor {
       std::copy_n(values + column, std::min(kPanel, count - column), &(*this)(row, column));
     }
   }
-  [[nodiscard]] RightFactor factor() const { return {panels_[0], kPanel, depth_ * kPanel}; }
+  [[nodiscard]] RightFactor factor(std::size_t first_panel = 0) const {
+    return {panels_[first_panel * depth_], kPanel, depth_ * kPanel};
+  }
 
  private:
   static constexpr std::size_t kPanel = RightFactor::kPanel;

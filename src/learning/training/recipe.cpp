@@ -22,11 +22,14 @@ constexpr std::size_t kMostParametersToChooseLm = 800;
 constexpr std::size_t kMostParametersForLm = 6000;
 
 Layout make_layout(const Series& series, const TrainingOptions& options) {
-  Layout layout{.inputs = series.input_names.size(), .outputs = series.output_names.size()};
+  Layout layout{.inputs = series.input_names.size(),
+                .outputs = series.output_names.size(),
+                .activation = options.activation};
   const std::size_t visible = layout.outputs + (options.form == Form::paper ? layout.inputs : 0);
   if (options.start) {
-    if (options.neurons || options.fan_in > 0) {
-      throw InputError("--start settles the network; leave out --neurons and --fan-in");
+    if (options.neurons || options.fan_in > 0 || options.activation != Activation::tanh) {
+      throw InputError(
+          "--start settles the network; leave out --neurons, --fan-in and --activation");
     }
     layout = options.start->members.front().network.layout;
   } else {

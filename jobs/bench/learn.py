@@ -1,0 +1,195 @@
+"""The measurements of docs/figures/learn.md. Run it through jobs/bench-learn.sh."""
+
+import argparse
+import json
+import math
+import re
+import statistics
+import subprocess
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+# Name, options of the generator, and how often to repeat.
+SPEED_CASES = [
+    ("16-1000-1", "--neurons 16 --steps 1000", 200),
+    ("256-500-32", "--neurons 256 --steps 500 --trials 32", 4),
+    ("1024-200-1", "--neurons 1024 --steps 200", 5),
+    ("1024-200-32", "--neurons 1024 --steps 200 --trials 32", 2),
+    ("sparse", "--neurons 100000 --fan-in 32 --steps 100", 3),
+]
+LOCAL_NET = "--neurons 100000 --fan-in 32 --reach 100 --steps 100"
+# Folder, seeds, warm-up, tests, unit and its size.
+SERIES = [
+    ("silverbox", 1, 50, ["test-multisine", "test-arrow", "test-arrow-inside"], "mV", 1e-3),
+    ("tanks", 5, 50, ["test"], "V", 1.0),
+    ("emps", 1, 20, ["test"], "mm", 1e-3),
+]
+
+
+def print_row(*cells: object) -> None:
+    texts = [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells]
+    print("| " + " | ".join(texts) + " |", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print_row(*["---"] * len(names))
+
+
+def read_json(path: Path) -> Json:
+    result: Json = json.loads(path.read_text())
+    return result
+
+
+class Bench:
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self.arguments = arguments
+        self.work = Path(arguments.work) / "learn"
+        self.work.mkdir(parents=True, exist_ok=True)
+
+    def wants(self, name: str) -> bool:
+        return re.search(self.arguments.only, name) is not None
+
+    def fovea(self, *words: object, ranks: int = 1) -> None:
+        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+        subprocess.run([*launcher, self.arguments.fovea, *map(str, words), "--quiet"], check=True)
+
+    def report(self, *words: object, ranks: int = 1) -> Json:
+        self.fovea(*words, "--report", self.work / "report.json", ranks=ranks)
+        return read_json(self.work / "report.json")
+
+    def lesson(self, name: str, options: str) -> tuple[Path, Path]:
+        """A teacher and its noisy series."""
+        model, series = self.work / f"{name}.json", self.work / f"{name}.csv"
+        if not model.exists():
+            words = [*options.split(), "--noise", 0.1, "--teacher", model, "-o", series]
+            self.fovea("generate", "series", *words)
+        return model, series
+
+    def gradient(self, name: str, options: str, extra: str, ranks: int = 1) -> Json:
+        """The report, with the gradient under "result"."""
+        trial = ["--trial", "trial"] if "--trials" in options else []
+        words = [*self.lesson(name, options), *trial, *extra.split(), "-o", self.work / "g.json"]
+        report = self.report("gradient", *words, ranks=ranks)
+        return report | {"result": read_json(self.work / "g.json")}
+
+    def peer_path(self, name: str, peer: str) -> Path:
+        return self.work / f"{name}-{peer}.json"
+
+    def peers(self) -> None:
+        """Keeps the peers' results for the section "speed"."""
+        script = Path(__file__).with_name("learn_peers.py")
+        for name, options, _ in SPEED_CASES:
+            for peer in ("scan", "diffrax") if self.wants(name) else ():
+                words = [self.arguments.peer_python, script, peer, *self.lesson(name, options)]
+                text = subprocess.check_output(["taskset", "-c", "0", *words], text=True)
+                self.peer_path(name, peer).write_text(text)
+
+    def speed(self) -> None:
+        print_header("N-L-batch", "fovea, s", "JAX scan", "ratio", "diffrax", "ratio", "differ by")
+        ratios: dict[str, list[float]] = {"scan": [], "diffrax": []}
+        for name, options, repeats in filter(lambda case: self.wants(case[0]), SPEED_CASES):
+            ours = self.gradient(name, options, f"--repeat {repeats}")
+            norm = math.hypot(*ours["result"]["weights"])
+            cells, difference = [], 0.0
+            for peer in filter(lambda peer: self.peer_path(name, peer).exists(), ratios):
+                theirs = read_json(self.peer_path(name, peer))
+                ratios[peer].append(theirs["seconds"] / ours["gradient_seconds"])
+                cells += [theirs["seconds"], ratios[peer][-1]]
+                errors = (theirs["loss"] / ours["loss"] - 1, theirs["norm"] / norm - 1)
+                difference = max(difference, *map(abs, errors))
+            print_row(name, ours["gradient_seconds"], *cells, f"{difference:.0e}" if cells else "")
+        if all(ratios.values()):
+            scan, diffrax = map(statistics.geometric_mean, ratios.values())
+            print_row("geometric mean", "", "", scan, "", diffrax, "")
+
+    def ranks(self) -> None:
+        print_header("job", "1 rank, s", "2 ranks, s", "speed-up")
+        for name, options, repeats in filter(lambda case: self.wants(case[0]), SPEED_CASES[1:]):
+            one, two = (self.gradient(name, options, f"--repeat {repeats}", n) for n in (1, 2))
+            seconds = one["gradient_seconds"], two["gradient_seconds"]
+            print_row(f"gradient {name}", *seconds, seconds[0] / seconds[1])
+        if self.wants("tanks"):
+            one, two = (self.learn("tanks", 1, ranks) for ranks in (1, 2))
+            seconds = one["seconds"]["solve"], two["seconds"]["solve"]
+            print_row("learn tanks", *seconds, seconds[0] / seconds[1])
+
+    def window(self) -> None:
+        print_header("attention", "seconds", "neuron updates", "storage, MB", "error of dE/dT")
+        full = None
+        for attention in ("all", "jumping"):
+            run = self.gradient("local", LOCAL_NET, f"--repeat 2 --attention {attention}")
+            full = full or run["result"]["weights"]
+            error = math.dist(run["result"]["weights"], full) / math.hypot(*full)
+            storage = run["storage_bytes"] / 1e6
+            print_row(attention, run["gradient_seconds"], run["updates"] // 2, storage, error)
+
+    def data(self, folder: str, name: str) -> Path:
+        return Path(self.arguments.shared) / "data" / "series" / folder / f"{name}.csv"
+
+    def learn(self, folder: str, seed: int, ranks: int = 1) -> Json:
+        words = ["--inputs", "u", "--outputs", "y", "--seed", seed, "-o", self.work / "model.json"]
+        return self.report("learn", self.data(folder, "train"), *words, ranks=ranks)
+
+    def series(self) -> None:
+        print_header("series", "seed", "seconds", "networks", "RMSE")
+        for folder, seeds, warm_up, tests, unit, size in SERIES:
+            for seed in range(1, seeds + 1) if self.wants(folder) else ():
+                run = self.learn(folder, seed)
+                errors = []
+                for test in tests:
+                    words = [self.work / "model.json", self.data(folder, test), "-o", "/dev/null"]
+                    errors.append(self.report("predict", *words, "--warm-up", warm_up)["rmse"])
+                text = " / ".join(f"{error / size:.3f}" for error in errors)
+                print_row(folder, seed, run["seconds"]["total"], run["members"], f"{text} {unit}")
+
+    def trajectories(self) -> None:
+        print_header("optimiser", "circle", "failed", "figure eight", "failed")
+        task = "--outputs y1,y2 --form paper --neurons 6 --starts 10 --iterations 1000"
+        for optimizer in ("lm", "lm --forcing 2", "lbfgs", "lbfgs --forcing 2", "adam", "descent"):
+            cells: list[object] = []
+            for figure in ("circle", "eight"):
+                series = self.work / f"{figure}.csv"
+                self.fovea("generate", "series", "--model", figure, "-o", series)
+                words = f"{task} --tolerance 0.01 --optimizer {optimizer} -o /dev/null".split()
+                run = self.report("learn", series, *words)
+                starts = zip(run["start_evaluations"], run["start_errors"])
+                counts = [count if error < 0.01 else math.inf for count, error in starts]
+                cells += [statistics.median(counts), counts.count(math.inf)]
+            print_row(f"`{optimizer}`", *cells)
+
+    def growth(self) -> None:
+        print_header("rows", "trials", "learn, s", "MB", "predict, s", "RMSE at noise 0.1")
+        for steps, trials in ((10**4, 1), (10**5, 1), (10**6, 1), (20, 500), (20, 5000)):
+            name = f"growth-{steps}-{trials}"
+            if not self.wants(name):
+                continue
+            _, series = self.lesson(name, f"--steps {steps} --trials {trials}")
+            model, trial = self.work / "model.json", ["--trial", "trial"] * (trials > 1)
+            words = ["--inputs", "u", "--outputs", "y", "--effort", "fast", *trial, "-o", model]
+            run = self.report("learn", series, *words)
+            test = self.report("predict", model, series, *trial, "-o", "/dev/null")
+            seconds = run["seconds"]["total"], test["seconds"]["total"]
+            memory = round(run["peak_memory_bytes"] / 1e6)
+            print_row(steps * trials, trials, seconds[0], memory, seconds[1], test["rmse"])
+
+
+def main() -> None:
+    sections = ["peers", "speed", "ranks", "window", "series", "trajectories", "growth"]
+    parser = argparse.ArgumentParser(prog="bench-learn.sh")
+    parser.add_argument("shared")
+    parser.add_argument("--sections", nargs="+", choices=sections, default=sections)
+    parser.add_argument("--only", default="")
+    for name in ("--fovea", "--work", "--peer-python"):
+        parser.add_argument(name, required=True)
+    arguments = parser.parse_args()
+    bench = Bench(arguments)
+    for section in filter(lambda name: name in arguments.sections, sections):
+        getattr(bench, section)()
+
+
+if __name__ == "__main__":
+    main()

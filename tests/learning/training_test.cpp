@@ -1,0 +1,236 @@
+#include "fovea/learning/training.hpp"
+
+#include <chrono>
+#include <cmath>
+#include <filesystem>
+#include <thread>
+
+#include "fovea/learning/generate.hpp"
+#include "fovea/learning/online.hpp"
+#include "fovea/run/stop.hpp"
+#include "io/sample_file.hpp"
+#include "learning/cases.hpp"
+#include "learning/training/forcing.hpp"
+#include "learning/training/optimizers.hpp"
+
+namespace fovea::learning {
+namespace {
+
+using testing::HasSubstr;
+
+Model fit(const Series& series, const TrainingOptions& options, const RunOptions& running = {},
+          MPI_Comm comm = MPI_COMM_WORLD) {
+  Run run(comm, running);
+  return train(series, options, run).value_or(Model{});
+}
+
+double error_of(const Model& model, const Series& series, std::size_t warm_up = 0) {
+  const std::vector<double> predicted = predict(MPI_COMM_WORLD, model, series, warm_up);
+  return std::ranges::max(prediction_errors(series, predicted, warm_up));
+}
+
+Series lesson(const LessonOptions& options) {
+  return teach(MPI_COMM_WORLD, make_teacher({.neurons = 2, .step = 0.3, .seed = 3}), options);
+}
+
+TrainingOptions paper_task(Optimizer optimizer, std::size_t iterations) {
+  return {.form = Form::paper,
+          .neurons = 6,
+          .optimizer = optimizer,
+          .starts = 3,
+          .iterations = iterations,
+          .tolerance = 0.01};
+}
+
+/// A path that is free at first, and removed in the end.
+struct FreePath : samples::SampleFile {
+  FreePath() : SampleFile("") {
+    if (rank_of(MPI_COMM_WORLD) == 0) std::filesystem::remove(path());
+    barrier(MPI_COMM_WORLD);
+  }
+};
+
+TEST(Training, LearnsThePapersTrajectories) {
+  const Series circle = trajectory(Figure2d::circle, 64);
+  const Series eight = trajectory(Figure2d::eight, 64);
+  EXPECT_LT(error_of(fit(circle, paper_task(Optimizer::lbfgs, 100)), circle), 0.015);
+  EXPECT_LT(error_of(fit(circle, paper_task(Optimizer::adam, 400)), circle), 0.015);
+  EXPECT_LT(error_of(fit(eight, paper_task(Optimizer::levenberg_marquardt, 40)), eight), 0.015);
+  TrainingOptions forced = paper_task(Optimizer::lbfgs, 60);
+  forced.forcing = 2;
+  forced.method = GradientMethod::forward_adjoint;
+  EXPECT_LT(error_of(fit(eight, forced), eight), 0.015);
+}
+
+TEST(Training, PredictsNewInputsBetterThanTheNoiseItSaw) {
+  Series series = lesson({.steps = 500, .noise = 0.02});
+  for (std::size_t row = 3; row < series.rows(); row += 5) series.outputs[row] = NAN;
+  const Model model = fit(series, {.neurons = 3, .starts = 2, .effort = Effort::fast});
+  EXPECT_LT(error_of(model, lesson({.steps = 200, .seed = 9}), 20), 0.015);
+}
+
+TEST(Training, GivesEachTrialItsOwnInitialState) {
+  Series series{"t", {}, {"y"}};
+  for (int trial = 0; trial < 12; ++trial) {
+    std::vector<double> times;
+    std::vector<double> outputs;
+    for (int row = 0; row < 8 + trial; ++row) {
+      times.push_back(0.2 * row + 0.05 * (row % 2));
+      outputs.push_back((trial - 5.5) * std::exp(-times.back()));
+    }
+    series.append({times, {}, outputs});
+  }
+  const Model model = fit(series, {.neurons = 2, .starts = 1, .iterations = 60});
+  EXPECT_LT(error_of(model, series, 3), 0.02);
+}
+
+TEST(Training, SurvivesConstantColumnsAndKeepsWhatIsNotLearned) {
+  Series series = lesson({.steps = 40});
+  std::ranges::fill(series.inputs, 0.1);
+  std::ranges::fill(series.outputs, 1e9);
+  const Model first = fit(series, {.neurons = 2, .starts = 1, .iterations = 20});
+  EXPECT_LT(error_of(first, series), 1e-4 * 1e9);
+
+  const Series other = lesson({.steps = 40});
+  const Model start = make_teacher({.neurons = 3, .seed = 8});
+  const Model tuned = fit(other, {.learned = {Group::readout}, .start = start, .iterations = 5});
+  EXPECT_EQ(tuned.members[0].network.get(Group::weights),
+            start.members[0].network.get(Group::weights));
+  EXPECT_LT(error_of(tuned, other), error_of(start, other));
+}
+
+TEST(Training, GivesTheSameModelOnAnyRanks) {
+  const Series series = lesson({.steps = 100, .noise = 0.05});
+  const TrainingOptions options{.neurons = 2, .starts = 4, .effort = Effort::fast};
+  EXPECT_EQ(to_json(fit(series, options)), to_json(fit(series, options, {}, MPI_COMM_SELF)));
+}
+
+TEST(Pitfall, L3SingleRowsAreNotEnoughToLearnFrom) {
+  const Series series{"t", {}, {"y"}, {0, 0}, {}, {1, 2}, {1, 2}};
+  EXPECT_THAT(samples::refusal_of([&] { fit(series, {}); }), HasSubstr("at least two times"));
+}
+
+TEST(Pitfall, L5AHugeRateBacksOff) {
+  const Series series = lesson({.steps = 60});
+  const double untrained = error_of(fit(series, {.starts = 1, .iterations = 0}), series);
+  for (const Optimizer optimizer : {Optimizer::descent, Optimizer::adam}) {
+    for (const double rate : {1e6, 1e300}) {
+      const Model model =
+          fit(series, {.optimizer = optimizer, .starts = 1, .iterations = 30, .rate = rate});
+      EXPECT_LT(error_of(model, series), untrained);
+    }
+  }
+}
+
+TEST(Training, GoesOnBitForBitAfterEveryInterruption) {
+  const Series series = lesson({.steps = 80, .trials = 2, .noise = 0.05});
+  for (const TrainingOptions& options :
+       {TrainingOptions{.neurons = 3, .starts = 3, .forcing = 1, .effort = Effort::fast},
+        TrainingOptions{.optimizer = Optimizer::lbfgs, .starts = 1, .iterations = 150},
+        TrainingOptions{.optimizer = Optimizer::adam, .starts = 1, .iterations = 300}}) {
+    const FreePath checkpoint;
+    std::optional<Model> resumed;
+    // Wherever the stops fall, the result must be the same.
+    for (auto wait = std::chrono::microseconds(500); !resumed; wait = wait * 3 / 2) {
+      try {
+        const std::jthread stopper([wait] {
+          std::this_thread::sleep_for(wait);
+          request_stop();
+        });
+        resumed = fit(series, options, {.checkpoint = checkpoint.path()});
+      } catch (const Interrupted&) {
+        EXPECT_TRUE(std::filesystem::exists(checkpoint.path()));
+      }
+      take_stop_request();
+    }
+    EXPECT_EQ(to_json(*resumed), to_json(fit(series, options)));
+  }
+}
+
+TEST(Training, GoesOnFromACheckpointOfVersionOne) {
+  // It holds a start that has learned the circle, which one with no iterations could not.
+  const FreePath checkpoint;
+  if (rank_of(MPI_COMM_WORLD) == 0) {
+    std::filesystem::copy(FOVEA_TESTS_FOLDER "/learning/version-1.checkpoint", checkpoint.path());
+  }
+  barrier(MPI_COMM_WORLD);
+  const Series circle = trajectory(Figure2d::circle, 16);
+  TrainingOptions options = paper_task(Optimizer::levenberg_marquardt, 0);
+  options.starts = 1;
+  EXPECT_GT(error_of(fit(circle, options), circle), 0.1);
+  EXPECT_LT(error_of(fit(circle, options, {.checkpoint = checkpoint.path()}), circle), 0.015);
+}
+
+TEST(Training, RefusesOptionsThatDoNotGoTogether) {
+  const Series series = lesson({.steps = 10});
+  const auto refusal = [&](const TrainingOptions& options) {
+    return samples::refusal_of([&] { fit(series, options); });
+  };
+  EXPECT_THAT(
+      refusal({.optimizer = Optimizer::levenberg_marquardt, .method = GradientMethod::adjoint}),
+      HasSubstr("--gradient sensitivity"));
+  EXPECT_THAT(refusal({.optimizer = Optimizer::lbfgs, .rate = 1}), HasSubstr("--rate"));
+  EXPECT_THAT(refusal({.fan_in = 9}), HasSubstr("--fan-in"));
+  EXPECT_THAT(refusal({.form = Form::paper, .neurons = 1}), HasSubstr("--neurons 2"));
+  EXPECT_THAT(refusal({.neurons = 10'000'000}), HasSubstr("memory"));
+}
+
+TEST(DampedStep, SolvesTheArrowSystem) {
+  const cases::Case problem = cases::random_case({3, 1, 1, 4}, {9, 5, 7, 6, 4}, 1);
+  const Layout& layout = problem.network.layout;
+  Evaluator evaluator(MPI_COMM_SELF, layout, problem.scheme);
+  Curvature curvature;
+  std::vector<double> gradient(layout.size());
+  evaluator.curvature(problem.network, problem.records, gradient, curvature);
+  constexpr double kDamping = 0.01;
+  std::vector<double> step;
+  ASSERT_TRUE(damped_step(curvature, layout.neurons, gradient, kDamping, step));
+
+  const std::size_t shared = curvature.shared_size;
+  std::vector<double> product(layout.size());
+  for (std::size_t i = 0; i < layout.size(); ++i) {
+    product[i] -= kDamping * step[i];
+    const double* row = i < shared ? &curvature.shared[i * shared]
+                                   : &curvature.strips[(i - shared) * (shared + layout.neurons)];
+    for (std::size_t j = 0; j < shared; ++j) product[i] -= row[j] * step[j];
+    if (i < shared) continue;
+    for (std::size_t j = 0; j < shared; ++j) product[j] -= row[j] * step[i];
+    for (std::size_t n = 0; n < layout.neurons; ++n) {
+      product[i] -= row[shared + n] * step[i - (i - shared) % layout.neurons + n];
+    }
+  }
+  EXPECT_LT(cases::distance(product, gradient), 1e-10);
+}
+
+TEST(Forcing, FeedsTheErrorBack) {
+  // u' = -u + 3 (a - u) with a = 1 from u = 0 gives u = 3 (1 - exp(-4 t)) / 4.
+  Network network({.neurons = 1, .outputs = 1, .activation = Activation::identity});
+  network.set(Group::readout, {1});
+  const Record record{std::vector(50, 0.01), {}, std::vector(51, 1.0), std::vector(51, 1.0)};
+  const Forcing forcing(network, 3);
+  const Network forced = forcing.apply(network);
+  Evaluator evaluator(MPI_COMM_SELF, forced.layout, make_scheme());
+  EXPECT_NEAR(evaluator.simulate(forced, forcing.apply(record, make_scheme())).outputs.back(),
+              0.75 * (1 - std::exp(-2.0)), 1e-7);
+  EXPECT_EQ(forcing.remove(forced).parameters, network.parameters);
+}
+
+TEST(Online, ImprovesOnItsOpeningWithEveryMethod) {
+  const std::string text = to_csv(lesson({.steps = 3000, .noise = 0.01}));
+  const Series test = lesson({.steps = 300, .seed = 5});
+  for (const std::optional<GradientMethod> method :
+       {std::optional<GradientMethod>(), std::optional(GradientMethod::forward_adjoint)}) {
+    std::istringstream input(text);
+    SeriesStream stream(MPI_COMM_WORLD, input, "pipe", {.inputs = {"u"}, .outputs = {"y"}});
+    fovea::Run run(MPI_COMM_WORLD);
+    std::vector<Model> published;
+    const std::optional<Model> model =
+        learn_online(stream, {.neurons = 3, .method = method, .starts = 1, .iterations = 3},
+                     {.opening = 60, .horizon = 25}, run,
+                     [&](const Model& so_far) { published.push_back(so_far); });
+    EXPECT_LT(2 * error_of(model.value_or(Model{}), test), error_of(published.at(0), test));
+  }
+}
+
+}  // namespace
+}  // namespace fovea::learning
