@@ -108,7 +108,7 @@ class LearnCommand final : public Command {
         .between(0, 0.9);
     options
         .add("weight-decay", "W", training_.weight_decay,
-             "adds W |p|^2 / 2 to the loss; without it, lm finds its own")
+             "adds W |p|^2 / 2 to the loss; without it, small networks find their own")
         .at_least(0);
     options.add("tolerance", "RMSE", training_.tolerance, "a scaled error that is good enough")
         .at_least(0);

@@ -124,6 +124,11 @@ class Workshop {
 
 }  // namespace
 
+bool is_worth_splitting(const Layout& layout, GradientMethod method) {
+  return method == GradientMethod::adjoint &&
+         layout.synapses(layout.neurons) >= kSynapsesWorthSharing;
+}
+
 struct Evaluator::State {
   MPI_Comm comm;
   Scheme scheme;
@@ -135,7 +140,7 @@ struct Evaluator::State {
   [[nodiscard]] bool shares_neurons(const Layout& layout, std::size_t records) const {
     if (size_of(comm) == 1 || options.method != GradientMethod::adjoint) return false;
     if (options.sharing != Sharing::automatic) return options.sharing == Sharing::neurons;
-    return layout.synapses(layout.neurons) >= kSynapsesWorthSharing &&
+    return is_worth_splitting(layout, options.method) &&
            records < static_cast<std::size_t>(size_of(comm));
   }
 

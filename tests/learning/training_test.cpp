@@ -225,7 +225,12 @@ TEST(Online, ImprovesOnItsOpeningWithEveryMethod) {
     fovea::Run run(MPI_COMM_WORLD);
     std::vector<Model> published;
     const std::optional<Model> model =
-        learn_online(stream, {.neurons = 3, .method = method, .starts = 1, .iterations = 3},
+        learn_online(stream,
+                     {.neurons = 3,
+                      .method = method,
+                      .starts = 1,
+                      .iterations = 3,
+                      .rate = method ? std::optional(0.02) : std::nullopt},
                      {.opening = 60, .horizon = 25}, run,
                      [&](const Model& so_far) { published.push_back(so_far); });
     EXPECT_LT(2 * error_of(model.value_or(Model{}), test), error_of(published.at(0), test));

@@ -37,6 +37,9 @@ inline constexpr std::size_t kLargestBatch = 48;
 /// What the ranks share out.
 enum class Sharing { automatic, records, neurons };
 
+/// Whether ranks gain by sharing out the neurons of such a network.
+[[nodiscard]] bool is_worth_splitting(const Layout& layout, GradientMethod method);
+
 /// A jumping window: at each step only the blocks of neurons that move are stepped.
 struct WindowOptions {
   bool enabled = false;

@@ -43,9 +43,10 @@ void Coach::enter(const Stage& stage) {
   }
   double steps = 1;
   for (const Piece& piece : pieces_) steps += static_cast<double>(piece.steps);
-  // A round begins with an evaluation of its own, so it should not be very short.
+  // A first-order round begins with a spare evaluation, so it should not be very short.
+  const double shortest = recipe_.optimizer == Optimizer::levenberg_marquardt ? 1 : 4;
   round_length_ = static_cast<std::int64_t>(
-      std::clamp(kWorkPerRound / (steps * work_per_step(recipe_)), 4.0,
+      std::clamp(kWorkPerRound / (steps * work_per_step(recipe_)), shortest,
                  static_cast<double>(recipe_.patience) / kRoundsOfPatience));
 }
 
@@ -80,10 +81,14 @@ bool Coach::optimize(Objective& objective, Network& network, Search& search,
                      const Observer& observe) const {
   constexpr std::array kOptimizers{levenberg_marquardt, lbfgs, adam, descend};
   OptimizerState state{search.progress.pace, std::move(search.memory)};
-  const bool going = kOptimizers.at(static_cast<std::size_t>(recipe_.optimizer))(objective, network,
-                                                                                 state, observe);
-  if (state.pace < search.progress.pace) search.progress.slowed_at = search.progress.iterations;
-  search.progress.pace = state.pace;
+  const auto iterate = kOptimizers.at(static_cast<std::size_t>(recipe_.optimizer));
+  Search::Progress& progress = search.progress;
+  const bool going =
+      iterate(objective, network, state, [&](const Network& at, const Assessment& as) {
+        if (state.pace < progress.pace) progress.slowed_at = progress.iterations + 1;
+        progress.pace = state.pace;
+        return observe(at, as);
+      });
   search.memory = std::move(state.memory);
   return going;
 }
@@ -111,6 +116,8 @@ void Coach::note_iteration(Search& search, const Network& network,
 }
 
 void Coach::train(Search& search, const std::function<bool()>& out_of_time) {
+  if (search.progress.outcome == Search::waiting) admit(search);
+  if (search.progress.outcome != Search::running || out_of_time()) return;
   std::vector<Record> records = lesson(search);
   Prior prior = make_prior(recipe_, evaluator_, records, search);
   std::optional<Forcing> forcing;

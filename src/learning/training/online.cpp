@@ -15,7 +15,7 @@ namespace fovea::learning {
 namespace {
 
 constexpr double kSecondsBetweenModels = 2;
-constexpr double kOnlineRate = 1e-3;
+constexpr double kOnlineRate = 3e-3;
 constexpr double kOnlineDamping = 0.1;  // Times the recent mean square error, for each target.
 constexpr double kLeastOnlineDamping = 1e-10;
 constexpr int kOnlineAttempts = 8;

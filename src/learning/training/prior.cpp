@@ -108,7 +108,10 @@ void judge_probe(std::span<Search> searches) {
   std::vector<double> freedoms;
   for (const Search& search : searches) {
     const Search::Progress& progress = search.progress;
-    if (!std::isfinite(progress.admitted.held_out) || progress.best.held_out == 0) continue;
+    if (search.fallback.empty() || !std::isfinite(progress.admitted.held_out) ||
+        progress.best.held_out == 0) {
+      continue;
+    }
     gains.push_back(std::log(progress.admitted.held_out / progress.best.held_out));
     freedoms.push_back(static_cast<double>(search.network.layout.initial_state(0)) /
                        std::max(progress.evidence, 1.0));
@@ -118,6 +121,7 @@ void judge_probe(std::span<Search> searches) {
     return;
   }
   for (Search& search : searches) {
+    if (search.fallback.empty()) continue;  // The time ran out before its probe.
     search.best = search.fallback;
     search.progress.best = search.progress.admitted;
     search.progress.caution = kCautious;

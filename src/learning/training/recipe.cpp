@@ -17,6 +17,8 @@ namespace {
 
 constexpr std::size_t kLeastHiddenNeurons = 4;
 constexpr double kDefaultHoldOut = 0.2;
+/// Larger nets begin with so many weights that a prior would outweigh the data.
+constexpr std::size_t kMostNeuronsForPrior = 128;
 /// Levenberg-Marquardt's work grows with the square of the parameters.
 constexpr std::size_t kMostParametersToChooseLm = 800;
 constexpr std::size_t kMostParametersForLm = 6000;
@@ -139,8 +141,8 @@ Recipe make_recipe(const Series& series, const TrainingOptions& options) {
   set_pace(recipe);
   const bool practical = options.form == Form::practical;
   recipe.hold_out = options.hold_out.value_or(practical ? kDefaultHoldOut : 0.0);
-  recipe.adapts_prior =
-      practical && !options.weight_decay && recipe.optimizer == Optimizer::levenberg_marquardt;
+  recipe.adapts_prior = practical && !options.weight_decay && !options.window.enabled &&
+                        recipe.layout.neurons <= kMostNeuronsForPrior;
   recipe.members = options.members.value_or(practical ? std::numeric_limits<int>::max() : 1);
   return recipe;
 }

@@ -27,6 +27,7 @@ struct Search {
     Assessment best{last_gain, last_gain, last_gain, last_gain};
     Assessment admitted{};  ///< At the start of the stage.
   };
+  static constexpr std::int64_t waiting = -1;  ///< Not yet admitted to this stage.
   static constexpr std::int64_t running = 0;
   static constexpr std::int64_t exhausted = 1;  ///< Out of iterations.
   static constexpr std::int64_t settled = 2;    ///< Nothing more to gain in this stage.

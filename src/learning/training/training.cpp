@@ -16,11 +16,18 @@ namespace {
 
 /// A network joins the model if its mean square error is at most this multiple of the best.
 constexpr double kWorstMember = 2;
+constexpr double kLeastBytesPerConnection = 40;
 
 std::size_t total_steps(std::span<const Record> records) {
   std::size_t steps = 0;
   for (const Record& record : records) steps += record.steps.size();
   return steps;
+}
+
+/// Whether ranks do better with starts of their own than by sharing records or neurons.
+bool should_deal(const Recipe& recipe, std::size_t records, std::size_t starts, MPI_Comm comm) {
+  const bool divisible = records > 1 || is_worth_splitting(recipe.layout, recipe.evaluator.method);
+  return starts > 1 && (!divisible || starts >= static_cast<std::size_t>(size_of(comm)));
 }
 
 /// Successive halving over the starts. Every rank knows every start between rounds; during one,
@@ -33,9 +40,7 @@ class Tournament {
         records_(records),
         stages_(std::move(stages)),
         run_(run),
-        deals_starts_(stages_.front().starts > 1 &&
-                      (records.size() == 1 ||
-                       stages_.front().starts >= static_cast<std::size_t>(size_of(run.comm())))),
+        deals_starts_(should_deal(recipe, records.size(), stages_.front().starts, run.comm())),
         team_(deals_starts_ ? MPI_COMM_SELF : run.comm()),
         coach_(team_, recipe, records) {}
 
@@ -46,7 +51,7 @@ class Tournament {
     };
     while (run_.safe_point([this](CheckpointWriter& out) { save(out); })) {
       if (std::ranges::any_of(searches_, is_running)) {
-        for_each_search(is_running, [&](Search& search) {
+        for_each_running([&](Search& search) {
           if (!out_of_time()) coach_.train(search, out_of_time);
         });
         report_round();
@@ -65,7 +70,7 @@ class Tournament {
     const double worst = kWorstMember * searches_.front().progress.best.pooled;
     std::erase_if(searches_,
                   [&](const Search& search) { return search.progress.best.pooled > worst; });
-    searches_.resize(std::min(searches_.size(), recipe_.members));
+    searches_.resize(std::min({searches_.size(), recipe_.members, stages_.back().starts}));
 
     Model model = recipe_.frame;
     std::vector<Search::Progress> chosen;
@@ -87,15 +92,14 @@ class Tournament {
 
  private:
   static bool is_running(const Search& search) {
-    return search.progress.outcome == Search::running;
+    return search.progress.outcome == Search::running || search.progress.outcome == Search::waiting;
   }
-  static bool always(const Search& /*search*/) { return true; }
 
-  template <class Filter, class Work>
-  void for_each_search(Filter wanted, Work work) {
+  template <class Work>
+  void for_each_running(Work work) {
     std::vector<Search*> due;
     for (Search& search : searches_) {
-      if (wanted(search)) due.push_back(&search);
+      if (is_running(search)) due.push_back(&search);
     }
     if (!deals_starts_) {
       for (Search* search : due) work(*search);
@@ -111,19 +115,22 @@ class Tournament {
 
   void begin() {
     for (std::size_t start = 0; start < stages_.front().starts; ++start) {
-      Search search{{.start = static_cast<std::int64_t>(start),
-                     .pace = recipe_.first_pace,
-                     .caution = recipe_.options.iterations ? kBold : kCautious},
-                    first_network(recipe_, records_, start)};
+      Search search{
+          {.start = static_cast<std::int64_t>(start),
+           .pace = recipe_.first_pace,
+           .caution = recipe_.options.iterations || recipe_.options.start ? kBold : kCautious},
+          first_network(recipe_, records_, start)};
       search.best = search.network.parameters;
       searches_.push_back(std::move(search));
     }
     enter_stage();
+    // However short the time, there is one network whose error is known.
+    agree(run_.comm(), [this] { coach_.admit(searches_.front()); });
   }
 
   void enter_stage() {
     coach_.enter(stages_[stage_]);
-    for_each_search(always, [this](Search& search) { coach_.admit(search); });
+    for (Search& search : searches_) search.progress.outcome = Search::waiting;
   }
 
   void rank_searches() {
@@ -179,6 +186,9 @@ class Tournament {
 }  // namespace
 
 std::optional<Model> train(const Series& series, const TrainingOptions& options, Run& run) {
+  const double connections =
+      static_cast<double>(options.neurons.value_or(0)) * static_cast<double>(options.fan_in);
+  require_memory(run.comm(), {.per_rank = connections * kLeastBytesPerConnection}, "the network");
   const Recipe recipe = make_recipe(series, options);
   std::vector<Record> records = sample_all(recipe.frame, series);
   for (std::size_t r = 0; r < records.size(); ++r) {
