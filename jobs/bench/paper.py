@@ -44,7 +44,7 @@ def windows(fovea: Fovea) -> None:
     choices = ["all"]
     for kind in ("independent", "jumping"):
         sized = f"{kind} --window 1024"
-        choices += [sized, f"{sized} --control neural", f"{sized} --benefit gradient", kind]
+        choices += [sized, f"{sized} --benefit gradient", kind, f"{kind} --control neural"]
     choices += ["rolling --window 1024", "rolling --window 256 --windows 4"]
     choices += ["rolling --window 1024 --limiter 1e-9"]
     for options in choices:

@@ -40,9 +40,11 @@ def anneal(model: dimod.BinaryQuadraticModel, seconds: float) -> tuple[float, fl
         energy = SimulatedAnnealingSampler().sample(model, num_sweeps=sweeps, seed=1).first.energy
         return energy, time.perf_counter() - start
 
-    trial = 2000
-    overhead = timed(2)[1]
-    return timed(round(trial * (seconds - overhead) / (timed(trial)[1] - overhead)))
+    overhead = min(timed(2)[1] for _ in range(3))
+    trial = 1000
+    while (spent := timed(trial)[1] - overhead) < seconds / 20:
+        trial *= 3
+    return timed(round(trial * (seconds - overhead) / spent))
 
 
 def written_energy(fovea: Fovea, model: dimod.BinaryQuadraticModel) -> float:

@@ -1,4 +1,5 @@
-// Neural control. Each candidate has a control neuron chi = logistic(u / theta), with
+// Neural control. Each candidate has a control neuron whose output chi rises linearly from 0 to 1
+// as u / theta goes from -1 to 1, with
 //
 //     u = e - I,     de/dtau = log b(B) - e,     dI/dtau ~ sum(chi) - count.
 //
@@ -18,63 +19,92 @@
 namespace fovea {
 namespace {
 
-constexpr double control_step = 0.5;
-constexpr double control_cooling = 0.7;
+constexpr double control_step = 0.9;
+constexpr double control_cooling = 0.5;
 constexpr double first_control_temperature = 8;
 constexpr double last_control_temperature = 1e-10;  // far below the gap between two floats
-constexpr double control_saturation = 30;           // in units of the temperature
-constexpr int most_control_steps = 2000;
+constexpr double decided_drive = 4;                 // in temperatures
+constexpr int most_control_steps = 400;
 
-struct ControlNeuron {
-  double input = 0;
-  double excitation = 0;
-};
-
-struct ControlActivity {
-  double output = 0;  ///< The sum of chi.
-  double gain = 0;    ///< The sum of chi (1 - chi).
-  double winners = 0;
-};
-
-ControlActivity step_control(MPI_Comm comm, std::span<ControlNeuron> neurons, double inhibition,
-                             double temperature) {
-  std::array<double, 3> sums{};
-  for (ControlNeuron& neuron : neurons) {
-    neuron.excitation += control_step * (neuron.input - neuron.excitation);
-    const double drive = (neuron.excitation - inhibition) / temperature;
-    if (drive < -control_saturation) continue;
-    const double chi = drive > control_saturation ? 1 : 1 / (1 + std::exp(-drive));
-    sums[0] += chi;
-    sums[1] += chi * (1 - chi);
-    sums[2] += drive > 0 ? 1 : 0;
+class Competition {
+ public:
+  Competition(MPI_Comm comm, std::span<const std::uint64_t> keys, double limiter) : comm_(comm) {
+    undecided_.reserve(keys.size());
+    for (const auto key : keys) {
+      undecided_.push_back({key, std::log(limited(benefit_of(key), limiter))});
+    }
   }
-  all_reduce(comm, std::span(sums), MPI_SUM);
-  return {sums[0], sums[1], sums[2]};
-}
+
+  /// Whether the network settles with exactly `count` winners, which equal inputs can prevent.
+  bool settle(std::int64_t count) {
+    for (int k = 0; k < most_control_steps && temperature_ > last_control_temperature; ++k) {
+      const auto [output, gain, winners] = step();
+      if (static_cast<std::int64_t>(winners) == count) return true;
+      const double excess = output - static_cast<double>(count);
+      const bool balanced = std::abs(excess) <= gain;
+      if (balanced) retire(decided_drive * temperature_);
+      if (excess != 0) inhibition_ += temperature_ * excess / std::max(gain, std::abs(excess));
+      if (balanced) temperature_ *= control_cooling;
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::uint64_t lowest_winner() {
+    retire(0);
+    return all_min(comm_, lowest_winner_);
+  }
+
+ private:
+  struct Unit {
+    std::uint64_t key = 0;
+    double input = 0;
+    double excitation = 0;
+  };
+
+  /// @return Over all ranks: the sum of chi, its slope by u / theta, and how many have u > 0.
+  std::array<double, 3> step() {
+    const double sharpness = 1 / temperature_;
+    double output = 0;
+    std::int64_t rising = 0;
+    std::int64_t winners = won_;
+    for (Unit& unit : undecided_) {
+      unit.excitation += control_step * (unit.input - unit.excitation);
+      const double drive = (unit.excitation - inhibition_) * sharpness;
+      output += std::min(std::max(drive, -1.0), 1.0) + 1;
+      rising += std::abs(drive) < 1 ? 1 : 0;
+      winners += drive > 0 ? 1 : 0;
+    }
+    std::array sums{static_cast<double>(won_) + output / 2, static_cast<double>(rising) / 2,
+                    static_cast<double>(winners)};
+    all_reduce(comm_, std::span(sums), MPI_SUM);
+    return sums;
+  }
+
+  /// Stops simulating the neurons that are this far from the inhibition, which cannot come back.
+  void retire(double margin) {
+    std::erase_if(undecided_, [&](const Unit& unit) {
+      const double drive = unit.excitation - inhibition_;
+      if (drive <= margin) return drive < -margin;
+      ++won_;
+      lowest_winner_ = std::min(lowest_winner_, unit.key);
+      return true;
+    });
+  }
+
+  MPI_Comm comm_;
+  std::vector<Unit> undecided_;
+  double inhibition_ = 0;
+  double temperature_ = first_control_temperature;
+  std::int64_t won_ = 0;
+  std::uint64_t lowest_winner_ = std::numeric_limits<std::uint64_t>::max();
+};
 
 }  // namespace
 
 std::uint64_t threshold_by_competition(MPI_Comm comm, std::span<const std::uint64_t> mine,
                                        std::int64_t count, double limiter) {
-  std::vector<ControlNeuron> neurons;
-  neurons.reserve(mine.size());
-  for (const auto key : mine) neurons.push_back({std::log(limited(benefit_of(key), limiter))});
-
-  double inhibition = 0;
-  double temperature = first_control_temperature;
-  for (int step = 0; step < most_control_steps && temperature > last_control_temperature; ++step) {
-    const ControlActivity activity = step_control(comm, neurons, inhibition, temperature);
-    if (static_cast<std::int64_t>(activity.winners) == count) {
-      auto bound = std::numeric_limits<std::uint64_t>::max();
-      for (std::size_t k = 0; k < mine.size(); ++k) {
-        if (neurons[k].excitation > inhibition) bound = std::min(bound, mine[k]);
-      }
-      return all_min(comm, bound);
-    }
-    const double excess = activity.output - static_cast<double>(count);
-    if (excess != 0) inhibition += temperature * excess / std::max(activity.gain, std::abs(excess));
-    if (std::abs(excess) <= activity.gain) temperature *= control_cooling;
-  }
+  Competition competition(comm, mine, limiter);
+  if (competition.settle(count)) return competition.lowest_winner();
   // Neurons with equal inputs cannot part, so their ids decide.
   return threshold_of_best(comm, mine, count);
 }

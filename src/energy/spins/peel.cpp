@@ -171,11 +171,11 @@ class Peeler {
 Spins Peeled::expand(const Spins& core_spins) const {
   Spins spins(origins.size() + steps.size() + 1, 1);
   for (std::size_t k = 0; k < origins.size(); ++k) spins[origins[k]] = core_spins[k];
-  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+  std::for_each(steps.rbegin(), steps.rend(), [&](const Step& step) {
     double field = 0;
-    for (int k = 0; k < most_peeled_terms; ++k) field += step->weights[k] * spins[step->others[k]];
-    spins[step->spin] = field > 0 ? -1 : 1;
-  }
+    for (int k = 0; k < most_peeled_terms; ++k) field += step.weights[k] * spins[step.others[k]];
+    spins[step.spin] = field > 0 ? -1 : 1;
+  });
   spins.pop_back();
   return spins;
 }
