@@ -22,7 +22,7 @@ double common_neighbours(std::span<const Node> around, const std::vector<Node>& 
 }  // namespace
 
 float compress_weight(float weight, double unit) {
-  const auto size = static_cast<float>(std::min(1.0 * std::abs(weight) / unit, 1e18));
+  const auto size = static_cast<float>(std::min(std::abs(weight) / unit, 1e18));
   return std::copysign(std::log(size + std::sqrt(1 + size * size)), weight);
 }
 
@@ -35,6 +35,7 @@ Background::Background(const Side& side, bool directed) : graph(side.graph) {
   loop_surprise = std::log((side.size() + 1.0) / (static_cast<double>(loops) + 1));
   measure_surprise(side, directed);
   measure_weights(side);
+  measure_bulk(side);
 }
 
 double Background::chance_odds(Node from, Node to) const {
@@ -57,9 +58,7 @@ void Background::measure_surprise(const Side& side, bool directed) {
       if (std::pair(graph->degree(other), other) > std::pair(graph->degree(node), node)) continue;
       const double common = common_neighbours((*graph)[other], beside, node);
       const double closure =
-          1.0 *
-          std::pow(common * common / (1.0 * graph->whole_degree(node) * graph->whole_degree(other)),
-                   1.0);
+          common * common / graph->whole_degree(node) / graph->whole_degree(other);
       const auto value = std::log(
           static_cast<float>(1 + 1 / (chance_odds(node, other) + arcs_per_link * closure)));
       const Arc* mirror = side.find(other, arc_key(node, directed ? way_of(arc.key) ^ 1 : 0));
@@ -92,6 +91,14 @@ void Background::measure_weights(const Side& side) {
   for (const float weight : sample) density[weight_class(weight)] += 1 / count;
   for (double& share : density)
     share = std::max(share, least_class_share) * classes_per_spread / spread;
+}
+
+void Background::measure_bulk(const Side& side) {
+  bulk.resize(side.size());
+  for (Node node = 0; node < side.size(); ++node) {
+    for (const Arc& arc : side[node]) ++bulk[node][way_of(arc.key)];
+    for (float& sum : bulk[node]) sum = std::sqrt(sum);
+  }
 }
 
 int Background::weight_class(float weight) const {

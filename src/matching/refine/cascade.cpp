@@ -5,6 +5,8 @@
 namespace fovea::matching {
 namespace {
 
+constexpr double fewest_moves = 3.5;
+constexpr double least_tolerance = 0.8;
 constexpr double most_moves = 200;
 constexpr double most_tolerance = 12;
 constexpr std::size_t most_openings = 12;  // that one follower looks at
@@ -82,8 +84,8 @@ bool Cascade::choose_limits(Node row, Node column, Random& random) {
   if (held > most_tolerance || std::max(degree, other) > 2 * std::min(degree, other) + 1)
     return false;
   // Both limits have heavy tails: most cascades are cheap, and a few may go far.
-  tolerance_ = static_cast<int>(std::min(most_tolerance, 0.8 / random.uniform()));
-  moves_left_ = static_cast<int>(std::min(most_moves, 3.5 / random.uniform()));
+  tolerance_ = static_cast<int>(std::min(most_tolerance, least_tolerance / random.uniform()));
+  moves_left_ = static_cast<int>(std::min(most_moves, fewest_moves / random.uniform()));
   return held <= tolerance_ + 2;
 }
 
@@ -91,6 +93,7 @@ void Cascade::attempt(Node row, Node column, Score needed, Random& random) {
   ++attempt_;
   pairing_->charge(30);
   goal_ = pairing_->score() + needed;
+  // Halfway through exchanging two cliques, the arcs lost grow with the square of their size.
   abyss_ = goal_ - static_cast<Score>(model_->edge * (2.5 + tolerance_ * (2 + tolerance_ / 2.0)));
   leaders_.clear();
   pairing_->begin_trial();

@@ -6,6 +6,10 @@ namespace fovea::matching {
 namespace {
 
 constexpr std::size_t offered_choices = 4;
+constexpr float head_start = 1.1F;
+constexpr double edges_for_a_row = 30;  // that are worth as much as one more row right
+constexpr int election_sweeps = 24;
+constexpr std::int64_t election_work = 8000;  // for each row
 
 /// The members of each orbit, as lists that start at the leaders.
 std::vector<Node> next_in_orbit(const Orbits& orbits) {
@@ -19,7 +23,6 @@ std::vector<Node> next_in_orbit(const Orbits& orbits) {
 /// Takes pairs in order of probability, with a head start for those of `likeliest`.
 Matching assign_greedily(const Symmetry& symmetry, const Marginals& marginals,
                          const Matching& likeliest) {
-  const float head_start = 1.1;
   std::vector<std::tuple<float, bool, Node, Node>> order;  // -probability, whole orbits, pair
   for (Node row = 0; row < std::ssize(likeliest); ++row) {
     if (likeliest[row] != no_node) {
@@ -70,7 +73,7 @@ std::vector<Marginals::Choice> best_choices(const Marginals& marginals, Node row
 
 Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals,
                const Matching& likeliest, std::uint64_t key) {
-  const double certainty = 30.0 * model.edge;
+  const double certainty = edges_for_a_row * model.edge;
   model.a.bulk.clear();
   model.bonus = [&, known = model.bonus](Node row, Node column) {
     return static_cast<Score>(certainty * marginals(row, column)) +
@@ -90,8 +93,10 @@ Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals
   Sampler sampler(pairing, symmetry, [] { return false; });
   sampler.favour(offered);
   sampler.begin(open, model.free_columns, key);
-  sampler.anneal(
-      {.hot = 0.01, .cold = 0.01, .sweeps = 24, .work = 8000 * std::ssize(likeliest) + 1'000'000});
+  sampler.anneal({.hot = 0.01,
+                  .cold = 0.01,
+                  .sweeps = election_sweeps,
+                  .work = election_work * (std::ssize(open) + 1000)});
   pairing.fill_up(model.free_rows, model.free_columns);
   return pairing.matching();
 }

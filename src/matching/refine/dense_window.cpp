@@ -14,6 +14,7 @@ constexpr double last_sharpness = 6;
 constexpr float self_excitation = 0.5F;  // pushes beliefs that tie to a decision
 constexpr float hint_noise = 0.3F;       // breaks symmetries
 constexpr int balancing_passes = 4;
+constexpr double most_trust = 2;  // in the hint of the outlines
 constexpr float faintest_belief = 0.01F;
 constexpr float out_of_reach = 1e20F;  // the price of a column that only pads the table
 
@@ -129,7 +130,8 @@ void DenseWindow::add_outer_field(const Pairing& pairing, const Patch& patch) {
 
 /// Early in the anneal, nodes with like surroundings attract. Each window trusts that differently.
 void DenseWindow::set_hints(const Patch& patch, Random& random) {
-  const auto trust = static_cast<float>(random.uniform(0, 2.0) * std::sqrt(random.uniform()));
+  const auto trust =
+      static_cast<float>(random.uniform(0, most_trust) * std::sqrt(random.uniform()));
   const float shift = degree_shift(*model_);
   for (std::size_t k = 0; k < patch.rows.size(); ++k) {
     Outline outline = model_->a.outlines[patch.rows[k]];

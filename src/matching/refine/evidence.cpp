@@ -12,6 +12,13 @@ constexpr double least_loss = 0.003;       // keeps every matching within reach 
 constexpr double least_worth = 0.25;       // in nats, as is the next
 constexpr double largest_bonus = 1e6;
 constexpr double most_dispersion = 6;
+constexpr double prior_losses = 5;  // lost arcs that a class needs to be seen to differ
+// Where real pairs depart from the model; chosen on co-author graphs and connectomes.
+constexpr double gap_caution = 0.6;  // weights differ with heavier tails than Laplace's
+constexpr double bulk_cost = 1.2;    // nats for a typical gap in degrees
+constexpr double weighted_bulk_cost = 2;
+constexpr double stray_share = 0.45;  // of the entropy of the nodes left over, that a pair pays
+constexpr double weighted_temperature = 1.35;
 
 double log_odds_of_keeping(double loss) { return std::log((1 - loss) / loss); }
 
@@ -36,8 +43,7 @@ class Tally {
     }
     loss.rate = (all - kept + 1) / (all + 5);
     const auto effect = [&](const std::array<double, 2>& counts) {
-      // Rare losses need many arcs before a class can be seen to differ.
-      const double prior = 5.0 / std::min(loss.rate, 1 - loss.rate);
+      const double prior = prior_losses / std::min(loss.rate, 1 - loss.rate);
       const double rate = (counts[0] - counts[1] + prior * loss.rate) / (counts[0] + prior);
       return log_odds_of_keeping(rate) - log_odds_of_keeping(loss.rate);
     };
@@ -56,55 +62,50 @@ double two_sidedness(const Noise& noise) {
   return std::clamp((std::min(noise.a.rate, noise.b.rate) - slight) / (clear - slight), 0.0, 1.0);
 }
 
-/// Fits what concerns nodes rather than arcs, from the pairs that conserve something.
-void fit_nodes(const Pairing& pairing, Noise& noise) {
+/// Compares the scatter of the nodes' losses with the binomial's, in the graph that loses less.
+double fit_dispersion(const Pairing& pairing, std::span<const Placement> pairs,
+                      const Noise& noise) {
   const Model& model = pairing.model();
-  const bool a_loses_less = noise.a.rate < noise.b.rate;
-  struct Pair {
-    double degree_a, degree_b, kept;
+  const auto degree = [&](const Placement& pair) {
+    return noise.a.rate < noise.b.rate ? model.a.degree(pair.row) : model.b.degree(pair.column);
   };
-  std::vector<Pair> pairs;
-  Pair sum{1, 1, 1};
-  double degrees = 2;
-  for (const Node row : model.free_rows) {
-    if (pairing.holding(row).arcs == 0) continue;
-    pairs.push_back({1.0 * model.a.degree(row), 1.0 * model.b.degree(pairing.column_of(row)),
-                     1.0 * pairing.holding(row).arcs});
-    sum = {sum.degree_a + std::sqrt(pairs.back().degree_a),
-           sum.degree_b + std::sqrt(pairs.back().degree_b), sum.kept + pairs.back().kept};
-    degrees += a_loses_less ? pairs.back().degree_a : pairs.back().degree_b;
+  double all = 2;
+  double kept = 1;
+  for (const Placement& pair : pairs) {
+    all += degree(pair);
+    kept += pairing.holding(pair.row).arcs;
   }
-  noise.strays = static_cast<double>(std::min(model.free_rows.size(), model.free_columns.size()) -
-                                     pairs.size());
-  noise.bulk_ratio = sum.degree_a / sum.degree_b;
-  const double keep = sum.kept / degrees;
-  double gaps = prior_arcs;
+  const double keep = kept / all;
   double variance = 0;
-  for (const auto& [degree_a, degree_b, kept] : pairs) {
-    gaps += std::pow(std::sqrt(degree_a) - noise.bulk_ratio * std::sqrt(degree_b), 2);
-    variance += std::pow(kept - keep * (a_loses_less ? degree_a : degree_b), 2);
+  for (const Placement& pair : pairs) {
+    variance += std::pow(pairing.holding(pair.row).arcs - keep * degree(pair), 2);
   }
-  noise.bulk_gap = std::sqrt(gaps / (static_cast<double>(pairs.size()) + prior_arcs));
-  const double dispersion =
-      std::clamp(variance / (degrees * keep * (1 - keep)), 1.0, most_dispersion);
-  noise.dispersion = std::lerp(1.0, dispersion, two_sidedness(noise));
+  const double dispersion = std::clamp(variance / (kept * (1 - keep)), 1.0, most_dispersion);
+  return std::lerp(1.0, dispersion, two_sidedness(noise));
 }
 
-/// Where both graphs lose arcs, like degrees speak for a pair, and any node may lack a partner.
-void value_nodes(const Noise& noise, Model& model) {
-  model.a.bulk.clear();
-  model.b.bulk.clear();
-  const double weight = nat * two_sidedness(noise);
-  if (weight == 0 || noise.bulk_gap == 0) return;
-  const double scale = std::pow(1.2 * weight, 2) / noise.bulk_gap;
-  for (Node row = 0; row < model.a.size(); ++row) {
-    model.a.bulk.push_back(static_cast<float>(scale * std::sqrt(model.a.degree(row))));
+void fit_bulk(const Background& a, const Background& b, std::span<const Placement> pairs,
+              Noise& noise) {
+  double total_a = 1;
+  double total_b = 1;
+  for (const auto& [row, column] : pairs) {
+    total_a += a.bulk[row][0] + a.bulk[row][1];
+    total_b += b.bulk[column][0] + b.bulk[column][1];
   }
-  for (Node column = 0; column < model.b.size(); ++column) {
-    model.b.bulk.push_back(
-        static_cast<float>(scale * noise.bulk_ratio * std::sqrt(model.b.degree(column))));
+  noise.bulk_ratio = total_a / total_b;
+  double squares = prior_arcs;
+  for (const auto& [row, column] : pairs) {
+    for (const int way : {0, 1})
+      squares += std::pow(a.bulk[row][way] - noise.bulk_ratio * b.bulk[column][way], 2);
   }
-  model.toll = static_cast<Score>(weight * (0.45 * std::log1p(noise.strays) - 1.2));
+  noise.bulk_gap = std::sqrt(squares / (static_cast<double>(pairs.size()) + prior_arcs));
+}
+
+std::vector<Bulk> scaled_bulk(std::vector<Bulk> bulk, double factor) {
+  for (Bulk& ways : bulk) {
+    for (float& way : ways) way *= static_cast<float>(factor);
+  }
+  return bulk;
 }
 
 /// Refines the units of weight, and the gap between the two copies of a weight.
@@ -170,7 +171,14 @@ Noise Evidence::fit(const Pairing& pairing) const {
   Noise noise = guess();
   of_a.estimate(noise.a);
   of_b.estimate(noise.b);
-  fit_nodes(pairing, noise);
+  std::vector<Placement> pairs;
+  for (const Node row : model_->free_rows) {
+    if (pairing.holding(row).arcs > 0) pairs.push_back({row, pairing.column_of(row)});
+  }
+  noise.strays = static_cast<double>(
+      std::min(model_->free_rows.size(), model_->free_columns.size()) - pairs.size());
+  noise.dispersion = fit_dispersion(pairing, pairs, noise);
+  fit_bulk(a_, b_, pairs, noise);
   fit_weights(conserved, noise);
   noise.weight_gap = std::max(noise.weight_gap, least_weight_gap * a_.spread);
   return noise;
@@ -183,14 +191,15 @@ void Evidence::value_arcs(const Background& background, const Noise& noise, cons
   std::array<double, arc_classes> by_weight{};
   for (int kind = 0; kind < arc_classes; ++kind) {
     by_weight[kind] = -std::log(lost) / (weighted_ ? 1 : noise.dispersion) +
-                      std::log(std::max(1 - lost, 0.3)) / 2 + 1.0 * loss.by_weight[kind];
+                      std::log(std::max(1 - lost, 0.3)) / 2 + loss.by_weight[kind];
     // Equal weights say more where such weights are rare, and where the copies agree closely.
-    if (weighted_) by_weight[kind] -= std::log(2 * weight_gap * background.density[kind]) / 2 * 1.5;
+    if (weighted_) by_weight[kind] -= std::log(2 * weight_gap * background.density[kind]) / 2;
   }
   const auto value = [&](Arc& arc, float weight, double worth) {
     arc.worth = static_cast<std::int32_t>(nat * std::max(worth, least_worth));
     if (weighted_) {
-      const double level = nat * 0.7 * compress_weight(weight, loss.weight_unit) / weight_gap;
+      const double level =
+          nat * gap_caution * compress_weight(weight, loss.weight_unit) / weight_gap;
       arc.level = static_cast<std::int32_t>(std::clamp(level, -0x1p29, 0x1p29));
     }
   };
@@ -198,13 +207,28 @@ void Evidence::value_arcs(const Background& background, const Noise& noise, cons
     value(side.arcs[arc], side.weight(arc),
           by_weight[background.weight_class_of(arc)] +
               surprise_share * std::lerp(background.mean_surprise, background.surprise[arc],
-                                         1.0 * two_sidedness(noise)));
+                                         two_sidedness(noise)));
   }
   for (std::size_t node = 0; node < side.loops.size(); ++node) {
     const float weight = side.graph->loops[node];
     value(side.loops[node], weight,
           by_weight[background.weight_class(weight)] + surprise_share * background.loop_surprise);
   }
+}
+
+/// Where both graphs lose arcs, like degrees speak for a pair, and any node may lack a partner.
+void Evidence::value_nodes(const Noise& noise, Model& model) const {
+  model.a.bulk.clear();
+  model.b.bulk.clear();
+  const double unit = nat * two_sidedness(noise);
+  if (unit == 0 || noise.bulk_gap == 0) return;
+  const double weight = weighted_ ? weighted_bulk_cost : bulk_cost;
+  const double scale = std::pow(weight * unit, 2) / noise.bulk_gap;
+  model.a.bulk = scaled_bulk(a_.bulk, scale);
+  model.b.bulk = scaled_bulk(b_.bulk, scale * noise.bulk_ratio);
+  // A pair whose gap is typical pays only for being one among the nodes left over.
+  const double typical = weight * (model.problem->directed ? 1.7 : 1);
+  model.toll = static_cast<Score>(unit * (stray_share * std::log1p(noise.strays) - typical));
 }
 
 void Evidence::apply(const Noise& noise, Model& model) const {
@@ -226,8 +250,7 @@ void Evidence::apply(const Noise& noise, Model& model) const {
 
 double Evidence::temperature(const Noise& noise) const {
   // Real weights go together more than the model knows: a node's are large or small as a whole.
-  return nat *
-         (weighted_ ? 1.4 * std::pow(noise.dispersion, 0.45) : std::pow(noise.dispersion, 0.1));
+  return nat * (weighted_ ? weighted_temperature * std::pow(noise.dispersion, 0.45) : 1);
 }
 
 Evidence::Support Evidence::support(const Pairing& pairing) const {

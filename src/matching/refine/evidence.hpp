@@ -23,8 +23,8 @@ struct Noise {
   Loss a;
   Loss b;
   double weight_gap = 1;  ///< The mean distance between conserved arcs' compressed weights.
-  double bulk_ratio = 1;  ///< Between the roots of partners' degrees, A's over B's.
-  double bulk_gap = 0;    ///< How far those roots typically differ then; 0 if unknown.
+  double bulk_ratio = 1;  ///< Between partners' bulk, A's over B's.
+  double bulk_gap = 0;    ///< How far it typically differs then; 0 if unknown.
   /// The variance of the nodes' losses, over what independent losses would give. Above 1, some
   /// nodes have changed more than others, and each lost arc says less.
   double dispersion = 1;
@@ -54,6 +54,7 @@ class Evidence {
 
  private:
   [[nodiscard]] Node row_stride() const;
+  void value_nodes(const Noise& noise, Model& model) const;
   void value_arcs(const Background& background, const Noise& noise, const Noise::Loss& loss,
                   double surprise_share, Side& side) const;
 

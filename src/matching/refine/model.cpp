@@ -158,7 +158,10 @@ void Model::summarise() {
 Score Model::own_terms(Node row, Node column) const {
   Score score = bonus ? bonus(row, column) : 0;
   if (!a.bulk.empty()) {
-    score -= toll + static_cast<Score>(std::sqrt(std::abs(a.bulk[row] - b.bulk[column])));
+    const auto gap = [&](int way) {
+      return std::sqrt(std::abs(a.bulk[row][way] - b.bulk[column][way]));
+    };
+    score -= toll + static_cast<Score>(gap(0) + gap(1));
   }
   if (a.graph->loop(row) != 0 && b.graph->loop(column) != 0) {
     score += agree(a.loops[row], b.loops[column]);

@@ -47,6 +47,9 @@ template <Rule rule>
 /// A node's surroundings in a few numbers, which noise changes little.
 using Outline = std::array<float, 4>;
 
+/// A measure of the arcs that leave a node, and of those that enter it.
+using Bulk = std::array<float, 2>;
+
 /// One of the two graphs, with the arcs that leave and enter a node in one list.
 struct Side {
   Side(const LinkGraph& links, bool directed);
@@ -71,8 +74,8 @@ struct Side {
   std::vector<char> pinned;
   std::vector<Score> peak;   ///< What `Model::ceiling` needs to know of a node.
   std::vector<Score> ideal;  ///< What a node's arcs would score against arcs like themselves.
-  /// A pair pays the root of the difference between its nodes' bulk; empty if nothing.
-  std::vector<float> bulk;
+  /// A pair pays the root of the difference between its nodes' bulk, each way; empty if nothing.
+  std::vector<Bulk> bulk;
 };
 
 class Model {

@@ -73,6 +73,22 @@ Score Pairing::support(Node row, Node column) {
   return overlap(row_marks_, model_->b[column]);
 }
 
+bool Pairing::tempts(Node row, Node column, Score sacrifice) {
+  constexpr std::size_t probed_arcs = 24;
+  constexpr double telling_edges = 10;  // expected among them, if the offer is good
+  const Score needed = holdings_[row].score - sacrifice - model_->pair_score(row, column);
+  if (model_->ceiling(row, column) < needed) return false;
+  mark(row_marks_, model_->a, row, column_of_);
+  const std::span<const Arc> arcs = model_->b[column];
+  const std::size_t probed = std::min(arcs.size(), probed_arcs + arcs.size() / 16);
+  const Score first = overlap(row_marks_, arcs.first(probed));
+  const double expected = static_cast<double>(needed) * static_cast<double>(probed) /
+                          static_cast<double>(arcs.size() + 1);
+  if (expected > telling_edges * model_->edge && 4 * static_cast<double>(first) < expected)
+    return false;
+  return first + overlap(row_marks_, arcs.subspan(probed)) >= needed;
+}
+
 Score Pairing::gain(Node row, Node column, Score needed) {
   const Model& model = *model_;
   const Node own = column_of_[row];

@@ -45,6 +45,9 @@ class Pairing {
   /// The change in score if `row` took `column` and left its own to that column's row, which may
   /// decline it. May answer `hopeless` for a change below `needed`. Cheapest for one row in turn.
   [[nodiscard]] Score gain(Node row, Node column, Score needed);
+  /// Whether `row` would lose at most `sacrifice` at `column`. It may say no from a sample of the
+  /// arcs, so that a well held row rejects most offers for a fraction of its degree.
+  [[nodiscard]] bool tempts(Node row, Node column, Score sacrifice);
   /// What the arcs of `row` would score at `column`.
   [[nodiscard]] Score support(Node row, Node column);
   /// The arcs of a matched row, and of its column, that are not conserved.

@@ -19,10 +19,23 @@ constexpr std::int64_t small_component = 200;
 PatchFinder::PatchFinder(const Pairing& pairing, const Noise& noise)
     : pairing_(&pairing), model_(&pairing.model()), rows_(model_->a.size()), warmth_(sites()) {
   loss_rate_ = {static_cast<float>(noise.a.rate), static_cast<float>(noise.b.rate)};
+  if (model_->rule != Rule::presence) loss_rate_ = {shortfall(model_->a), shortfall(model_->b)};
   // If one graph lies within the other, only its own lost arcs are a sign of error.
   const float worst = std::max(loss_rate_[0], loss_rate_[1]);
   blame_ = {std::pow(loss_rate_[1] / worst, 2.F), std::pow(loss_rate_[0] / worst, 2.F)};
   order_small_components();
+}
+
+/// The share of what a graph's arcs could score that they do not.
+float PatchFinder::shortfall(const Side& side) const {
+  double held = 0;
+  double ideal = 1;
+  for (const Node row : model_->free_rows)
+    held += static_cast<double>(pairing_->holding(row).score);
+  for (const Node node : &side == &model_->a ? model_->free_rows : model_->free_columns) {
+    ideal += static_cast<double>(side.ideal[node]);
+  }
+  return static_cast<float>(std::clamp(1 - held / ideal, 1e-3, 1.0));
 }
 
 void PatchFinder::order_small_components() {
@@ -73,7 +86,9 @@ float PatchFinder::frustration(Node site) const {
         model_->rule == Rule::presence
             ? static_cast<float>(held.arcs)
             : degree * static_cast<float>(held.score) / static_cast<float>(side.ideal[node] + 1);
-    const float expected = std::min(loss_rate_[which], 0.5F) * degree * static_cast<float>(0.8);
+    // A small node is suspect for one lost arc, a large one only beyond the scatter of many.
+    const float mean = std::min(loss_rate_[which], 0.5F) * degree;
+    const float expected = 0.8F * mean + std::min(3.F, degree / 40) * std::sqrt(mean);
     return blame_[which] * std::clamp(degree - kept - expected, 0.F, degree) /
            std::sqrt(1 + degree);
   };
@@ -98,7 +113,7 @@ void PatchFinder::warm(Node site, float heat, Random& random) {
 
 void PatchFinder::take(Node site, Patch& patch, Random& random) {
   warmth_[site].taken = true;
-  const float heat = warmth_[site].level * static_cast<float>(1.0);
+  const float heat = warmth_[site].level;
   const auto spread = [&](std::span<const Arc> arcs, auto site_of) {
     const std::size_t first = random.below(arcs.size());
     for (std::size_t k = 0; k < std::min(arcs.size(), most_spread); ++k) {

@@ -37,6 +37,7 @@ class PatchFinder {
 
   [[nodiscard]] std::pair<Node, Node> nodes_of(Node site) const;
   [[nodiscard]] bool is_vacant(Node site) const;
+  [[nodiscard]] float shortfall(const Side& side) const;
   void order_small_components();
   void warm(Node site, float heat, Random& random);
   void take(Node site, Patch& patch, Random& random);

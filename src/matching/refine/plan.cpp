@@ -1,55 +1,111 @@
 #include "matching/refine/plan.hpp"
 
+#include <array>
 #include <cmath>
 
 namespace fovea::matching {
 namespace {
 
-// Normal effort; a unit of work takes about a nanosecond.
-constexpr double least_work = 3e8;
+struct Preset {
+  double work;  // against normal effort
+  // Shares of that work; the chains get the rest.
+  double quenching;
+  double polishing;
+  double repair;
+  int persistence;
+  int chains;
+  int cycles;
+  int sweeps;  // at most, for each half of a cycle
+};
+
+/// By effort.
+constexpr std::array<Preset, 3> presets{{{0.1, 0.3, 0, 0, 1, scouting_chains, 1, 8},
+                                         {1, 0.03, 0.07, 0.5, 1, 8, 2, 80},
+                                         {10, 0.003, 0.07, 0.5, 10, 32, 2, 200}}};
+
+// Temperatures, in typical edges. From about 0.5 on, thin graphs melt whole.
+constexpr double molten = 0.25;
+constexpr double coldest_sample = 0.12;
+constexpr double frozen = 0.1;
+
+constexpr int quenching_sweeps = 16;
+constexpr int polishing_sweeps = 200;
+constexpr int samples_per_cycle = 8;
+constexpr int most_tries = 50;
+constexpr double patient_share = 0.4;  // of the repair's work
+
+// A unit of work takes one or two nanoseconds.
+constexpr double least_work = 2.6e8;
 constexpr double work_per_arc = 400;
-constexpr double work_per_second = 8e8;
+constexpr double work_per_second = 6e8;
 
 /// Small problems can afford much work for each row. Large ones mostly consist of easy rows.
 double normal_work(const Model& model) {
   const auto rows = static_cast<double>(model.free_rows.size());
   double arcs = 0;
   for (const Node row : model.free_rows) arcs += model.a.degree(row);
-  const double for_rows = std::min(250e3 * rows, 1e9 + 80e3 * rows);
+  const double for_rows = std::min(220e3 * rows, 1e9 + 80e3 * rows);
   return std::max(for_rows, model.a.graph->whole_size > 0 ? 0 : least_work) + work_per_arc * arcs;
+}
+
+/// From 0 to 1. Where the model fits loosely, its best matching is not the true one: work then goes
+/// from repair to the votes, and chains melt more of what repair has overfitted.
+double looseness(const Noise& noise) {
+  return std::clamp((noise.dispersion - 1.2) / 0.5, 0.0, 1.0);
+}
+
+std::int64_t scaled(std::int64_t amount, double factor) {
+  return static_cast<std::int64_t>(static_cast<double>(amount) * factor);
 }
 
 }  // namespace
 
 Plan make_plan(const Model& model, const RefineOptions& options, double seconds) {
-  const bool fast = options.effort == Effort::fast;
-  const int tenfold = options.effort == Effort::high ? 10 : 1;
-  const double wanted = 1.0 * options.budget * normal_work(model) * (fast ? 0.1 : tenfold);
+  const Preset& preset = presets[static_cast<int>(options.effort)];
+  const double wanted = options.budget * preset.work * normal_work(model);
   const double work = std::min(wanted, std::max(0.0, seconds) * work_per_second);
   const auto share = [work](double part) { return static_cast<std::int64_t>(part * work); };
 
   Plan plan;
-  plan.quenching = {.hot = 0.1, .cold = 0.1, .sweeps = 16, .work = share(fast ? 0.3 : 0.03)};
-  plan.polishing_lanes = fast ? 0 : 2;
-  plan.polishing = {.hot = 0.25, .cold = 0.1, .sweeps = 200 * tenfold, .work = share(0.07 / 2.0)};
-  if (!fast) plan.repair = {.work = share(0.55), .patience = share(0.25), .tries = 50 * tenfold};
+  plan.quenching = {
+      .hot = frozen, .cold = frozen, .sweeps = quenching_sweeps, .work = share(preset.quenching)};
+  plan.polishing_lanes = preset.polishing > 0 ? 2 : 0;
+  plan.polishing = {.hot = molten,
+                    .cold = frozen,
+                    .sweeps = polishing_sweeps * preset.persistence,
+                    .work = share(preset.polishing / 2)};
+  plan.repair = {.work = share(preset.repair),
+                 .patience = share(preset.repair * patient_share),
+                 .tries = std::min(most_tries * preset.persistence, 255)};
 
-  plan.chains = fast ? scouting_chains : 8 * (tenfold > 1 ? 4 : 1);
-  plan.chain.cycles = fast ? 1 : 2;
-  plan.chain.samples = 8;
-  const int sweeps = (fast ? 8 : 80) * (tenfold > 1 ? 3 : 1);
-  const double half_cycle = (fast ? 0.7 : 0.37) / (2 * plan.chains * plan.chain.cycles);
-  plan.chain.melting = {.sweeps = sweeps, .work = share(half_cycle)};
-  plan.chain.between_samples = {.sweeps = sweeps / plan.chain.samples,
-                                .work = share(half_cycle / plan.chain.samples),
-                                .balanced = 1.0 > 0};
+  const double settling = 1 - preset.quenching - preset.polishing - preset.repair;
+  const double half_cycle = settling / (2 * preset.chains * preset.cycles);
+  plan.chains = preset.chains;
+  plan.chain = {.cycles = preset.cycles,
+                .samples = samples_per_cycle,
+                .melting = {.sweeps = preset.sweeps, .work = share(half_cycle)},
+                .between_samples = {.sweeps = preset.sweeps / samples_per_cycle,
+                                    .work = share(half_cycle / samples_per_cycle),
+                                    .balanced = true}};
   return plan;
 }
 
-ChainPlan chain_plan(const Plan& plan, double wanted) {
-  const double temperature = std::max(1.0 * wanted, 0.12);
+RepairPlan repair_plan(const Plan& plan, const Noise& noise) {
+  RepairPlan repair = plan.repair;
+  repair.work = scaled(repair.work, 1 - 0.7 * looseness(noise));
+  return repair;
+}
+
+ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
+  const double temperature = std::max(wanted, coldest_sample);
   ChainPlan chain = plan.chain;
-  chain.melting.hot = std::max(temperature * 1.0, 0.25);
+  if (plan.repair.work > 0) {
+    for (Cooling* part : {&chain.melting, &chain.between_samples}) {
+      part->work = scaled(part->work, 1 + looseness(noise));
+      part->sweeps = static_cast<int>(scaled(part->sweeps, 1 + looseness(noise)));
+    }
+  }
+  chain.melting.hot = std::max(temperature * (1 + 1.2 * looseness(noise)), molten);
   chain.melting.cold = chain.between_samples.hot = chain.between_samples.cold = temperature;
   return chain;
 }

@@ -21,7 +21,9 @@ struct Plan {
 /// @param seconds What a time limit leaves; the plan shrinks so that every stage gets its turn.
 [[nodiscard]] Plan make_plan(const Model& model, const RefineOptions& options, double seconds);
 
-/// The plan's chain, for sampling at a temperature given in typical edges.
-[[nodiscard]] ChainPlan chain_plan(const Plan& plan, double wanted);
+/// The plan's repair, for the noise that the matching shows.
+[[nodiscard]] RepairPlan repair_plan(const Plan& plan, const Noise& noise);
+/// The plan's chain, for that noise and a temperature in typical edges.
+[[nodiscard]] ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted);
 
 }  // namespace fovea::matching

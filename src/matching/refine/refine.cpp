@@ -134,12 +134,12 @@ class Refiner {
   void jump(Stage next) {
     // Under a time limit, repair leaves half of what remains to the stages after it.
     const double reserve = next == Stage::done ? 0 : run_.seconds_left() / 2;
-    repair(shop(), at_.noise, plan_.repair, at_.repair, tried_, [&] {
+    const RepairPlan plan = next == Stage::done ? plan_.repair : repair_plan(plan_, at_.noise);
+    repair(shop(), at_.noise, plan, at_.repair, tried_, [&] {
       run_.count_round();
       run_.record({{"score", static_cast<double>(pairing_->score()) / model_.edge},
                    {"window", static_cast<double>(at_.repair.window)}});
-      run_.progress(static_cast<double>(at_.repair.work) /
-                    static_cast<double>(plan_.repair.work + 1));
+      run_.progress(static_cast<double>(at_.repair.work) / static_cast<double>(plan.work + 1));
       return safe_point() &&
              !(run_.has_time_limit() && any_rank(run_.comm(), run_.seconds_left() < reserve));
     });
@@ -152,12 +152,13 @@ class Refiner {
     const int stop = at_.chains < scouting_chains ? scouting_chains : plan_.chains;
     const int last = std::min(stop, at_.chains + size_of(run_.comm()));
     sample_chains(shop(), symmetry_,
-                  chain_plan(plan_, evidence_.temperature(at_.noise) / model_.edge), at_.chains,
-                  last, poll_);
+                  chain_plan(plan_, at_.noise, evidence_.temperature(at_.noise) / model_.edge),
+                  at_.chains, last, poll_);
     at_.chains = last;
     if (last == scouting_chains) mark_doubtful(*pairing_, symmetry_, poll_);
     run_.progress(1.0 * last / plan_.chains);
-    if (last == plan_.chains) at_.stage = is_explicit() ? Stage::aim : Stage::done;
+    const bool in_doubt = last < scouting_chains || std::ranges::count(poll_.doubtful, 1) > 0;
+    if (last == plan_.chains || !in_doubt) at_.stage = is_explicit() ? Stage::aim : Stage::done;
   }
 
   /// Goes on from the better of the likeliest matching and the user's start.

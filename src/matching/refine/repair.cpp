@@ -16,7 +16,17 @@ constexpr int rows_per_lane = 1000;
 constexpr int seeds_per_lane = 24;
 constexpr float least_frustration = 0.03F;
 constexpr double least_share = 0.15;  // of the work, for either way of rematching
-constexpr double work_per_spread = 25;
+constexpr std::pair<double, double> dense_sizes{32, 400};
+constexpr std::pair<double, double> thermal_sizes{50, 400};
+constexpr std::size_t largest_whole_pair = 2000;
+constexpr double loose_fit = 0.2;  // the share of either graph's arcs that is lost
+// Some patches grow from many seeds, since a cluster's right place may be out of its reach.
+constexpr double lone_seed_share = 0.7;
+constexpr double seeds_per_site = 0.25;
+constexpr Cooling after_rounding{.hot = 0.25, .cold = 0.08, .sweeps = 40};
+constexpr Cooling heat_treatment{.hot = 0.28, .cold = 0.1, .sweeps = 60, .work = 24'000};  // a row
+constexpr std::int64_t work_per_spread = 50;  // of heat along an arc, as a patch grows
+constexpr std::int64_t work_per_lane = 5000;
 
 /// Dense windows mend clustered graphs, and heat mends thin ones. Each gets work by what it gains.
 bool favours_dense(const RepairProgress& progress) {
@@ -24,7 +34,7 @@ bool favours_dense(const RepairProgress& progress) {
     return (yield.gain + 0.5) / (yield.work + 1);
   };
   const double wanted = rate(progress.dense) / (rate(progress.dense) + rate(progress.thermal));
-  const double share = -1.0 >= 0 ? -1.0 : std::clamp(wanted, least_share, 1 - least_share);
+  const double share = std::clamp(wanted, least_share, 1 - least_share);
   return progress.dense.work <= share * (progress.dense.work + progress.thermal.work);
 }
 
@@ -42,7 +52,7 @@ class JumpingWindows : public Network {
         tried_(tried),
         finder_(pairing_, noise),
         window_(model_),
-        loose_(std::min(noise.a.rate, noise.b.rate) > 0.2),
+        loose_(std::min(noise.a.rate, noise.b.rate) > loose_fit),
         lanes_(Partition::even(shop.comm,
                                std::clamp(static_cast<int>(model_.free_rows.size()) / rows_per_lane,
                                           fewest_lanes, most_lanes))),
@@ -60,7 +70,7 @@ class JumpingWindows : public Network {
     dense_ = wants_whole_pair(0) || favours_dense(progress_);
     // Successive rounds spread evenly over the sizes, and the lanes of one round cost alike.
     const double place = unit_interval(shop_.key + golden_step * progress_.rounds);
-    const auto [smallest, largest] = dense_ ? std::pair(32.0, 400.0) : std::pair(50.0, 400.0);
+    const auto [smallest, largest] = dense_ ? dense_sizes : thermal_sizes;
     size_ = static_cast<std::size_t>(smallest * std::pow(largest / smallest, place));
   }
 
@@ -125,15 +135,17 @@ class JumpingWindows : public Network {
     const std::size_t size = std::max(model_.free_rows.size(), model_.free_columns.size());
     const std::int64_t cost = DenseWindow::cost(size, model_.a.arcs.size() + model_.b.arcs.size());
     const std::int64_t turn = progress_.rounds * lanes_.total() + lane;
-    return loose_ && size <= 2000 && cost * (turn + 1) <= plan_.work * (turn == 0 ? 3 : 0.5);
+    // The first may overdraw the budget, since nothing else can help without a start.
+    return loose_ && size <= largest_whole_pair &&
+           cost * (turn + 1) <= plan_.work * (turn == 0 ? 3 : 0.5);
   }
 
   Patch choose_patch(Node lane, Random& random) {
     if (dense_ && wants_whole_pair(lane)) return {model_.free_rows, model_.free_columns};
     const auto size = static_cast<double>(size_);
     std::vector<Node> seeds{seeds_[lane % seeds_.size()]};
-    const auto extra =
-        static_cast<int>(random.uniform() < 0.7 ? 0 : size * 0.25 * random.uniform());
+    const auto extra = static_cast<int>(
+        random.uniform() < lone_seed_share ? 0 : size * seeds_per_site * random.uniform());
     for (int k = 0; k < extra; ++k) seeds.push_back(seeds_[random.below(seeds_.size())]);
     return finder_.grow(seeds, size_, random, members_);
   }
@@ -142,31 +154,21 @@ class JumpingWindows : public Network {
     Random random(keyed_bits(shop_.key, progress_.rounds, lane));
     const std::int64_t start = pairing_.work();
     const Patch patch = choose_patch(lane, random);
-    for (const Node row : patch.rows) {
-      pairing_.charge(static_cast<std::int64_t>(work_per_spread *
-                                                (4 + 2 * std::min(48, model_.a.degree(row)))));
-    }
+    for (const Node row : patch.rows)
+      pairing_.charge(work_per_spread * std::min(50, 2 + model_.a.degree(row)));
     if (!patch.rows.empty() && !patch.columns.empty()) {
-      if (dense_) {
-        window_.rematch(pairing_, patch, random);
-        shop_.sampler->begin(patch.rows, patch.columns, random());
-        shop_.sampler->anneal({.hot = 0.25,
-                               .cold = 0.08,
-                               .sweeps = 40,
-                               .work = static_cast<std::int64_t>(
-                                   1.0 * static_cast<double>(pairing_.work() - start))});
-      } else {
-        shop_.sampler->begin(patch.rows, patch.columns, random());
-        shop_.sampler->anneal(
-            {.hot = 0.28 * random.uniform(0.8, 1.25),
-             .cold = 0.1,
-             .sweeps = 60,
-             .work = static_cast<std::int64_t>(60.0 * 400) * std::ssize(patch.rows)});
-      }
+      if (dense_) window_.rematch(pairing_, patch, random);
+      Cooling cooling = dense_ ? after_rounding : heat_treatment;
+      cooling.hot *= random.uniform(0.8, 1.25);
+      cooling.work =
+          dense_ ? pairing_.work() - start : heat_treatment.work * std::ssize(patch.rows);
+      shop_.sampler->begin(patch.rows, patch.columns, random());
+      shop_.sampler->anneal(cooling);
       const Parts found = harvest(pairing_);
       parts_.insert(parts_.end(), found.begin(), found.end());
     }
-    spent_[0] += pairing_.work() - start + std::ssize(model_.free_rows) * 4 / lanes_.total() + 5000;
+    spent_[0] +=
+        pairing_.work() - start + std::ssize(model_.free_rows) * 4 / lanes_.total() + work_per_lane;
     spent_[1] += std::ssize(patch.rows) * std::ssize(patch.columns);
   }
 

@@ -7,10 +7,13 @@
 namespace fovea::matching {
 namespace {
 
-constexpr std::uint32_t quiet_interval = 8;  // sweeps between visits to a row that has not moved
-constexpr std::uint32_t sure_interval = 64;  // the same, for one that earlier chains never moved
-constexpr int firm_arcs = 3;                 // conserved arcs that hold a row in place
-constexpr int far_offer_interval = 10;       // one offer in so many ignores the neighbours
+constexpr std::uint32_t quiet_interval = 8;   // sweeps between visits to a row that has not moved
+constexpr std::uint32_t sure_interval = 128;  // the same, for one that earlier chains never moved
+constexpr int firm_arcs = 3;                  // conserved arcs that hold a row in place
+constexpr int far_offer_interval = 10;        // one offer in so many ignores the neighbours
+constexpr int choosy_arcs = 10;
+constexpr double most_sacrifice = 4;   // in typical edges
+constexpr double cascade_share = 0.4;  // of the work on swaps
 constexpr int fewest_offers = 2;
 constexpr int most_offers = 12;
 constexpr double largest_correction = 2;  // of the log odds, for a proposal's bias
@@ -132,7 +135,7 @@ void Sampler::try_offers() {
   offers_.clear();
   // Cascades get a fixed share of the work, whatever they cost on this graph.
   const std::int64_t on_swaps = pairing_->work() - before - (credit - cascade_credit_);
-  const auto earned = static_cast<std::int64_t>(static_cast<double>(on_swaps) * 0.4);
+  const auto earned = static_cast<std::int64_t>(static_cast<double>(on_swaps) * cascade_share);
   cascade_credit_ = std::min(cascade_credit_ + earned, 4 * earned);
 }
 
@@ -153,6 +156,11 @@ bool Sampler::interchangeable(Node row, Node column) const {
 }
 
 void Sampler::attempt(Node row, Node column) {
+  // Of the two rows in a good swap, one loses little. It is enough that this one accepts the offer.
+  if (pairing_->holding(row).arcs > choosy_arcs &&
+      !pairing_->tempts(row, column, static_cast<Score>(most_sacrifice * model_->edge))) {
+    return;
+  }
   const auto needed = static_cast<Score>(temperature_ * rough_log_uniform(random_));
   const Score slack = balanced_ ? static_cast<Score>(largest_correction * temperature_) : 0;
   const Score gain = pairing_->gain(row, column, needed - slack);

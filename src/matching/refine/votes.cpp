@@ -84,13 +84,11 @@ void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPl
 
 void mark_doubtful(const Pairing& pairing, const Symmetry& symmetry, Poll& poll) {
   const Marginals marginals(symmetry, poll, pairing.matching());
-  poll.doubtful.assign(pairing.matching().size(), 1);
+  poll.doubtful.assign(pairing.matching().size(), 0);
   for (const Node row : pairing.model().free_rows) {
     const Node column = pairing.column_of(row);
-    if (column == no_node || marginals.choices(row).size() != 1) continue;
-    const float in_orbit =
-        marginals(row, column) * static_cast<float>(symmetry.columns.size[column]);
-    if (in_orbit > 0.999F) poll.doubtful[row] = 0;
+    const auto orbit = static_cast<float>(column == no_node ? 0 : symmetry.columns.size[column]);
+    poll.doubtful[row] = orbit == 0 || orbit * marginals(row, column) < 0.999F ? 1 : 0;
   }
 }
 
