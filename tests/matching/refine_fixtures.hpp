@@ -9,7 +9,7 @@
 #include "fovea/core/random.hpp"
 #include "matching/refine/refine.hpp"
 
-namespace fovea::matching::fixtures {
+namespace fovea::matching::refining {
 
 /// The weight of the arc from each node to each other; 0 for none.
 using Adjacency = std::vector<std::vector<float>>;
@@ -114,4 +114,4 @@ inline double share_right(const Matching& partner, const Matching& truth) {
   return right / static_cast<double>(truth.size());
 }
 
-}  // namespace fovea::matching::fixtures
+}  // namespace fovea::matching::refining

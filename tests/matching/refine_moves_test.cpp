@@ -10,7 +10,7 @@
 #include "petsc_option.hpp"
 #include "refine_fixtures.hpp"
 
-namespace fovea::matching::fixtures {
+namespace fovea::matching::refining {
 namespace {
 
 Kind kind_from_bits(int bits) {
@@ -162,4 +162,4 @@ TEST(Orbits, DoNotTakeARegularGraphForSymmetric) {
 }
 
 }  // namespace
-}  // namespace fovea::matching::fixtures
+}  // namespace fovea::matching::refining

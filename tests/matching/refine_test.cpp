@@ -12,7 +12,7 @@
 #include "fovea/run/stop.hpp"
 #include "refine_fixtures.hpp"
 
-namespace fovea::matching::fixtures {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr RefineOptions thrifty{.budget = 0.05};
@@ -232,4 +232,4 @@ TEST(Refine, ReturnsItsStartWithLittleConfidenceWhenNoTimeIsLeft) {
 }
 
 }  // namespace
-}  // namespace fovea::matching::fixtures
+}  // namespace fovea::matching::refining

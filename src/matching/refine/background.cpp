@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr std::size_t triangle_probes = 24;  // neighbours of a link's end that are tried
@@ -108,4 +108,4 @@ int Background::weight_class(float weight) const {
   return static_cast<int>(std::clamp(place + arc_classes / 2.0, 0.0, arc_classes - 1.0));
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

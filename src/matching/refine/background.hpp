@@ -6,7 +6,7 @@
 
 #include "matching/refine/model.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// Arcs are sorted into so many classes by weight.
 inline constexpr int arc_classes = 12;
@@ -48,4 +48,4 @@ struct Background {
   void measure_weights(const Side& side);
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr double fewest_moves = 3.5;
@@ -108,4 +108,4 @@ void Cascade::attempt(Node row, Node column, Score needed, Random& random) {
   }
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

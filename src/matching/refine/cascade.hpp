@@ -6,7 +6,7 @@
 #include "fovea/core/random.hpp"
 #include "matching/refine/pairing.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// A swap that takes along what hangs from the two rows: neighbours whose arcs it broke follow
 /// them, and theirs in turn. This exchanges whole branches, cliques and components, which single
@@ -40,4 +40,4 @@ class Cascade {
   Score abyss_ = 0;  // a score from which there is no way back up
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

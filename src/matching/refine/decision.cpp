@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr std::size_t offered_choices = 4;
@@ -119,4 +119,4 @@ std::vector<RunnerUp> list_runners_up(const Symmetry& symmetry, const Marginals&
   return list;
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -5,7 +5,7 @@
 #include "matching/refine/refine.hpp"
 #include "matching/refine/votes.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// The matching with the most rows that can be expected to be right. Among those about as good,
 /// it stays close to `likeliest` and keeps edges.
@@ -17,4 +17,4 @@ namespace fovea::matching {
                                                     const Marginals& marginals,
                                                     const Matching& partner, int count);
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 inline constexpr std::size_t dense_block = 16;
 
@@ -49,4 +49,4 @@ void column_totals(const float* odds, const float* scale, float* totals, std::si
 void blend_beliefs(const float* odds, const float* scale, const float* belief, float keep,
                    float move, float* out, std::size_t size, std::size_t side);
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

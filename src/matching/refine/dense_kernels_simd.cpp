@@ -11,7 +11,7 @@
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
-namespace fovea::matching::HWY_NAMESPACE {
+namespace fovea::matching::refining::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using Floats = hn::CappedTag<float, dense_block>;
@@ -114,11 +114,11 @@ void blend_beliefs_kernel(const float* odds, const float* scale, const float* be
   }
 }
 
-}  // namespace fovea::matching::HWY_NAMESPACE
+}  // namespace fovea::matching::refining::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 using Quad = float __attribute__((vector_size(16), may_alias));
@@ -171,5 +171,5 @@ void blend_beliefs(const float* odds, const float* scale, const float* belief, f
   HWY_DYNAMIC_DISPATCH(blend_beliefs_kernel)(odds, scale, belief, keep, move, out, size, side);
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining
 #endif

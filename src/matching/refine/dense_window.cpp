@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 // Fields are in typical edges.
@@ -213,4 +213,4 @@ void DenseWindow::round(Pairing& pairing, const Patch& patch) const {
   pairing.fill_up(patch.rows, patch.columns);
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -9,7 +9,7 @@
 #include "matching/refine/dense_kernels.hpp"
 #include "matching/refine/pairing.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// The nodes of a window. The partner of each of them, if it has one, is in the window too.
 struct Patch {
@@ -64,4 +64,4 @@ class DenseWindow : private Motion {
   std::vector<Tie> ties_;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr double prior_arcs = 10;          // the weight of a guess against what is counted
@@ -280,4 +280,4 @@ Evidence::Support Evidence::support(const Pairing& pairing) const {
           scale * std::max(sum.by_weights, 0.0)};
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -8,7 +8,7 @@
 #include "matching/refine/background.hpp"
 #include "matching/refine/pairing.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 inline constexpr double nat = 1024;  ///< The score of one unit of log likelihood.
 
@@ -64,4 +64,4 @@ class Evidence {
   bool weighted_;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -1,6 +1,6 @@
 #include "matching/refine/exhaustive.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr double most_matchings = 400'000;  // 9 nodes a side
@@ -61,4 +61,4 @@ bool solve_exhaustively(Pairing& pairing) {
   return true;
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 /// The log degree, its mean and spread over the neighbours, and that mean one hop further.
@@ -169,4 +169,4 @@ Score Model::own_terms(Node row, Node column) const {
   return score;
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -14,7 +14,7 @@
 #include "fovea/matching/objective.hpp"
 #include "matching/local_problem.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 using Score = std::int64_t;
 
@@ -125,4 +125,4 @@ class Model {
   [[nodiscard]] Score own_terms(Node row, Node column) const;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -1,6 +1,6 @@
 #include "matching/refine/pairing.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr std::int64_t call_work = 12;  // what a call costs before it visits any arc
@@ -258,4 +258,4 @@ void Pairing::return_to_base() {
   set_base();
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -7,7 +7,7 @@
 
 #include "matching/refine/model.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// A row, and the column that it has or should have; `no_node` for none.
 struct Placement {
@@ -135,4 +135,4 @@ class Pairing {
   std::vector<char> in_base_;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

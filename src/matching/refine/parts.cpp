@@ -4,7 +4,7 @@
 
 #include "matching/refine/disjoint_sets.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 /// What an arc of A scores if its ends go to two columns.
@@ -95,4 +95,4 @@ void adopt(Pairing& pairing, std::span<const Placement> parts) {
   }
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

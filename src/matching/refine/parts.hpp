@@ -8,7 +8,7 @@
 
 #include "matching/refine/pairing.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// Groups of placements that stand or fall together, each closed by a placement of no row.
 using Parts = std::vector<Placement>;
@@ -19,4 +19,4 @@ using Parts = std::vector<Placement>;
 /// Applies each part that still raises the score, and leaves the base as it is.
 void adopt(Pairing& pairing, std::span<const Placement> parts);
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

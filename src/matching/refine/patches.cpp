@@ -5,7 +5,7 @@
 
 #include "matching/refine/disjoint_sets.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr std::size_t most_spread = 48;  // arcs of one node along which heat passes
@@ -171,4 +171,4 @@ Patch PatchFinder::grow(std::span<const Node> seeds, std::size_t size, Random& r
   return patch;
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -7,7 +7,7 @@
 #include "matching/refine/dense_window.hpp"
 #include "matching/refine/evidence.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// Finds where a matching is frustrated. It works on sites: a row with its partner, numbered as the
 /// row, or a column without one, numbered from the last row on.
@@ -55,4 +55,4 @@ class PatchFinder {
   std::vector<Node> place_in_small_;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 struct Preset {
@@ -110,4 +110,4 @@ ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
   return chain;
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -3,7 +3,7 @@
 #include "matching/refine/refine.hpp"
 #include "matching/refine/votes.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// The first chains look at every row, and tell the others where to look.
 inline constexpr int scouting_chains = 2;
@@ -26,4 +26,4 @@ struct Plan {
 /// The plan's chain, for that noise and a temperature in typical edges.
 [[nodiscard]] ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted);
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

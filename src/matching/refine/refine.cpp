@@ -10,6 +10,7 @@
 #include "matching/refine/verdict.hpp"
 
 namespace fovea::matching {
+namespace refining {
 namespace {
 
 /// The first four raise the likelihood and sample it; the next three raise an explicit objective.
@@ -211,10 +212,11 @@ class Refiner {
 };
 
 }  // namespace
+}  // namespace refining
 
 Refinement refine(const LocalProblem& problem, const Matching& start, const RefineOptions& options,
                   Run& run, const Run::Save& save_context) {
-  return Refiner(problem, options, run, save_context).solve(start);
+  return refining::Refiner(problem, options, run, save_context).solve(start);
 }
 
 bool holds_refinement(const CheckpointReader& checkpoint) {

@@ -7,7 +7,7 @@
 #include "matching/refine/parts.hpp"
 #include "matching/refine/patches.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr int fewest_lanes = 2;
@@ -222,4 +222,4 @@ void repair(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
          [&](const Attendance&, const Window&) { return go_on() && worthwhile(); });
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

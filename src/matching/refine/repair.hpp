@@ -10,7 +10,7 @@
 #include "matching/refine/evidence.hpp"
 #include "matching/refine/sampler.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// What all phases of a refinement work with.
 struct Workshop {
@@ -51,4 +51,4 @@ void repair(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
             RepairProgress& progress, std::vector<std::uint8_t>& tried,
             const std::function<bool()>& go_on);
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr std::uint32_t quiet_interval = 8;   // sweeps between visits to a row that has not moved
@@ -210,4 +210,4 @@ void Sampler::swap_if_balanced(Node row, Node column, Score surplus) {
   }
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

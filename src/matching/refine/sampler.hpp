@@ -10,7 +10,7 @@
 #include "matching/refine/pairing.hpp"
 #include "matching/refine/symmetry.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// A fall in temperature, which ends when either its sweeps or its work are used up.
 struct Cooling {
@@ -68,4 +68,4 @@ class Sampler {
   std::int64_t cascade_credit_ = 0;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

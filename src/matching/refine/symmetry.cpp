@@ -7,7 +7,7 @@
 #include "fovea/core/random.hpp"
 #include "matching/refine/disjoint_sets.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 constexpr int most_colour_rounds = 32;
@@ -104,4 +104,4 @@ Orbits find_orbits(const Side& side, bool has_bonus) {
   return orbits;
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

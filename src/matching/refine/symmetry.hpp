@@ -4,7 +4,7 @@
 
 #include "matching/refine/model.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// Nodes that a symmetry of their graph exchanges, so that no evidence can tell them apart.
 struct Orbits {
@@ -25,4 +25,4 @@ struct Symmetry {
   Orbits columns;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 // Chance explains too little of a tiny or of a nearly perfect fit for the count below to hold.
@@ -108,4 +108,4 @@ float unsampled_trust(const Pairing& pairing, Node row) {
   return static_cast<float>(pairing.holding(row).arcs) / static_cast<float>(most);
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

@@ -8,7 +8,7 @@
 #include "matching/refine/evidence.hpp"
 #include "matching/refine/symmetry.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 struct Verdict {
   bool unrelated = false;
@@ -26,4 +26,4 @@ struct Verdict {
 /// What stands in for sampling when there was no time for it: the share of the arcs conserved.
 [[nodiscard]] float unsampled_trust(const Pairing& pairing, Node row);
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

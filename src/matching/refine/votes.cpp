@@ -4,7 +4,7 @@
 
 #include "fovea/core/comm.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 namespace {
 
 void merge_votes(std::vector<Vote>& votes) {
@@ -122,4 +122,4 @@ float Marginals::operator()(Node row, Node column) const {
   return found != seen.end() && found->column == orbit ? found->probability : 0;
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining

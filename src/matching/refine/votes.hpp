@@ -8,7 +8,7 @@
 
 #include "matching/refine/repair.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::refining {
 
 /// How often rows of one orbit had partners in another. Orbits go by their leaders.
 struct Vote {
@@ -60,4 +60,4 @@ class Marginals {
   std::vector<Choice> choices_;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::refining
