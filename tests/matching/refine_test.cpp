@@ -144,16 +144,16 @@ TEST(Confidence, IsOneOverTheNumberOfTwinsWhoAreTheRunnersUp) {
 }
 
 TEST(Confidence, FollowsTheAccuracyOnAThinGraph) {
-  const Planted pair(1000, 3, 0.2, {}, 100);
+  Planted pair(1000, 3, 0.2, {}, 0);
+  // The start holds only rows that are plain to see, so it gives none of the doubtful ones away.
+  for (Node& column : pair.start) column = pair.problem.b.degree(column) < 3 ? no_node : column;
   const Refinement result = refined(pair.problem, pair.start, {.budget = 0.3});
-  // Truth is no fair start for rows that nothing moves, so only rows with edges in both count.
   double rows = 0;
   double right = 0;
   double confidence = 0;
   double sure = 0;
   double sure_and_right = 0;
   for (Node row = 0; row < 1000; ++row) {
-    if (pair.problem.b.degree(pair.truth[row]) == 0) continue;
     const double is_right = result.partner[row] == pair.truth[row] ? 1 : 0;
     ++rows;
     right += is_right;

@@ -101,6 +101,23 @@ Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals
   return pairing.matching();
 }
 
+std::vector<float> rate_partners(const Model& model, const Marginals& marginals,
+                                 const Matching& partner) {
+  std::vector<float> confidence(partner.size());
+  Node left_over = std::max(model.a.size(), model.b.size());
+  for (Node row = 0; row < model.a.size(); ++row) {
+    if (partner[row] != no_node) confidence[row] = marginals(row, partner[row]);
+    left_over -= confidence[row] > 0 ? 1 : 0;
+  }
+  // Nodes that no sample placed are paired by elimination, and those with arcs may well be absent.
+  for (Node row = 0; row < model.a.size(); ++row) {
+    if (partner[row] == no_node || !marginals.choices(row).empty()) continue;
+    const bool isolated = model.a.degree(row) + model.b.degree(partner[row]) == 0;
+    confidence[row] = (isolated ? 1.F : 0.5F) / static_cast<float>(left_over);
+  }
+  return confidence;
+}
+
 std::vector<RunnerUp> list_runners_up(const Symmetry& symmetry, const Marginals& marginals,
                                       const Matching& partner, int count) {
   std::vector<RunnerUp> list;

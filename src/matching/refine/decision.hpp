@@ -12,6 +12,10 @@ namespace fovea::matching::refining {
 [[nodiscard]] Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals,
                              const Matching& likeliest, std::uint64_t key);
 
+/// For each row, the probability of its partner; 0 where it has none.
+[[nodiscard]] std::vector<float> rate_partners(const Model& model, const Marginals& marginals,
+                                               const Matching& partner);
+
 /// For each row, up to `count` likely columns other than its partner.
 [[nodiscard]] std::vector<RunnerUp> list_runners_up(const Symmetry& symmetry,
                                                     const Marginals& marginals,

@@ -175,7 +175,7 @@ class Refiner {
     Refinement result;
     result.converged = at_.stage == Stage::done && !any_rank(run_.comm(), out_of_time());
     if (is_explicit() && at_.stage <= Stage::aim) aim();
-    const Marginals marginals(symmetry_, poll_, pairing_->matching());
+    const Marginals marginals(symmetry_, poll_, *pairing_);
     const Verdict verdict = judge(*pairing_, symmetry_, evidence_);
     if (is_explicit() || poll_.samples == 0) {
       pairing_->fill_up(model_.free_rows, model_.free_columns);
@@ -184,14 +184,14 @@ class Refiner {
       result.partner = elect(model_, symmetry_, marginals, pairing_->matching(), options_.seed);
     }
     result.unrelated = verdict.unrelated;
-    result.confidence.resize(model_.a.size());
-    for (Node row = 0; row < model_.a.size(); ++row) {
+    result.confidence = rate_partners(model_, marginals, result.partner);
+    for (const Node row : model_.free_rows) {
       if (result.partner[row] == no_node) continue;
-      result.confidence[row] = verdict.trust[row] * marginals(row, result.partner[row]);
+      result.confidence[row] *= verdict.trust;
       if (poll_.samples == 0) result.confidence[row] *= unsampled_trust(*pairing_, row);
     }
     result.runners_up = list_runners_up(symmetry_, marginals, result.partner, options_.top - 1);
-    for (RunnerUp& other : result.runners_up) other.probability *= verdict.trust[other.row];
+    for (RunnerUp& other : result.runners_up) other.probability *= verdict.trust;
     return result;
   }
 

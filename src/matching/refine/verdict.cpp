@@ -60,22 +60,18 @@ double significance(const Pairing& pairing, const Symmetry& symmetry,
 
 Verdict judge(const Pairing& pairing, const Symmetry& symmetry, const Evidence& evidence) {
   const Model& model = pairing.model();
-  Verdict verdict{.trust = std::vector<float>(model.a.size(), 1)};
   const bool is_region = model.a.graph->whole_size > 0;
   const auto edges = static_cast<double>(std::min(model.a.arcs.size(), model.b.arcs.size())) / 2;
-  if (is_region || model.free_rows.size() < fewest_rows_to_judge || edges == 0) return verdict;
+  if (is_region || model.free_rows.size() < fewest_rows_to_judge || edges == 0) return {};
 
   const Evidence::Support support = evidence.support(pairing);
   const double loss = 1 - support.edges / edges;
   const double nats = significance(pairing, symmetry, support, loss);
-  if (loss < slight_loss) return verdict;
+  if (loss < slight_loss) return {};
   const double leniency =
       thin_fit_credit * std::clamp((heavy_loss - loss) / (heavy_loss - fair_loss), 0.0, 1.0);
   const double margin = nats / static_cast<double>(model.free_rows.size()) + leniency;
-  verdict.unrelated = margin < 0;
-  const auto trust = static_cast<float>(1 / (1 + std::exp(-margin / margin_of_doubt)));
-  for (const Node row : model.free_rows) verdict.trust[row] = trust;
-  return verdict;
+  return {margin < 0, static_cast<float>(1 / (1 + std::exp(-margin / margin_of_doubt)))};
 }
 
 bool conserves_everything(const Pairing& pairing) {
@@ -104,7 +100,7 @@ bool conserves_everything(const Pairing& pairing) {
 float unsampled_trust(const Pairing& pairing, Node row) {
   const Model& model = pairing.model();
   const Node most = std::max(model.a.degree(row), model.b.degree(pairing.column_of(row)));
-  if (model.a.pinned[row] != 0 || most == 0) return 1;
+  if (most == 0) return 1;
   return static_cast<float>(pairing.holding(row).arcs) / static_cast<float>(most);
 }
 

@@ -3,8 +3,6 @@
 // Samples tell how sure a row is if the matching as a whole is right. Whether it is, they cannot
 // tell: a chance fit is as hard to leave as a true one.
 
-#include <vector>
-
 #include "matching/refine/evidence.hpp"
 #include "matching/refine/symmetry.hpp"
 
@@ -12,7 +10,7 @@ namespace fovea::matching::refining {
 
 struct Verdict {
   bool unrelated = false;
-  std::vector<float> trust;  ///< For each row, the probability that it is part of a true fit.
+  float trust = 1;  ///< The probability that the fit is more than chance.
 };
 
 /// Compares the conserved arcs with the most that the best of all matchings would conserve by

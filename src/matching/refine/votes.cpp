@@ -27,9 +27,12 @@ class Scrutineer {
   explicit Scrutineer(const Symmetry& symmetry)
       : symmetry_(symmetry), runs_(symmetry.rows.leader.size()) {}
 
-  void count(const Matching& sample) {
-    for (Node row = 0; row < std::ssize(sample); ++row) {
-      const Node orbit = sample[row] == no_node ? no_node : symmetry_.columns.leader[sample[row]];
+  void count(const Pairing& sample) {
+    for (Node row = 0; row < std::ssize(runs_); ++row) {
+      // A pair that nothing speaks for is wherever the last move happened to leave it.
+      const Pairing::Holding& held = sample.holding(row);
+      const bool counts = held.arcs > 0 || held.score > 0 || sample.model().a.pinned[row] != 0;
+      const Node orbit = counts ? symmetry_.columns.leader[sample.column_of(row)] : no_node;
       if (orbit != runs_[row].column) {
         close(runs_[row]);
         runs_[row] = {symmetry_.rows.leader[row], orbit, 0};
@@ -71,7 +74,7 @@ void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPl
       sampler.anneal(plan.melting);
       for (int sample = 0; sample < plan.samples && !sampler.interrupted(); ++sample, ++samples) {
         sampler.anneal(plan.between_samples);
-        scrutineer.count(pairing.matching());
+        scrutineer.count(pairing);
       }
     }
     pairing.return_to_base();
@@ -83,7 +86,7 @@ void sample_chains(const Workshop& shop, const Symmetry& symmetry, const ChainPl
 }
 
 void mark_doubtful(const Pairing& pairing, const Symmetry& symmetry, Poll& poll) {
-  const Marginals marginals(symmetry, poll, pairing.matching());
+  const Marginals marginals(symmetry, poll, pairing);
   poll.doubtful.assign(pairing.matching().size(), 0);
   for (const Node row : pairing.model().free_rows) {
     const Node column = pairing.column_of(row);
@@ -92,8 +95,8 @@ void mark_doubtful(const Pairing& pairing, const Symmetry& symmetry, Poll& poll)
   }
 }
 
-Marginals::Marginals(const Symmetry& symmetry, const Poll& poll, const Matching& fallback)
-    : symmetry_(&symmetry), offsets_(fallback.size() + 1) {
+Marginals::Marginals(const Symmetry& symmetry, const Poll& poll, const Pairing& fallback)
+    : symmetry_(&symmetry), offsets_(fallback.matching().size() + 1) {
   Poll single;
   if (poll.samples == 0) {
     Scrutineer scrutineer(symmetry);

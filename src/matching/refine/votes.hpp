@@ -48,7 +48,7 @@ class Marginals {
   };
 
   /// Without samples, `fallback` is the only one.
-  Marginals(const Symmetry& symmetry, const Poll& poll, const Matching& fallback);
+  Marginals(const Symmetry& symmetry, const Poll& poll, const Pairing& fallback);
 
   [[nodiscard]] float operator()(Node row, Node column) const;
   /// The orbits that a row was seen in, ascending, with the probability of each of their columns.
