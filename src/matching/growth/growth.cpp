@@ -8,7 +8,6 @@ namespace fovea::matching {
 namespace {
 
 constexpr int most_idle_trades = 6;
-constexpr int settling_passes = 2;
 constexpr float start_log_odds = 4;
 constexpr float least_stray = 0.003F;
 constexpr float full_reach = 0.9F;
@@ -83,9 +82,9 @@ void Growth::spread(const Nuclei& nuclei, const CheckpointReader* resumed) {
   while (place_.stage <= Stage::from_guesses && begin_guesses(nuclei)) relax();
 }
 
-void Growth::settle() {
+void Growth::settle(int passes) {
   while (place_.stage <= Stage::bolder && begin_bolder()) relax();
-  while (begin_settling()) relax();
+  while (begin_settling(passes)) relax();
 }
 
 void Growth::begin_with(const Nuclei& nuclei) {
@@ -157,9 +156,9 @@ bool Growth::begin_bolder() {
   return true;
 }
 
-bool Growth::begin_settling() {
+bool Growth::begin_settling(int passes) {
   enter(Stage::settling);
-  if (is_over() || place_.pass == settling_passes) return false;
+  if (is_over() || place_.pass >= passes) return false;
   ++place_.pass;
   const Census census = take_census(network_);
   const Terrain& terrain = network_.terrain();

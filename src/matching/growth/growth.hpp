@@ -37,7 +37,7 @@ class Growth {
   void insist(Hint hint);
   /// Spreads further with less caution, then settles the doubtful rows with the losses that it
   /// has measured.
-  void settle();
+  void settle(int passes = 2);
   [[nodiscard]] MatchResult round(int top = 1);
   /// Ready to spread again.
   void reset();
@@ -70,7 +70,7 @@ class Growth {
   void begin_with(const Nuclei& nuclei);
   bool begin_guesses(const Nuclei& nuclei);
   bool begin_bolder();
-  bool begin_settling();
+  bool begin_settling(int passes);
   void restore(const CheckpointReader& checkpoint);
 
   GrowthNetwork network_;

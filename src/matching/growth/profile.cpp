@@ -14,7 +14,7 @@ namespace fovea::matching {
 namespace {
 
 constexpr int octaves = 33;
-constexpr double samples_per_octave = 1500;
+constexpr double samples_per_octave = 1000;
 constexpr int least_class_samples = 40;
 constexpr double profile_unit = 2048;
 constexpr double rounding_variance = 16;  // of a stored feature or profile, generously

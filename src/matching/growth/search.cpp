@@ -12,6 +12,7 @@ constexpr float spanning_reach = 0.92F;
 constexpr float promising_reach = 0.75F;
 constexpr float confirming_reach = 0.15F;
 constexpr float trial_caution = 1;
+constexpr float least_rich_degree = 6;
 constexpr float guess_log_odds = 4;
 
 /// Row updates that the search may spend: enough for a few growths at any size.
@@ -19,6 +20,15 @@ std::int64_t allowance(Effort effort, std::int64_t rows) {
   const std::int64_t normal = std::min(100 * rows, 3'000'000 + 12 * rows);
   if (effort == Effort::normal) return normal;
   return effort == Effort::fast ? normal / 4 : normal * 10;
+}
+
+bool has_hubs(const LinkGraph& graph) {
+  constexpr double least_spread = 1.4;  // of the mean square of the degree, over its squared mean
+  double squares = 0;
+  for (Node node = 0; node < graph.size(); ++node)
+    squares += 1.0 * graph.degree(node) * graph.degree(node);
+  const auto ends = static_cast<double>(graph.neighbours.size());
+  return squares * graph.size() >= least_spread * ends * ends;
 }
 
 class Search {
@@ -45,13 +55,17 @@ class Search {
     Growth growth(near, options_.attention, watcher_);
     growth.spread({problem_.pinned, start, favoured_, [&] { return hubs; }});
     consider(growth);
+    // Hubs and weights are landmarks enough, once growth from them has come some way.
+    const bool has_landmarks =
+        (a_.has_weights || has_hubs(problem_.a)) && near.a.degrees.mean() >= least_rich_degree;
+    confirmed_ = confirmed_ || (has_landmarks && best_reach_ >= 2 * confirming_reach);
     // The balls of a small part do not look like those of the whole.
     if (!is_done() && near.part == Part::neither) {
       try_landmarks();
       growth.reset();
       growth.spread({problem_.pinned, best_, favoured_, [&] { return hubs; }, near.due_caution()});
     }
-    growth.settle();
+    growth.settle(/*passes=*/1);  // Repair follows.
     return growth.round(options_.top);
   }
 
