@@ -65,7 +65,9 @@ class Search {
       growth.reset();
       growth.spread({problem_.pinned, best_, favoured_, [&] { return hubs; }, near.due_caution()});
     }
-    growth.settle(/*passes=*/1);  // Repair follows.
+    // Repair follows, and sorts out dense clusters far sooner than growth would.
+    if (!has_landmarks || !near.is_clustered() || best_reach_ < 3 * confirming_reach)
+      growth.settle(/*passes=*/1);
     return growth.round(options_.top);
   }
 
