@@ -14,10 +14,10 @@ EXPONENTS = (0, 0.5, 0.75, 1, 1.25, 1.5)
 
 def matching(fovea: Fovea) -> None:
     """A jumping window matches graphs as well as the full network, with fewer real neurons."""
-    heading("attention", "accuracy", "edges kept", "largest window", "updates", "solve s", "MB")
+    heading("attention", "accuracy", "edges kept", "most real rows", "updates", "growth s", "MB")
     pairs = [fovea.work / f"paper-pair-{seed}" for seed in SEEDS]
     for seed, pair in zip(SEEDS, pairs):
-        recipe = ["--model=power-law", "--nodes=20000", "--noise=0.1"]
+        recipe = ["--model=power-law", "--nodes=10000", "--noise=0.1"]
         fovea.run("generate", "pair", *recipe, "--seed", seed, "-o", pair)
     for options in ("all", "jumping --window 25%", "jumping --window 5%"):
         reports = [
@@ -27,13 +27,14 @@ def matching(fovea: Fovea) -> None:
             )
             for pair in pairs
         ]
+        growth = [step for r in reports for step in r["history"] if step["phase"] == "grow"]
         row(
             f"`{options}`",
             f"{mean(r['accuracy'] for r in reports):.4f}",
             f"{mean(r['edge_correctness'] for r in reports):.4f}",
-            f"{max(step.get('window', 0) for r in reports for step in r['history']):.0f}",
+            round(max(step["window"] for step in growth)),
             f"{mean(r['updates'] for r in reports):.2g}",
-            f"{mean(r['seconds']['solve'] for r in reports):.2f}",
+            f"{mean(r['seconds']['phases']['grow']['compute']['max'] for r in reports):.3f}",
             f"{mean(r['peak_memory_bytes'] for r in reports) / 1e6:.0f}",
         )
 

@@ -31,17 +31,14 @@ class Relax final : public Command {
  private:
   void relax_quadratic(const ProblemReadOptions& reading, Run& run) {
     const auto reading_phase = run.phase("read");
+    const double idle = peak_memory();
     ProblemFile file = read_problem(run.comm(), settings_.problem, reading);
     for (const std::string& warning : file.warnings) run.warn(warning);
     for (const std::string& note : file.notes) run.note(note);
     Polynomial& polynomial = file.polynomial;
     const bool logistic = options_.neuron.kind() == NeuronKind::logistic;
     polynomial.grid = settings_.grid;
-    const auto products = all_sum(run.comm(), std::ssize(polynomial.products.edges));
-    if (!run.admit(relax_memory(polynomial.domain, polynomial.variables,
-                                static_cast<double>(products), options_))) {
-      return;
-    }
+    if (!run.admit(memory_need(run.comm(), polynomial, peak_memory() - idle))) return;
     if (polynomial.domain == Domain::continuous && !logistic &&
         !any_rank(run.comm(), !polynomial.linear.empty())) {
       run.warn("without a --bias, the start v = 0 is a fixed point and the neurons stay there");
@@ -59,6 +56,17 @@ class Relax final : public Command {
     run.figure("variables", std::int64_t{neurons.total()});
     conclude(run, reading.kind == ProblemKind::maxcut ? "cut" : "energy", relaxed.energy,
              relaxed.converged);
+  }
+
+  /// @param reading The bytes that reading took on this rank, some of which the heap keeps.
+  [[nodiscard]] MemoryNeed memory_need(MPI_Comm comm, const Polynomial& polynomial,
+                                       double reading) const {
+    constexpr double peak_per_reading = 1.3;
+    const auto products = static_cast<double>(all_sum(comm, std::ssize(polynomial.products.edges)));
+    MemoryNeed need = relax_memory(polynomial.domain, polynomial.variables, products, options_);
+    need.divided =
+        std::max(need.divided, peak_per_reading * all_sum(comm, reading) - need.per_rank);
+    return need;
   }
 
   void restore_image(Run& run) {

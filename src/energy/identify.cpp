@@ -85,7 +85,8 @@ std::string_view choices_for(ProblemFormat format) {
 }
 
 bool has_edge_options(const GraphReadOptions& graph) {
-  return graph.directed || graph.header || !graph.weight.empty() || graph.repeats;
+  return graph.directed || graph.header || !graph.weight.empty() || graph.repeats ||
+         graph.separator;
 }
 
 }  // namespace

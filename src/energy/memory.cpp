@@ -16,7 +16,7 @@ constexpr Bytes assembling{8, 52};
 constexpr Bytes analog{76, 28};
 constexpr Bytes thermal{46, 28};
 constexpr Bytes inertial{196, 28};
-constexpr Bytes peeling{180, 90};
+constexpr Bytes peeling{120, 45};
 
 }  // namespace
 
@@ -26,7 +26,8 @@ MemoryNeed relax_memory(Domain domain, double variables, double products,
     return bytes.per_variable * variables + bytes.per_product * products;
   };
   if (domain == Domain::continuous) return {.divided = std::max(size(assembling), size(analog))};
-  if (spins::is_replicated(variables, products, options)) {
+  // The degrees are not known yet, but a mean below three makes most of them small.
+  if (spins::is_replicated(variables, products, 2 * products < 3 * variables, options)) {
     return {.divided = size(assembling) / 2, .per_rank = size(peeling)};
   }
   const Annealing annealing = spins::annealing_of(options);

@@ -78,6 +78,8 @@ class ProblemReader {
       throw InputError(path_, fmt::format("an energy needs a square matrix, but this is {} x {}",
                                           matrix.rows, matrix.columns));
     }
+    products().edges.reserve(matrix.entries.size());
+    products().weights.reserve(matrix.entries.size());
     for (const MatrixEntry& entry : matrix.entries) {
       if (matrix.symmetric && entry.row < entry.column) continue;
       file_.polynomial.add_product(entry.row, entry.column, entry.value);

@@ -13,6 +13,7 @@ namespace fovea {
 std::optional<Repetition> first_repetition(MPI_Comm comm, std::span<const Listing> listings) {
   constexpr auto never = std::numeric_limits<std::int64_t>::max();
   Outbox<hwy::uint128_t> outbox(size_of(comm));
+  for (auto& parcel : outbox) parcel.reserve(listings.size() / outbox.size());
   for (const Listing& listing : listings) {
     outbox[mix(listing.key) % outbox.size()].push_back(
         {.lo = static_cast<std::uint64_t>(listing.line), .hi = listing.key});

@@ -10,8 +10,6 @@
 namespace fovea::spins {
 namespace {
 
-constexpr int most_peeled_terms = 3;
-
 struct MixedHash {
   std::size_t operator()(std::uint64_t key) const { return mix(key); }
 };

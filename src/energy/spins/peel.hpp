@@ -8,6 +8,8 @@
 
 namespace fovea::spins {
 
+inline constexpr int most_peeled_terms = 3;
+
 /// A spin glass without the spins that can be eliminated exactly. The best a spin can do against at
 /// most three terms (couplings or a field) is a constant plus couplings among their other ends.
 struct Peeled {

@@ -22,6 +22,7 @@ constexpr double mean_field_hotter = 2;  // analog neurons leave v = 0 at twice 
 
 constexpr int calibration_sweeps = 4;
 constexpr int quench_sweeps = 24;
+constexpr int sweeps_per_merge = 4;  // so that a very short anneal is not outweighed by them
 constexpr int sweeps_per_snapshot = 8;
 constexpr double calibrations_per_finish = 8;  // a first guess at the time of quench and merges
 
@@ -175,13 +176,14 @@ class Rounds {
     const double start = run_.elapsed();
     Replicas replicas = std::move(batch_->replicas);
     std::vector<int> lanes(batch_->anneal->lanes());
+    const auto merges = std::min(std::ssize(lanes) - 1, 1 + batch_->sweeps / sweeps_per_merge);
     batch_.reset();
     glass_.quench(replicas, has_time(glass_.comm()) ? quench_sweeps : 1);
     const auto energies = glass_.energies(replicas);
     std::iota(lanes.begin(), lanes.end(), 0);
     std::ranges::stable_sort(lanes, {}, [&](int lane) { return energies[lane]; });
     Candidate candidate{replica(replicas, lanes.front())};
-    merge(glass_, candidate.spins, replicas, std::span(lanes).subspan(1),
+    merge(glass_, candidate.spins, replicas, std::span(lanes).subspan(1, merges),
           [this] { return has_time(MPI_COMM_SELF); });
     candidate.energy = glass_.energy(candidate.spins);
     score.mean_energy = std::reduce(energies.begin(), energies.end()) / lane_count;

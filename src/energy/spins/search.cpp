@@ -15,7 +15,6 @@ namespace {
 constexpr double most_replicated_products = 1 << 23;
 // A larger problem is still replicated if it is so sparse that most of it will peel away.
 constexpr double most_peeled_variables = 1 << 22;
-constexpr double peelable_products_per_variable = 1.5;
 constexpr int first_order_dwell = 8;
 
 /// A problem as spins with the same couplings: its objective is offset + scale * E.
@@ -39,6 +38,14 @@ SpinForm spin_form(const Quadratic& problem) {
   form.units.scale /= 4;
   form.units.offset -= form.units.scale * exact_sum(graph.comm, at_all_ones);
   return form;
+}
+
+bool mostly_peels(const Graph& graph) {
+  std::int64_t few = 0;
+  for (Node row = 0; row < graph.rows.owned(); ++row) {
+    few += graph.degree(row) <= most_peeled_terms ? 1 : 0;
+  }
+  return 2 * all_sum(graph.comm, few) > graph.nodes();
 }
 
 Spins search_replicated(const Quadratic& problem, const RelaxOptions& options, Run& run) {
@@ -77,11 +84,10 @@ Annealing annealing_of(const RelaxOptions& options) {
                                                              : options.annealing;
 }
 
-bool is_replicated(double variables, double products, const RelaxOptions& options) {
+bool is_replicated(double variables, double products, bool peels, const RelaxOptions& options) {
   if (options.windowed || annealing_of(options) == Annealing::first_order) return false;
-  if (variables <= most_replicated_variables) return products <= most_replicated_products;
-  return variables <= most_peeled_variables &&
-         products < peelable_products_per_variable * variables;
+  return products <= most_replicated_products &&
+         variables <= (peels ? most_peeled_variables : most_replicated_variables);
 }
 
 Relaxed search(const Quadratic& problem, const RelaxOptions& options, Run& run) {
@@ -96,7 +102,7 @@ Relaxed search(const Quadratic& problem, const RelaxOptions& options, Run& run) 
   }
 
   const auto products = static_cast<double>(all_sum(graph.comm, std::ssize(graph.neighbours))) / 2;
-  const Spins spins = is_replicated(graph.nodes(), products, fitted)
+  const Spins spins = is_replicated(graph.nodes(), products, mostly_peels(graph), fitted)
                           ? search_replicated(problem, fitted, run)
                           : search_partitioned(problem, fitted, run);
   Relaxed relaxed{LargeVector<double>(spins.begin(), spins.begin() + graph.rows.owned())};
