@@ -14,21 +14,27 @@ void interleave(ConstRows rows, std::size_t count, std::size_t columns, Matrix& 
 
 class SparseCoupling final : public Coupling {
  public:
-  explicit SparseCoupling(const Slice& slice)
-      : slice_(slice), synapses_(slice), all_(synapses_.rows(0, slice.owned())) {}
+  explicit SparseCoupling(const Slice& slice) : slice_(slice), synapses_(slice) {}
 
-  void load(const Network& network) override { synapses_.load(network); }
+  void load(const Network& network) override {
+    synapses_.load(network);
+    goes_back_ = false;  // The order of sums must not depend on earlier evaluations.
+  }
 
   void apply(std::size_t count, ConstRows signals, Rows drive) override {
     for (std::size_t row = 0; row < count; ++row) {
-      multiply(all_, signals[row], drive[row]);
+      sweep([&](const SparseRows& band, std::size_t first) {
+        multiply(band, signals[row], drive[row] + first);
+      });
       std::fill(drive[row] + slice_.owned(), drive[row] + slice_.width(), 0.0);
     }
   }
 
   void apply_transposed(std::size_t count, ConstRows adjoint, Rows signals) override {
     for (std::size_t row = 0; row < count; ++row) {
-      multiply_transposed_add(all_, adjoint[row], signals[row]);
+      sweep([&](const SparseRows& band, std::size_t first) {
+        multiply_transposed_add(band, adjoint[row] + first, signals[row]);
+      });
     }
   }
 
@@ -43,14 +49,28 @@ class SparseCoupling final : public Coupling {
     for (std::size_t start = 0; start < count; start += kOuterProducts) {
       interleave({adjoint[start], adjoint.stride}, count - start, slice_.owned(), left_);
       interleave({signals[start], signals.stride}, count - start, slice_.columns(), right_);
-      add_outer_products(all_, left_[0], right_[0], synapses_.part_of(gradient));
+      add_outer_products(synapses_.rows(0, slice_.owned()), left_[0], right_[0],
+                         synapses_.part_of(gradient));
     }
   }
 
  private:
+  /// Visits bands of rows, in turns forward and backward, so that a matrix too large for the cache
+  /// starts with the part that is still there.
+  template <class Visit>
+  void sweep(Visit visit) {
+    constexpr std::size_t kBand = 1024;
+    const std::size_t bands = (slice_.owned() + kBand - 1) / kBand;
+    for (std::size_t i = 0; i < bands; ++i) {
+      const std::size_t first = kBand * (goes_back_ ? bands - 1 - i : i);
+      visit(synapses_.rows(first, std::min(kBand, slice_.owned() - first)), first);
+    }
+    goes_back_ = !goes_back_;
+  }
+
   const Slice& slice_;
   SparseSynapses synapses_;
-  SparseRows all_;
+  bool goes_back_ = false;
   Matrix left_;
   Matrix right_;
 };
