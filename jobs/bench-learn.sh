@@ -16,5 +16,5 @@ if [[ $* != *--sections* || $* == *peers* ]] &&
   python3 -m venv "$python"
   "$python/bin/pip" install --quiet jax diffrax >&2
 fi
-python3 -B "$root/jobs/bench/learn.py" --fovea "$FOVEA" --work "$root/build/bench" \
+python3 -B "$root/jobs/bench/learn.py" --fovea "$FOVEA" --work "$root/build/bench/learn" \
   --peer-python "$python/bin/python" "$@"

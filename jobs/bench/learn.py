@@ -7,9 +7,8 @@ import re
 import statistics
 import subprocess
 from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from program import Fovea, Report, heading, parse, row
 
 # Name, options of the generator, and how often to repeat.
 SPEED_CASES = [
@@ -19,6 +18,7 @@ SPEED_CASES = [
     ("1024-200-32", "--neurons 1024 --steps 200 --trials 32", 2),
     ("sparse", "--neurons 100000 --fan-in 32 --steps 100", 3),
 ]
+MODEL = "model.json"
 LOCAL_NET = "--neurons 100000 --fan-in 32 --reach 100 --steps 100"
 # Folder, seeds, warm-up, tests, unit and its size.
 SERIES = [
@@ -29,51 +29,36 @@ SERIES = [
 
 
 def print_row(*cells: object) -> None:
-    texts = [f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells]
-    print("| " + " | ".join(texts) + " |", flush=True)
+    row(*(f"{cell:.3g}" if isinstance(cell, float) else cell for cell in cells))
 
 
-def print_header(*names: str) -> None:
-    print()
-    print_row(*names)
-    print_row(*["---"] * len(names))
-
-
-def read_json(path: Path) -> Json:
-    result: Json = json.loads(path.read_text())
+def read_json(path: Path) -> Report:
+    result: Report = json.loads(path.read_text())
     return result
 
 
 class Bench:
-    def __init__(self, arguments: argparse.Namespace) -> None:
+    def __init__(self, fovea: Fovea, arguments: argparse.Namespace) -> None:
+        self.fovea = fovea
         self.arguments = arguments
-        self.work = Path(arguments.work) / "learn"
-        self.work.mkdir(parents=True, exist_ok=True)
+        self.work = fovea.work
 
     def wants(self, name: str) -> bool:
         return re.search(self.arguments.only, name) is not None
-
-    def fovea(self, *words: object, ranks: int = 1) -> None:
-        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-        subprocess.run([*launcher, self.arguments.fovea, *map(str, words), "--quiet"], check=True)
-
-    def report(self, *words: object, ranks: int = 1) -> Json:
-        self.fovea(*words, "--report", self.work / "report.json", ranks=ranks)
-        return read_json(self.work / "report.json")
 
     def lesson(self, name: str, options: str) -> tuple[Path, Path]:
         """A teacher and its noisy series."""
         model, series = self.work / f"{name}.json", self.work / f"{name}.csv"
         if not model.exists():
             words = [*options.split(), "--noise", 0.1, "--teacher", model, "-o", series]
-            self.fovea("generate", "series", *words)
+            self.fovea.run("generate", "series", *words)
         return model, series
 
-    def gradient(self, name: str, options: str, extra: str, ranks: int = 1) -> Json:
+    def gradient(self, name: str, options: str, extra: str, ranks: int = 1) -> Report:
         """The report, with the gradient under "result"."""
         trial = ["--trial", "trial"] if "--trials" in options else []
-        words = [*self.lesson(name, options), *trial, *extra.split(), "-o", self.work / "g.json"]
-        report = self.report("gradient", *words, ranks=ranks)
+        words = [*self.lesson(name, options), *trial, *extra.split()]
+        report = self.fovea.solve("gradient", *words, ranks=ranks, output="g.json")
         return report | {"result": read_json(self.work / "g.json")}
 
     def peer_path(self, name: str, peer: str) -> Path:
@@ -89,7 +74,7 @@ class Bench:
                 self.peer_path(name, peer).write_text(text)
 
     def speed(self) -> None:
-        print_header("N-L-batch", "fovea, s", "JAX scan", "ratio", "diffrax", "ratio", "differ by")
+        heading("N-L-batch", "fovea, s", "JAX scan", "ratio", "diffrax", "ratio", "differ by")
         ratios: dict[str, list[float]] = {"scan": [], "diffrax": []}
         for name, options, repeats in filter(lambda case: self.wants(case[0]), SPEED_CASES):
             ours = self.gradient(name, options, f"--repeat {repeats}")
@@ -107,7 +92,7 @@ class Bench:
             print_row("geometric mean", "", "", scan, "", diffrax, "")
 
     def ranks(self) -> None:
-        print_header("job", "1 rank, s", "2 ranks, s", "speed-up")
+        heading("job", "1 rank, s", "2 ranks, s", "speed-up")
         for name, options, repeats in filter(lambda case: self.wants(case[0]), SPEED_CASES[1:]):
             one, two = (self.gradient(name, options, f"--repeat {repeats}", n) for n in (1, 2))
             seconds = one["gradient_seconds"], two["gradient_seconds"]
@@ -118,7 +103,7 @@ class Bench:
             print_row("learn tanks", *seconds, seconds[0] / seconds[1])
 
     def window(self) -> None:
-        print_header("attention", "seconds", "neuron updates", "storage, MB", "error of dE/dT")
+        heading("attention", "seconds", "neuron updates", "storage, MB", "error of dE/dT")
         full = None
         for attention in ("all", "jumping"):
             run = self.gradient("local", LOCAL_NET, f"--repeat 2 --attention {attention}")
@@ -130,48 +115,50 @@ class Bench:
     def data(self, folder: str, name: str) -> Path:
         return Path(self.arguments.shared) / "data" / "series" / folder / f"{name}.csv"
 
-    def learn(self, folder: str, seed: int, ranks: int = 1) -> Json:
-        words = ["--inputs", "u", "--outputs", "y", "--seed", seed, "-o", self.work / "model.json"]
-        return self.report("learn", self.data(folder, "train"), *words, ranks=ranks)
+    def learn(self, folder: str, seed: int, ranks: int = 1) -> Report:
+        words = ["--inputs", "u", "--outputs", "y", "--seed", seed]
+        return self.fovea.solve(
+            "learn", self.data(folder, "train"), *words, ranks=ranks, output=MODEL
+        )
 
     def series(self) -> None:
-        print_header("series", "seed", "seconds", "networks", "RMSE")
+        heading("series", "seed", "seconds", "networks", "RMSE")
         for folder, seeds, warm_up, tests, unit, size in SERIES:
             for seed in range(1, seeds + 1) if self.wants(folder) else ():
                 run = self.learn(folder, seed)
                 errors = []
                 for test in tests:
-                    words = [self.work / "model.json", self.data(folder, test), "-o", "/dev/null"]
-                    errors.append(self.report("predict", *words, "--warm-up", warm_up)["rmse"])
+                    words = [self.work / MODEL, self.data(folder, test)]
+                    errors.append(self.fovea.solve("predict", *words, "--warm-up", warm_up)["rmse"])
                 text = " / ".join(f"{error / size:.3f}" for error in errors)
                 print_row(folder, seed, run["seconds"]["total"], run["members"], f"{text} {unit}")
 
     def trajectories(self) -> None:
-        print_header("optimiser", "circle", "failed", "figure eight", "failed")
+        heading("optimiser", "circle", "failed", "figure eight", "failed")
         task = "--outputs y1,y2 --form paper --neurons 6 --starts 10 --iterations 1000"
         for optimizer in ("lm", "lm --forcing 2", "lbfgs", "lbfgs --forcing 2", "adam", "descent"):
             cells: list[object] = []
             for figure in ("circle", "eight"):
                 series = self.work / f"{figure}.csv"
-                self.fovea("generate", "series", "--model", figure, "-o", series)
-                words = f"{task} --tolerance 0.01 --optimizer {optimizer} -o /dev/null".split()
-                run = self.report("learn", series, *words)
+                self.fovea.run("generate", "series", "--model", figure, "-o", series)
+                words = f"{task} --tolerance 0.01 --optimizer {optimizer}".split()
+                run = self.fovea.solve("learn", series, *words)
                 starts = zip(run["start_evaluations"], run["start_errors"])
                 counts = [count if error < 0.01 else math.inf for count, error in starts]
                 cells += [statistics.median(counts), counts.count(math.inf)]
             print_row(f"`{optimizer}`", *cells)
 
     def growth(self) -> None:
-        print_header("rows", "trials", "learn, s", "MB", "predict, s", "RMSE at noise 0.1")
+        heading("rows", "trials", "learn, s", "MB", "predict, s", "RMSE at noise 0.1")
         for steps, trials in ((10**4, 1), (10**5, 1), (10**6, 1), (20, 500), (20, 5000)):
             name = f"growth-{steps}-{trials}"
             if not self.wants(name):
                 continue
             _, series = self.lesson(name, f"--steps {steps} --trials {trials}")
-            model, trial = self.work / "model.json", ["--trial", "trial"] * (trials > 1)
-            words = ["--inputs", "u", "--outputs", "y", "--effort", "fast", *trial, "-o", model]
-            run = self.report("learn", series, *words)
-            test = self.report("predict", model, series, *trial, "-o", "/dev/null")
+            model, trial = self.work / MODEL, ["--trial", "trial"] * (trials > 1)
+            words = ["--inputs", "u", "--outputs", "y", "--effort", "fast", *trial]
+            run = self.fovea.solve("learn", series, *words, output=MODEL)
+            test = self.fovea.solve("predict", model, series, *trial)
             seconds = run["seconds"]["total"], test["seconds"]["total"]
             memory = round(run["peak_memory_bytes"] / 1e6)
             print_row(steps * trials, trials, seconds[0], memory, seconds[1], test["rmse"])
@@ -183,10 +170,9 @@ def main() -> None:
     parser.add_argument("shared")
     parser.add_argument("--sections", nargs="+", choices=sections, default=sections)
     parser.add_argument("--only", default="")
-    for name in ("--fovea", "--work", "--peer-python"):
-        parser.add_argument(name, required=True)
-    arguments = parser.parse_args()
-    bench = Bench(arguments)
+    parser.add_argument("--peer-python", required=True)
+    fovea, arguments = parse(parser)
+    bench = Bench(fovea, arguments)
     for section in filter(lambda name: name in arguments.sections, sections):
         getattr(bench, section)()
 

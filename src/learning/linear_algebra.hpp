@@ -3,7 +3,6 @@
 // Factorisations of small dense matrices, stored by rows.
 
 #include <cstddef>
-#include <span>
 
 #include "learning/engine/rows.hpp"
 

@@ -52,6 +52,8 @@ TEST(SeriesFile, ReadsDatesInManySpellings) {
   EXPECT_EQ(seconds_between("03/04/2020", "13/04/2020"), 10 * kDay);
   EXPECT_EQ(seconds_between("03/04/20 11:00 PM", "03/14/20 12:00 AM"), 9 * kDay + 3600);
   EXPECT_EQ(seconds_between("3-Apr-2020", "April 5, 2020"), 2 * kDay);
+  EXPECT_EQ(seconds_between("20201231", "20210101"), kDay);
+  EXPECT_EQ(seconds_between("20201231", "20201232"), 1);
   EXPECT_EQ(seconds_between("2021-01", "Feb 2021"), 31 * kDay);
   EXPECT_EQ(seconds_between("9:59:58", "10:00:00.5"), 2.5);
 }

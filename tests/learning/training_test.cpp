@@ -84,6 +84,13 @@ TEST(Training, GivesEachTrialItsOwnInitialState) {
   EXPECT_LT(error_of(model, series, 3), 0.02);
 }
 
+TEST(Training, BeginsOnPiecesOfLongSeriesAndOfManyTrials) {
+  for (const Series& series : {lesson({.steps = 9000}), lesson({.steps = 30, .trials = 300})}) {
+    const Model model = fit(series, {.neurons = 2, .starts = 1, .tolerance = 0.02});
+    EXPECT_LT(error_of(model, lesson({.steps = 200, .seed = 9}), 10), 0.03);
+  }
+}
+
 TEST(Training, SurvivesConstantColumnsAndKeepsWhatIsNotLearned) {
   Series series = lesson({.steps = 40});
   std::ranges::fill(series.inputs, 0.1);

@@ -24,12 +24,11 @@ void Simulation::start(Batch batch, std::size_t tape_steps) {
   tape_steps_ = tape_steps;
   readout_.start(batch);
   decay_gradient_.clear();
-  if (lengths_.size() != batch.size()) {
-    lengths_.resize(batch.size());
-    Flow& flow = *this;
-    integrator_ =
-        std::make_unique<Integrator>(slice_.comm(), flow, scheme_, batch.size(), slice_.stride());
-  }
+  lengths_.resize(batch.size());
+  Flow& flow = *this;
+  const auto entry = integrators_.try_emplace(batch.size(), slice_.comm(), flow, scheme_,
+                                              batch.size(), slice_.stride());
+  integrator_ = &entry.first->second;
   const std::size_t tape_rows = tape_steps * scheme_.stages() * batch.size();
   if (signals_.size() < tape_rows * slice_.stride()) {
     signals_ = activities_ = Matrix();  // The old tape goes before the new one comes.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <vector>
@@ -59,7 +60,8 @@ class Simulation final : private Flow {
   Scheme scheme_;
   std::unique_ptr<Coupling> coupling_;
   Readout readout_;
-  std::unique_ptr<Integrator> integrator_;
+  std::map<std::size_t, Integrator> integrators_;  ///< For each size of batch met so far.
+  Integrator* integrator_ = nullptr;
   const Network* network_ = nullptr;
   Batch batch_;
   Matrix decays_;

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "fovea/core/error.hpp"
+#include "fovea/io/tokenizer.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -134,6 +135,18 @@ void settle_unnamed_signals(const Table& table, const SeriesOptions& options, Co
                               excerpt(table.header()[column]), cause));
 }
 
+/// Whether every cell is like 20200403. As numbers they would leap at the end of each month.
+bool holds_compact_dates(const Table& table, std::size_t column, std::size_t first) {
+  for (std::size_t row = first; row < table.rows(); ++row) {
+    const std::string_view text = table.text(row, column);
+    if (text.size() != 8 || !to_integer(text) ||
+        !(text.starts_with("19") || text.starts_with("20")) || !read_moment(text).day_first) {
+      return false;
+    }
+  }
+  return true;
+}
+
 /// One reading of all dates. The row where it first fails is noted.
 struct DateColumn {
   std::vector<Moment> moments;
@@ -146,7 +159,7 @@ struct DateColumn {
 };
 
 std::vector<Moment> read_dates(const Table& table, std::size_t column, std::size_t first,
-                               DateOrder& order) {
+                               DateOrder order) {
   DateColumn days;
   DateColumn months;
   for (std::size_t row = first; row < table.rows(); ++row) {
@@ -220,14 +233,16 @@ double read_signal(const Table& table, std::size_t row, std::size_t column) {
 }
 
 std::vector<Moment> read_times(const Table& table, std::size_t column, std::size_t first,
-                               DateOrder& order) {
+                               DateOrder order) {
   for (std::size_t row = first; row < table.rows(); ++row) {
     if (table.is_missing(row, column)) {
       table.fail(row,
                  fmt::format("the time in column {} is missing", excerpt(table.header()[column])));
     }
   }
-  if (!table.try_number(first, column)) return read_dates(table, column, first, order);
+  if (!table.try_number(first, column) || holds_compact_dates(table, column, first)) {
+    return read_dates(table, column, first, order);
+  }
   std::vector<Moment> moments;
   for (std::size_t row = first; row < table.rows(); ++row) {
     moments.push_back({table.number(row, column)});

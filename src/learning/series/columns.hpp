@@ -30,8 +30,7 @@ struct Columns {
 [[nodiscard]] double read_signal(const Table& table, std::size_t row, std::size_t column);
 
 /// The time column from row `first` on: numbers, or else dates as seconds.
-/// @param[in,out] order Is settled if the dates settle it.
 [[nodiscard]] std::vector<Moment> read_times(const Table& table, std::size_t column,
-                                             std::size_t first, DateOrder& order);
+                                             std::size_t first, DateOrder order);
 
 }  // namespace fovea::learning

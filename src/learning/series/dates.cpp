@@ -69,6 +69,9 @@ Readings read_date(std::string_view text) {
     cursor.take(" ,./-");
   }
   if (!cursor.rest.empty()) return {};
+  if (parts[0].size() == 8 && parts[1].empty()) {
+    parts = {parts[0].substr(0, 4), parts[0].substr(4, 2), parts[0].substr(6)};
+  }
   const auto [first, second, third] = parts;
   const auto sure = [](std::optional<Moment> date) { return Readings{date, date}; };
   const int middle = month_named(second) > 0 ? month_named(second) : small_number(second);

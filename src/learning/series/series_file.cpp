@@ -41,8 +41,8 @@ class TableOfTrials {
 
   void add() {
     name_columns();
-    DateOrder order = options_.date_order;
-    if (columns_.time) moments_ = read_times(table_, *columns_.time, first_, order);
+
+    if (columns_.time) moments_ = read_times(table_, *columns_.time, first_, options_.date_order);
     const std::size_t first_place = file_.series.rows();
     const std::size_t first_label = file_.rows.size();
     if (options_.keep_labels) file_.rows.resize(first_label + table_.rows() - first_);

@@ -58,10 +58,9 @@ std::vector<Record> Coach::lesson(const Search& search) const {
 }
 
 void Coach::admit(Search& search) {
-  search.network.parameters = search.best;
-  start_pieces(evaluator_, records_, pieces_, recipe_.layout.initial_states, search.network);
-  search.best = search.network.parameters;
-  search.memory.clear();
+  const Network whole = search.best_whole();
+  search.restart(whole, start_pieces(evaluator_, records_, pieces_, whole),
+                 origins_of(records_, pieces_));
   Search::Progress& progress = search.progress;
   progress = {.start = progress.start,
               .evaluations = progress.evaluations,
@@ -143,10 +142,9 @@ void Coach::train(Search& search, const std::function<bool()>& out_of_time) {
 }
 
 Member Coach::graduate(const Search& search) {
-  Member member{search.network, {}, std::max(search.progress.noise, search.progress.best.pooled)};
+  Member member{
+      search.best_whole(), {}, std::max(search.progress.noise, search.progress.best.pooled)};
   Network& network = member.network;
-  network.parameters = search.best;
-  start_pieces(evaluator_, records_, {}, recipe_.layout.initial_states, network);
 
   // Evenly spread over the data, and the initial states of some records, which may be extremes.
   const std::size_t wanted =

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace fovea::learning {
 namespace {
@@ -50,6 +51,8 @@ std::vector<Piece> choose_pieces(std::span<const Record> records, std::size_t bu
   const double share = std::min(1.0, static_cast<double>(budget) / static_cast<double>(total));
 
   std::vector<Piece> pieces;
+  std::map<std::size_t, std::size_t> renumbered;
+  std::size_t states = 0;
   double credit = 0;  // Steps that are due but not yet taken.
   for (std::size_t r = 0; r < records.size(); ++r) {
     const Record& record = records[r];
@@ -61,7 +64,10 @@ std::vector<Piece> choose_pieces(std::span<const Record> records, std::size_t bu
       const bool has_targets = std::any_of(weights, weights + (steps + 1) * outputs,
                                            [](double weight) { return weight > 0; });
       if (credit >= 0 && has_targets) {
-        pieces.push_back({r, first, steps});
+        const std::size_t state =
+            first > 0 ? states : renumbered.try_emplace(record.initial_state, states).first->second;
+        states = std::max(states, state + 1);
+        pieces.push_back({r, first, steps, state});
         credit -= static_cast<double>(steps);
       }
       credit += share * static_cast<double>(steps);
@@ -74,7 +80,7 @@ std::vector<Piece> choose_pieces(std::span<const Record> records, std::size_t bu
 std::vector<Record> cut_pieces(std::span<const Record> records, std::span<const Piece> pieces,
                                const Layout& layout, std::size_t stages, HoldOut hold_out) {
   std::vector<Record> parts;
-  std::size_t next_state = layout.initial_states;
+
   for (const Piece& piece : pieces) {
     const Record& whole = records[piece.record];
     parts.push_back(
@@ -83,28 +89,46 @@ std::vector<Record> cut_pieces(std::span<const Record> records, std::span<const 
              rows_of(whole.inputs, layout.inputs, piece.first * stages, piece.steps * stages + 1),
          .targets = rows_of(whole.targets, layout.outputs, piece.first, piece.steps + 1),
          .weights = rows_of(whole.weights, layout.outputs, piece.first, piece.steps + 1),
-         .initial_state = piece.first == 0 ? whole.initial_state : next_state++});
+         .initial_state = piece.state});
     if (hold_out.share > 0) hold_out_targets(whole, piece, layout.outputs, hold_out, parts.back());
   }
   return parts;
 }
 
-void start_pieces(Evaluator& evaluator, std::span<const Record> records,
-                  std::span<const Piece> pieces, std::size_t own_states, Network& network) {
-  network.layout.initial_states = own_states;
-  network.parameters.resize(network.layout.size());
-  for (auto piece = pieces.begin(); piece != pieces.end();) {
-    const std::size_t record = piece->record;
-    std::vector<std::size_t> points;
-    for (; piece != pieces.end() && piece->record == record; ++piece) {
-      if (piece->first > 0) points.push_back(piece->first);
-    }
-    if (points.empty()) continue;
-    std::vector<double> states = evaluator.simulate(network, records[record], points).states;
-    if (!all_finite(states)) std::ranges::fill(states, 0.0);
-    network.parameters.insert(network.parameters.end(), states.begin(), states.end());
-    network.layout.initial_states += points.size();
+std::vector<std::int64_t> origins_of(std::span<const Record> records,
+                                     std::span<const Piece> pieces) {
+  std::vector<std::int64_t> origins;
+  for (const Piece& piece : pieces) {
+    if (piece.state < origins.size()) continue;
+    origins.push_back(
+        piece.first > 0 ? -1 : static_cast<std::int64_t>(records[piece.record].initial_state));
   }
+  return origins;
+}
+
+Network start_pieces(Evaluator& evaluator, std::span<const Record> records,
+                     std::span<const Piece> pieces, const Network& whole) {
+  const std::size_t neurons = whole.layout.neurons;
+  Network network = whole;
+  network.reset_initial_states(origins_of(records, pieces).size());
+  while (!pieces.empty()) {
+    const Record& record = records[pieces.front().record];
+    std::vector<std::size_t> points;
+    while (points.size() < pieces.size() && pieces[points.size()].record == pieces.front().record) {
+      points.push_back(pieces[points.size()].first);
+    }
+    const std::span<const double> own = whole.initial_state(record.initial_state);
+    const std::vector<double> states = points.back() == 0
+                                           ? std::vector(own.begin(), own.end())
+                                           : evaluator.simulate(whole, record, points).states;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      const std::span state = std::span(states).subspan(i * neurons, neurons);
+      if (all_finite(state))
+        std::ranges::copy(state, network.initial_state(pieces[i].state).begin());
+    }
+    pieces = pieces.subspan(points.size());
+  }
+  return network;
 }
 
 }  // namespace fovea::learning

@@ -2,6 +2,7 @@
 
 // The part of the data that a stage trains on, and the part of that which a start holds out.
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,7 @@ struct Piece {
   std::size_t record;
   std::size_t first;
   std::size_t steps;
+  std::size_t state;  ///< Pieces have initial states of their own, unless their records share one.
 };
 
 /// All records whole if they have at most `budget` steps. Otherwise pieces from all over them,
@@ -26,15 +28,18 @@ struct HoldOut {
   double phase = 0;
 };
 
-/// The pieces as records. Those that start inside their record have initial states of their own,
-/// numbered on from `layout.initial_states`.
+/// The pieces as records.
 [[nodiscard]] std::vector<Record> cut_pieces(std::span<const Record> records,
                                              std::span<const Piece> pieces, const Layout& layout,
                                              std::size_t stages, HoldOut hold_out);
 
-/// Gives `network` the records' `own_states` initial states and then those of the pieces, which it
-/// finds by a run through their records. Collective.
-void start_pieces(Evaluator& evaluator, std::span<const Record> records,
-                  std::span<const Piece> pieces, std::size_t own_states, Network& network);
+/// For each of the pieces' initial states, which of the records' it is; -1 inside a record.
+[[nodiscard]] std::vector<std::int64_t> origins_of(std::span<const Record> records,
+                                                   std::span<const Piece> pieces);
+
+/// A network with the pieces' initial states in place of the records'. Those inside a record come
+/// from a run through it. Collective.
+[[nodiscard]] Network start_pieces(Evaluator& evaluator, std::span<const Record> records,
+                                   std::span<const Piece> pieces, const Network& whole);
 
 }  // namespace fovea::learning

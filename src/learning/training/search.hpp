@@ -38,6 +38,16 @@ struct Search {
   std::vector<double> memory;
   std::vector<double> fallback;  ///< During a probe, the parameters from before it.
 
+  /// The network has only the initial states that its stage needs. These are the records' as they
+  /// were before the stage, and which of them each of the network's is (see `origins_of`).
+  std::vector<double> record_states;
+  std::vector<std::int64_t> origins;
+
+  /// Makes `staged`, whose initial states have these origins, the network and the best so far.
+  void restart(const Network& whole, Network staged, std::vector<std::int64_t> staged_origins);
+  /// The best network, with the initial states of all records.
+  [[nodiscard]] Network best_whole() const;
+
   /// Collective. All ranks get the copy that `root` has.
   void share(MPI_Comm comm, int root);
   void save(CheckpointWriter& out, std::size_t index) const;

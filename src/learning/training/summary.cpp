@@ -104,8 +104,8 @@ void check_first_gradient(const Recipe& recipe, std::span<const Record> records,
   const Scheme& scheme = recipe.frame.scheme;
   Evaluator evaluator(run.comm(), recipe.layout, scheme, recipe.evaluator);
   const std::vector<Piece> pieces = choose_pieces(records, kStepsToCheck);
-  Network network = first_network(recipe, records, 0);
-  start_pieces(evaluator, records, pieces, recipe.layout.initial_states, network);
+  const Network network =
+      start_pieces(evaluator, records, pieces, first_network(recipe, records, 0));
   report_gradient_check(evaluator, network,
                         cut_pieces(records, pieces, recipe.layout, scheme.stages(), {}), run);
 }

@@ -115,12 +115,12 @@ class Tournament {
 
   void begin() {
     for (std::size_t start = 0; start < stages_.front().starts; ++start) {
-      Search search{
-          {.start = static_cast<std::int64_t>(start),
-           .pace = recipe_.first_pace,
-           .caution = recipe_.options.iterations || recipe_.options.start ? kBold : kCautious},
-          first_network(recipe_, records_, start)};
-      search.best = search.network.parameters;
+      const TrainingOptions& options = recipe_.options;
+      Search search{{.start = static_cast<std::int64_t>(start),
+                     .pace = recipe_.first_pace,
+                     .caution = options.iterations || options.start ? kBold : kCautious}};
+      const Network network = first_network(recipe_, records_, start);
+      search.restart(network, network, {});
       searches_.push_back(std::move(search));
     }
     enter_stage();
