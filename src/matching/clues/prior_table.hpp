@@ -15,7 +15,7 @@ class PriorTable {
  public:
   /// Collective. Of a pair that is scored twice, the higher score counts.
   PriorTable(const Machine& machine, const Partition& rows, Node columns,
-             std::span<const Prior> priors);
+             std::span<const Prior> any);
 
   [[nodiscard]] float operator()(Node row, Node column) const;
   /// Adds up to `count` of the row's best columns.

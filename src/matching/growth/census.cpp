@@ -1,6 +1,7 @@
 #include "matching/growth/census.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace fovea::matching {
@@ -10,19 +11,17 @@ constexpr Node census_rows = 8192;
 constexpr Node most_counted_links = 256;  // of one node, lest a hub decide the result
 constexpr float per_nat = 16;
 
-enum Count {
-  a_ends,
-  a_sure_ends,
-  b_ends,
-  b_sure_ends,
-  a_known,
-  b_known,
-  conserved,
-  sure_rows,
-  surprise,
-  counts
+struct CensusSums {
+  std::int64_t a_ends = 0;
+  std::int64_t a_sure_ends = 0;
+  std::int64_t b_ends = 0;
+  std::int64_t b_sure_ends = 0;
+  std::int64_t a_known = 0;
+  std::int64_t b_known = 0;
+  std::int64_t conserved = 0;
+  std::int64_t sure_rows = 0;
+  std::int64_t surprise = 0;
 };
-using CensusSums = std::array<std::int64_t, counts>;
 
 /// A leaf counts for nothing, since it often cannot be told from its siblings.
 Node weight_of(Node degree) { return std::clamp(degree - 1, 0, most_counted_links); }
@@ -31,14 +30,13 @@ void count_reach(const GrowthNetwork& network, CensusSums& sums) {
   const Links& a = network.terrain().a.links;
   const ColumnGraph& b = network.terrain().b();
   for (Node row = 0; row < a.rows.owned(); ++row) {
-    sums[a_ends] += weight_of(a.degree(row));
-    sums[a_sure_ends] +=
-        network.beliefs()[row].chance >= sure_belief ? weight_of(a.degree(row)) : 0;
+    sums.a_ends += weight_of(a.degree(row));
+    sums.a_sure_ends += network.beliefs()[row].chance >= sure_belief ? weight_of(a.degree(row)) : 0;
   }
   const auto columns = Partition::even(a.comm, b.size());
   for (Node column = columns.first(); column < columns.first() + columns.owned(); ++column) {
-    sums[b_ends] += weight_of(b.degree(column));
-    sums[b_sure_ends] += network.held()[column] >= sure_belief ? weight_of(b.degree(column)) : 0;
+    sums.b_ends += weight_of(b.degree(column));
+    sums.b_sure_ends += network.held()[column] >= sure_belief ? weight_of(b.degree(column)) : 0;
   }
 }
 
@@ -47,18 +45,18 @@ void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
   const auto beliefs = network.beliefs();
   if (beliefs[row].chance < sure_belief) return;
   const auto images = b[beliefs[row].column];
-  ++sums[sure_rows];
-  sums[b_known] += std::ranges::count_if(
+  ++sums.sure_rows;
+  sums.b_known += std::ranges::count_if(
       images, [&](Node column) { return network.held()[column] >= sure_belief; });
   for (const Node neighbour : network.terrain().a.matrix.columns_of(row)) {
     const Belief belief = beliefs[neighbour];
     if (belief.chance < sure_belief) continue;
-    ++sums[a_known];
+    ++sums.a_known;
     if (!std::ranges::binary_search(images, belief.column)) continue;
-    ++sums[conserved];
+    ++sums.conserved;
     const double by_chance = static_cast<double>(images.size()) * b.degree(belief.column) /
                              static_cast<double>(b.degrees.ends());
-    sums[surprise] -= std::lround(per_nat * std::log(std::min(1.0, by_chance)));
+    sums.surprise -= std::lround(per_nat * std::log(std::min(1.0, by_chance)));
   }
 }
 
@@ -73,14 +71,16 @@ Census take_census(const GrowthNetwork& network) {
        row += stride) {
     count_fit(network, static_cast<Node>(row), sums);
   }
-  all_reduce(a.comm, std::span(sums), MPI_SUM);
-  const auto share = [&](Count part, Count whole) {
-    return static_cast<float>(sums[part]) /
-           static_cast<float>(std::max<std::int64_t>(1, sums[whole]));
+  auto counts = std::bit_cast<std::array<std::int64_t, sizeof sums / sizeof(std::int64_t)>>(sums);
+  all_reduce(a.comm, std::span(counts), MPI_SUM);
+  sums = std::bit_cast<CensusSums>(counts);
+  const auto share = [](std::int64_t part, std::int64_t whole) {
+    return static_cast<float>(part) / static_cast<float>(std::max<std::int64_t>(1, whole));
   };
   const float cost_of_choice = std::log(static_cast<float>(network.terrain().b().size() + 1));
-  return {share(a_sure_ends, a_ends), share(b_sure_ends, b_ends), share(conserved, a_known),
-          share(conserved, b_known), share(surprise, sure_rows) / (2 * per_nat * cost_of_choice)};
+  return {share(sums.a_sure_ends, sums.a_ends), share(sums.b_sure_ends, sums.b_ends),
+          share(sums.conserved, sums.a_known), share(sums.conserved, sums.b_known),
+          share(sums.surprise, sums.sure_rows) / (2 * per_nat * cost_of_choice)};
 }
 
 }  // namespace fovea::matching

@@ -12,8 +12,9 @@ namespace fovea::matching {
 /// whole, once on each node of the machine.
 class ColumnGraph {
  public:
-  /// Collective. On a lone rank it borrows the links of `side`.
-  ColumnGraph(const Machine& machine, const GraphSide& side, LargeVector<Profile> profiles);
+  /// Collective. `own` holds the profiles of the owned rows. On a lone rank it borrows the links of
+  /// `side`.
+  ColumnGraph(const Machine& machine, const GraphSide& side, LargeVector<Profile> own);
 
   [[nodiscard]] Node size() const { return static_cast<Node>(offsets.size()) - 1; }
   [[nodiscard]] Node degree(Node column) const {

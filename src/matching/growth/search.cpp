@@ -53,7 +53,7 @@ class Search {
     const Terrain near({}, a_, b_, problem_.bonus, Sight::near);
     const auto hubs = guess_hubs(near);
     Growth growth(near, options_.attention, watcher_);
-    growth.spread({problem_.pinned, start, favoured_, [&] { return hubs; }});
+    growth.spread({problem_.pinned, start, favoured_, [&] { return std::vector(hubs); }});
     consider(growth);
     // Hubs and weights are landmarks enough, once growth from them has come some way.
     const bool has_landmarks =
@@ -63,7 +63,8 @@ class Search {
     if (!is_done() && near.part == Part::neither) {
       try_landmarks();
       growth.reset();
-      growth.spread({problem_.pinned, best_, favoured_, [&] { return hubs; }, near.due_caution()});
+      growth.spread({problem_.pinned, best_, favoured_, [&] { return std::vector(hubs); },
+                     near.due_caution()});
     }
     // Repair follows, and sorts out dense clusters far sooner than growth would.
     if (!has_landmarks || !near.is_clustered() || best_reach_ < 3 * confirming_reach)
@@ -78,7 +79,8 @@ class Search {
     const Terrain far({}, a_, b_, problem_.bonus, Sight::far);
     const auto landmarks = guess_landmarks(far);
     Growth growth(far, options_.attention, watcher_);
-    growth.spread({problem_.pinned, {}, favoured_, [&] { return landmarks; }, trial_caution});
+    growth.spread(
+        {problem_.pinned, {}, favoured_, [&] { return std::vector(landmarks); }, trial_caution});
     consider(growth);
     for (const Hint& guess : in_order_of_trial(landmarks)) {
       if (is_done()) break;

@@ -82,14 +82,13 @@ class RegionProblem {
   static LinkGraph graph_of(const Links& whole, const DegreeTable& degrees,
                             std::span<const Member> members, const RegionSide& side, Node region) {
     std::vector<MemberLink> links;
-    const auto range = entries_with(side.links, region, &MemberLink::region);
-    for (auto link = range.begin(); link != range.end(); ++link) {
-      const Node from = place_of(members, link->from);
-      const Node to = place_of(members, link->to);
+    for (const MemberLink& link : entries_with(side.links, region, &MemberLink::region)) {
+      const Node from = place_of(members, link.from);
+      const Node to = place_of(members, link.to);
       if (to == no_node) continue;
-      links.push_back({region, from, to, link->weights});
+      links.push_back({region, from, to, link.weights});
       if (!members[to].is_open)
-        links.push_back({region, to, from, {link->weights.in, link->weights.out}});
+        links.push_back({region, to, from, {link.weights.in, link.weights.out}});
     }
     std::ranges::sort(links, {},
                       [](const MemberLink& link) { return std::pair(link.from, link.to); });
