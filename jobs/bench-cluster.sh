@@ -50,6 +50,15 @@ section_two-ranks() {
   strong 1 2 match pair-1000000/{a,b}.edges
   weak --size 500000 1 2 generate pair --nodes @size --noise 0.1 -o p@ranks --then \
     match p@ranks/{a,b}.edges
+  echo "relax, strong and weak"
+  generate energy --size 1400x1400 -o torus.txt
+  strong 1 2 relax torus.txt --as maxcut
+  weak --size 1000 1 2 generate energy --size 1400x@size -o t@ranks --then \
+    relax t@ranks --as maxcut --sweeps 256
+  echo "learn, strong and weak"
+  generate series --steps 1000 --noise 0.02 -o long.csv
+  strong 1 2 learn long.csv --inputs u --outputs y --starts 16 --iterations 100
+  weak --size 8 1 2 learn long.csv --inputs u --outputs y --starts @size --iterations 100
 }
 
 section_checkpoints() {
