@@ -55,13 +55,6 @@ class Tally {
   std::array<std::array<double, 2>, arc_classes> by_weight_{};  // all, and conserved
 };
 
-/// 0 if one graph lies within the other, where counting arcs is exact; 1 if both clearly lose some.
-double two_sidedness(const Noise& noise) {
-  constexpr double slight = 0.02;
-  constexpr double clear = 0.08;
-  return std::clamp((std::min(noise.a.rate, noise.b.rate) - slight) / (clear - slight), 0.0, 1.0);
-}
-
 /// Compares the scatter of the nodes' losses with the binomial's, in the graph that loses less.
 double fit_dispersion(const Pairing& pairing, std::span<const Placement> pairs,
                       const Noise& noise) {
@@ -123,6 +116,12 @@ void fit_weights(const std::vector<std::pair<float, float>>& conserved, Noise& n
 }
 
 }  // namespace
+
+double two_sidedness(const Noise& noise) {
+  constexpr double slight = 0.02;
+  constexpr double clear = 0.08;
+  return std::clamp((std::min(noise.a.rate, noise.b.rate) - slight) / (clear - slight), 0.0, 1.0);
+}
 
 Evidence::Evidence(const Model& model)
     : model_(&model),

@@ -31,6 +31,9 @@ struct Noise {
   double strays = 0;  ///< Nodes of the smaller graph that conserve nothing.
 };
 
+/// 0 if one graph lies within the other, where counting arcs is exact; 1 if both clearly lose some.
+[[nodiscard]] double two_sidedness(const Noise& noise);
+
 class Evidence {
  public:
   /// The conserved edges, and how much they say in nats.

@@ -104,7 +104,10 @@ class Model {
 
   /// What a pair scores whatever its neighbours do.
   [[nodiscard]] Score pair_score(Node row, Node column) const {
-    return bonus || !a.loops.empty() || !a.bulk.empty() ? own_terms(row, column) : 0;
+    return has_pair_scores() ? own_terms(row, column) : 0;
+  }
+  [[nodiscard]] bool has_pair_scores() const {
+    return bonus || !a.loops.empty() || !a.bulk.empty();
   }
 
   /// The same arc, as the node at its other end lists it.

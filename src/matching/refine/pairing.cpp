@@ -59,7 +59,7 @@ void Pairing::mark(Marks& marks, const Side& side, Node node, const Matching& im
 }
 
 Score Pairing::overlap(const Marks& marks, std::span<const Arc> arcs) {
-  work_ += call_work + std::ssize(arcs);
+  work_ += call_work + std::ssize(arcs) * (model_->rule == Rule::presence ? 2 : 3) / 2;
   const Arc* slots = marks.slots.data();
   if (model_->rule == Rule::presence)
     return sum_agreements<Rule::presence>(slots, marks.stamp, arcs);

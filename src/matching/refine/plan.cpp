@@ -24,6 +24,7 @@ constexpr std::array<Preset, 3> presets{{{0.1, 0.3, 0, 0, 1, scouting_chains, 1,
                                          {10, 0.003, 0.07, 0.5, 10, 32, 2, 200}}};
 
 // Temperatures, in typical edges. From about 0.5 on, thin graphs melt whole.
+constexpr double nearly_melting_whole = 0.46;
 constexpr double molten = 0.25;
 constexpr double coldest_sample = 0.12;
 constexpr double frozen = 0.1;
@@ -101,11 +102,13 @@ ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
   ChainPlan chain = plan.chain;
   if (plan.repair.work > 0) {
     for (Cooling* part : {&chain.melting, &chain.between_samples}) {
-      part->work = scaled(part->work, 1 + looseness(noise));
+      part->work = scaled(part->work, 1 + looseness(noise) / 2);
       part->sweeps = static_cast<int>(scaled(part->sweeps, 1 + looseness(noise)));
     }
   }
-  chain.melting.hot = std::max(temperature * (1 + 1.2 * looseness(noise)), molten);
+  // Where both graphs lose arcs, whole stretches of a thin graph have equally good places.
+  const double least_heat = std::lerp(molten, nearly_melting_whole, two_sidedness(noise));
+  chain.melting.hot = std::max(temperature * (1 + 1.2 * looseness(noise)), least_heat);
   chain.melting.cold = chain.between_samples.hot = chain.between_samples.cold = temperature;
   return chain;
 }

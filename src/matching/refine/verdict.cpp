@@ -13,7 +13,12 @@ constexpr double heavy_loss = 0.3;
 // In nats a row. A thin graph has so few arcs that a half-right fit is barely significant, while
 // the chance fits that a search can find fall well short of the count's bound.
 constexpr double thin_fit_credit = 1;
+constexpr double most_caution = 0.85;  // one edge of each triangle still comes as a surprise
 constexpr double margin_of_doubt = 0.2;
+
+double looseness_of(double loss) {
+  return std::clamp((loss - fair_loss) / (heavy_loss - fair_loss), 0.0, 1.0);
+}
 
 double log_choose(double all, double some) {
   return std::lgamma(all + 1) - std::lgamma(some + 1) - std::lgamma(all - some + 1);
@@ -35,7 +40,7 @@ double significance(const Pairing& pairing, const Symmetry& symmetry,
   const double edges_a = static_cast<double>(model.a.arcs.size()) / 2;
   const double edges_b = static_cast<double>(model.b.arcs.size()) / 2;
   // Unrelated graphs full of triangles share many edges, though never nearly all.
-  const double caution = std::clamp((loss - slight_loss) / (heavy_loss - slight_loss), 0.0, 1.0);
+  const double caution = most_caution * looseness_of(loss);
   const double surprise = std::lerp(support.by_degrees, support.by_triangles, caution);
   const double arcs =
       surprise + support.by_weights +
@@ -68,8 +73,7 @@ Verdict judge(const Pairing& pairing, const Symmetry& symmetry, const Evidence& 
   const double loss = 1 - support.edges / edges;
   const double nats = significance(pairing, symmetry, support, loss);
   if (loss < slight_loss) return {};
-  const double leniency =
-      thin_fit_credit * std::clamp((heavy_loss - loss) / (heavy_loss - fair_loss), 0.0, 1.0);
+  const double leniency = thin_fit_credit * (1 - looseness_of(loss));
   const double margin = nats / static_cast<double>(model.free_rows.size()) + leniency;
   return {margin < 0, static_cast<float>(1 / (1 + std::exp(-margin / margin_of_doubt)))};
 }
