@@ -14,7 +14,7 @@
 namespace fovea {
 namespace {
 
-constexpr double smoothing_per_noise = 0.7;
+constexpr double smoothing_per_noise = 0.6;
 constexpr double edge_per_smoothing = 0.25;
 constexpr double inpainting_edge = 0.04;
 // In steps of a sample. A known pixel's error is below its force, but a hole's grows with its area.
