@@ -30,8 +30,11 @@ bool spans_decades(const Panel& panel) {
   double least = INFINITY;
   double most = 0;
   for (const Curve& curve : panel.curves) {
-    least = std::min(least, std::ranges::min(curve.y));
-    most = std::max(most, std::ranges::max(curve.y));
+    for (const double y : curve.y) {
+      if (y == 0 && panel.style == Panel::Style::histogram) continue;  // An empty bin.
+      least = std::min(least, y);
+      most = std::max(most, y);
+    }
   }
   return least > 0 && most > kSmallestRatio * least;
 }
@@ -56,12 +59,15 @@ std::vector<Panel> history_panels(const SavedJson& history) {
 
 Panel chart_panel(const SavedJson& chart) {
   Panel panel{chart.at("title"), chart.at("x_label")};
-  panel.from_zero = chart.at("bars");
-  if (panel.from_zero) panel.style = Panel::Style::histogram;
   const SavedJson curves = chart.value("curves", SavedJson::object());
   for (const auto& item : curves.items()) {
     Curve& curve = panel.curves.emplace_back(Curve{item.key(), chart.at("x")});
     for (const SavedJson& y : item.value()) curve.y.push_back(y.is_null() ? NAN : y.get<double>());
+  }
+  if (chart.at("bars").get<bool>()) {
+    panel.style = Panel::Style::histogram;
+    panel.log_y = spans_decades(panel);
+    panel.from_zero = !panel.log_y;
   }
   return panel;
 }
