@@ -4,10 +4,9 @@
 #include <numbers>
 
 namespace fovea::matching {
-namespace {
 
 /// A product of many factors, which takes a logarithm only when it must.
-class LogProduct {
+class PairOdds::LogProduct {
  public:
   void multiply(float factor) {
     product_ *= factor;
@@ -21,6 +20,8 @@ class LogProduct {
   float product_ = 1;
   float logs_ = 0;
 };
+
+namespace {
 
 /// Turns odds against "all these links were lost" into odds against that or "a stray".
 float against_stray(float log_all_lost, float stray) {

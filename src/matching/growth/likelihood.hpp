@@ -65,6 +65,7 @@ class PairOdds {
   void score(Candidate& candidate) const;
 
  private:
+  class LogProduct;
   struct Tally;
   static constexpr Node tabled_degrees = 32;
 

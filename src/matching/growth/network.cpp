@@ -41,7 +41,11 @@ void GrowthNetwork::add_hints(std::span<const Hint> hints) {
 }
 
 void GrowthNetwork::doubt_hints() {
-  for (Hint& hint : hints_) hint.log_odds = impossible;
+  // A hub among leaves has nothing but its profile to go on.
+  constexpr Node least_hub_degree = 1024;
+  for (Hint& hint : hints_) {
+    if (terrain_.a.links.degree(hint.row) < least_hub_degree) hint.log_odds = impossible;
+  }
 }
 
 void GrowthNetwork::reset() {

@@ -33,7 +33,7 @@ class GrowthNetwork final : public Network, private Motion {
   void set_losses(const Losses& losses);
   /// @param hints Sorted by row. Each row that has one is woken.
   void add_hints(std::span<const Hint> hints);
-  /// Hinted columns stay on offer, but with no more than their evidence to recommend them.
+  /// Hinted columns stay on offer, but, except at hubs, with only their evidence to recommend them.
   void doubt_hints();
   /// Leaves the row with one neuron, or with none if `column` is `no_node`.
   void plant(Node row, Node column, float log_odds);

@@ -9,6 +9,7 @@ namespace {
 
 constexpr float beyond_doubt = 0.99F;
 constexpr float least_closure_for_twins = 0.01F;
+constexpr Node largest_open_degree = 1024;
 constexpr Node largest_twin_degree = 128;
 
 /// Whether the row would keep nearly all of its conserved links at a neighbour's column. Two such
@@ -43,6 +44,10 @@ std::vector<char> entangled_rows(const Task& task, const Terrain& terrain,
   for (Node row = 0; row < rows; ++row)
     doubtful[row] = grown.confidence[row] < beyond_doubt ? 1 : 0;
 
+  // A hub would draw all of its leaves into one region.
+  for (Node row = 0; row < rows; ++row) {
+    if (task.a.degree(row) > largest_open_degree && grown.confidence[row] > 0.5F) doubtful[row] = 0;
+  }
   if (terrain.closure >= least_closure_for_twins) {
     std::vector<Node> partners = grown.partners;
     partners.resize(matrix.local_size());
