@@ -182,21 +182,23 @@ Shortlist FieldKernel::finish(RowWork& work) {
   static constexpr float most_hope = 4;
   auto& finalists = work.candidates;
   odds_.begin_row(work.degree, work.votes);
-  float best_net = 0;
+  // A leaf of a hub has a slim chance at each of very many columns, and should still get one.
+  const float least_field = work.long_lists > 0 ? 3 * negligible_field : negligible_field;
+  float best_net = impossible;
   // Those that dropped out are taken to be as overrated as the last that did not.
   float last_estimate = -impossible;
   float estimate_bias = 0;
   for (std::size_t k = 0; k < finalists.size(); ++k) {
     Candidate& one = finalists[k];
     odds_.score(one);
-    one.net = one.field < negligible_field ? impossible : one.field - price(work, one.column);
+    one.net = one.field < least_field ? impossible : one.field - price(work, one.column);
     best_net = std::max(best_net, one.net);
     if (k < work.standing || one.estimate >= last_estimate) continue;
     last_estimate = one.estimate;
     estimate_bias = one.estimate - one.net;
   }
   std::erase_if(finalists, [&](const Candidate& one) {
-    return one.field < std::max(negligible_field, best_net - negligible_lag);
+    return one.field < std::max(least_field, best_net - negligible_lag);
   });
   // A neuron that is priced out now may win later, as when two rows have swapped columns.
   std::ranges::sort(finalists, std::greater{}, [](const Candidate& one) {
