@@ -24,6 +24,7 @@ bool Cascade::can_move(Node row) const {
 void Cascade::move(Node row, Node column) {
   const Node displaced = pairing_->row_of(column);
   pairing_->place(row, column);
+  pairing_->charge(2 * model_->pair_work());
   placed_in_[row] = attempt_;
   leaders_.push_back(row);
   if (displaced != no_node) leaders_.push_back(displaced);
@@ -48,6 +49,7 @@ Node Cascade::best_opening(ArcKey follower, Random& random) {
     }
     double fit = 0.7 * std::min(degree, other) - 0.3 * std::abs(degree - other) + random.uniform();
     if (openings_.size() > 1) {
+      pairing_->charge(model_->pair_work());
       const Score now = pairing_->support(row, column) + model_->pair_score(row, column);
       fit += static_cast<double>(now) / model_->edge;
     }

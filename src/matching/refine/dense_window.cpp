@@ -56,7 +56,8 @@ void DenseWindow::rematch(Pairing& pairing, const Patch& patch, Random& random) 
   std::size_t arcs = 0;
   for (const WindowArcs& way : among_rows_) arcs += way.entries.size();
   for (const WindowArcs& way : among_columns_) arcs += way.entries.size();
-  pairing.charge(cost(size_, arcs));
+  pairing.charge(cost(size_, arcs) +
+                 model_->pair_work() * static_cast<std::int64_t>(size_ * size_));
 }
 
 void DenseWindow::load(const Pairing& pairing, const Patch& patch, Random& random) {

@@ -104,10 +104,11 @@ class Model {
 
   /// What a pair scores whatever its neighbours do.
   [[nodiscard]] Score pair_score(Node row, Node column) const {
-    return has_pair_scores() ? own_terms(row, column) : 0;
+    return bonus || !a.loops.empty() || !a.bulk.empty() ? own_terms(row, column) : 0;
   }
-  [[nodiscard]] bool has_pair_scores() const {
-    return bonus || !a.loops.empty() || !a.bulk.empty();
+  /// What a call of `pair_score` costs, in the units of `Pairing::work`.
+  [[nodiscard]] std::int64_t pair_work() const {
+    return (problem->bonus ? 50 : 0) + (a.bulk.empty() ? 0 : 10);
   }
 
   /// The same arc, as the node at its other end lists it.

@@ -45,7 +45,7 @@ double normal_work(const Model& model) {
   const auto rows = static_cast<double>(model.free_rows.size());
   double arcs = 0;
   for (const Node row : model.free_rows) arcs += model.a.degree(row);
-  const double for_rows = std::min(220e3 * rows, 1e9 + 80e3 * rows);
+  const double for_rows = std::min(220e3 * rows, 0.9e9 + 30e3 * rows);
   return std::max(for_rows, model.a.graph->whole_size > 0 ? 0 : least_work) + work_per_arc * arcs;
 }
 

@@ -131,7 +131,7 @@ void Sampler::try_offers() {
       attempt(row, column);
     }
   }
-  pairing_->charge(work_per_offer * std::ssize(offers_) * (model_->has_pair_scores() ? 2 : 1));
+  pairing_->charge((work_per_offer + 2 * model_->pair_work()) * std::ssize(offers_));
   offers_.clear();
   // Cascades get a fixed share of the work, whatever they cost on this graph.
   const std::int64_t on_swaps = pairing_->work() - before - (credit - cascade_credit_);
