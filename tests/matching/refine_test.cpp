@@ -93,6 +93,16 @@ TEST(Refine, ReachesThePlantedScoreOfEachObjective) {
   }
 }
 
+TEST(Refine, BreaksAnIsomorphismThatConservesNegativeWeights) {
+  Adjacency ring = no_arcs(20);
+  for (Node node = 0; node < 20; ++node) add_edge(ring, node, (node + 1) % 20, -1);
+  Matching identity(20);
+  std::iota(identity.begin(), identity.end(), 0);
+  const RefineOptions options{.objective = Objective::min_weight, .budget = 0.05};
+  const Matching found = refined(problem_of(ring, ring), identity, options).partner;
+  EXPECT_EQ(score_of(ring, ring, false, Objective::min_weight, found), 0);
+}
+
 TEST(Refine, MatchesACompleteGraphByItsWeightsInAnyUnit) {
   Planted pair(40, 40, 0, {.weighted = true}, 30);
   for (LinkWeights& weights : pair.problem.b.weights)

@@ -48,8 +48,8 @@ WeightNorms weight_norms(const Side& side) {
   return {largest, std::sqrt(squares)};
 }
 
-/// The largest power of two that keeps `size` within 30 bits; whole weights then stay exact.
-double level_scale(double size) { return std::exp2(std::floor(30 - std::log2(size))); }
+/// The largest power of two that keeps `size` within `bits`; whole weights then stay exact.
+double level_scale(double size, int bits) { return std::exp2(std::floor(bits - std::log2(size))); }
 
 void set_levels(Side& side, double scale) {
   const auto set = [scale](Arc& arc, double weight) {
@@ -121,13 +121,14 @@ void Model::aim_at(Objective objective) {
   const WeightNorms first = weight_norms(a);
   const WeightNorms second = weight_norms(b);
   if (objective == Objective::product) {
-    // By Cauchy and Schwarz, no sum of products then passes 60 bits.
+    // By Cauchy and Schwarz, no sum of products then passes 54 bits, which leaves room for
+    // thresholds.
     rule = Rule::product;
-    set_levels(a, level_scale(first.length));
-    set_levels(b, level_scale(second.length));
+    set_levels(a, level_scale(first.length, 27));
+    set_levels(b, level_scale(second.length, 27));
   } else {
     rule = objective == Objective::overlap ? Rule::presence : Rule::minimum;
-    const double scale = level_scale(std::max(first.largest, second.largest));
+    const double scale = level_scale(std::max(first.largest, second.largest), 30);
     set_levels(a, scale);
     set_levels(b, scale);
   }

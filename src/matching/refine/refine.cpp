@@ -167,7 +167,10 @@ class Refiner {
     at_.stage = Stage::anneal;
     rebuild(Matching(pairing_->matching()));
     if (Pairing(model_, start_).score() > pairing_->score()) rebuild(start_);
-    if (solve_exhaustively(*pairing_) || conserves_everything(*pairing_)) at_.stage = Stage::done;
+    // The smaller of two negative weights is a loss, so an isomorphism need not be best for that.
+    const bool is_best =
+        options_.objective != Objective::min_weight && conserves_everything(*pairing_);
+    if (is_best || solve_exhaustively(*pairing_)) at_.stage = Stage::done;
   }
 
   Refinement conclude() {
