@@ -100,9 +100,8 @@ void Cascade::attempt(Node row, Node column, Score needed, Random& random) {
   leaders_.clear();
   pairing_->begin_trial();
   move(row, column);
-  for (std::size_t next = 0; next < leaders_.size(); ++next) {
-    if (!pull_followers(leaders_[next], random)) break;
-  }
+  std::size_t next = 0;  // the list of leaders grows meanwhile
+  while (next < leaders_.size() && pull_followers(leaders_[next], random)) ++next;
   if (pairing_->score() >= goal_) {
     pairing_->keep_trial();
   } else {

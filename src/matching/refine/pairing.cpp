@@ -223,10 +223,10 @@ void Pairing::begin_trial() {
 }
 
 void Pairing::cancel_trial() {
-  for (auto step = undo_.rbegin(); step != undo_.rend(); ++step) {
-    if (column_of_[step->row] != step->column) set_column(step->row, step->column);
-    holdings_[step->row] = step->holding;
-  }
+  std::for_each(undo_.rbegin(), undo_.rend(), [this](const Undo& step) {
+    if (column_of_[step.row] != step.column) set_column(step.row, step.column);
+    holdings_[step.row] = step.holding;
+  });
   work_ += 2 * std::ssize(undo_);
   score_ = score_before_trial_;
   in_trial_ = false;

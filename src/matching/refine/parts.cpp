@@ -69,6 +69,7 @@ Parts harvest(Pairing& pairing) {
   pairing.return_to_base();
   DisjointSets sets = link_changes(pairing, changes);
   std::vector<std::pair<Node, Node>> order;  // part, then change
+  order.reserve(changes.size());
   for (Node k = 0; k < std::ssize(changes); ++k) order.emplace_back(sets.root(k), k);
   std::ranges::sort(order);
 
