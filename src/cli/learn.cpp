@@ -76,8 +76,8 @@ class LearnCommand final : public Command {
     options.add("learn", "GROUPS", learned_,
                 "what may change, of weights, input_weights, biases, decays, gains, readout, "
                 "feedthrough, offsets and initial_state");
-    options.flag("shared-start", training_.shared_initial_state,
-                 "all trials begin in the same state");
+    options.choice("shared-start", training_.shared_initial_state, {{"yes", true}, {"no", false}},
+                   "all trials begin in one state; without it, only many short ones that look so");
     options.choice("scale", training_.scaled, {{"yes", true}, {"no", false}},
                    "standardise columns and time; yes without it, but for --form paper");
     options.add("substeps", "N", training_.substeps, "integration steps from row to row")

@@ -91,6 +91,12 @@ TEST(Training, BeginsOnPiecesOfLongSeriesAndOfManyTrials) {
   }
 }
 
+TEST(Training, DoesNotLearnShortNoisyTrialsByHeart) {
+  const Model model =
+      fit(lesson({.steps = 10, .trials = 100, .noise = 0.1}), {.neurons = 3, .starts = 1});
+  EXPECT_LT(error_of(model, lesson({.steps = 10, .trials = 20, .seed = 9})), 0.03);
+}
+
 TEST(Training, SurvivesConstantColumnsAndKeepsWhatIsNotLearned) {
   Series series = lesson({.steps = 40});
   std::ranges::fill(series.inputs, 0.1);

@@ -27,8 +27,8 @@ struct TrainingOptions {
   std::size_t fan_in = 0;  ///< Entries in each row of a sparse T; 0 for a dense one.
   std::size_t reach = 0;   ///< How far in number a sparse T connects; 0 for no bound.
   std::vector<Group> learned{};
-  bool shared_initial_state = false;  ///< Otherwise each trial has its own.
-  std::optional<Model> start{};       ///< Go on from this model, rather than random networks.
+  std::optional<bool> shared_initial_state{};  ///< Otherwise each trial has its own.
+  std::optional<Model> start{};  ///< Go on from this model, rather than random networks.
 
   std::optional<bool> scaled{};  ///< Standardise the columns and choose a unit of time.
   bool hold_inputs = false;

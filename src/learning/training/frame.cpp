@@ -90,6 +90,25 @@ Timing measure_timing(const Series& series, const TrainingOptions& options) {
 
 }  // namespace
 
+bool trials_begin_alike(const Series& series) {
+  const std::size_t count = series.output_names.size();
+  std::vector<double> firsts;
+  for (std::size_t t = 0; t < series.trials(); ++t) {
+    const std::span<const double> row = series.trial(t).outputs.first(count);
+    if (all_finite(row)) firsts.insert(firsts.end(), row.begin(), row.end());
+  }
+  if (2 * firsts.size() < series.trials() * count) return false;
+  const std::vector<Channel> outputs = measure_channels(series.output_names, series.outputs, true);
+  double variance = 0;
+  for (std::size_t cell = count; cell < firsts.size(); ++cell) {
+    variance += std::pow((firsts[cell] - firsts[cell - count]) / outputs[cell % count].scale, 2);
+  }
+  // Noise alone would make neighbouring trials differ as much as neighbouring rows.
+  constexpr double kAllowance = 1.5;
+  return variance <=
+         kAllowance * static_cast<double>(firsts.size() - count) * variogram(series, outputs, 1);
+}
+
 Model make_frame(const Series& series, const TrainingOptions& options) {
   const bool scaled = options.scaled.value_or(options.form == Form::practical);
   Model frame{.inputs = measure_channels(series.input_names, series.inputs, scaled),

@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t kLeastHiddenNeurons = 4;
 constexpr double kDefaultHoldOut = 0.2;
+constexpr std::size_t kTargetsPerState = 20;  // For each neuron of each trial.
 /// Larger nets begin with so many weights that a prior would outweigh the data.
 constexpr std::size_t kMostNeuronsForPrior = 128;
 /// Levenberg-Marquardt's work grows with the square of the parameters.
@@ -46,7 +47,10 @@ Layout make_layout(const Series& series, const TrainingOptions& options) {
     layout.connections =
         random_connections(layout.neurons, options.fan_in, options.reach, options.seed);
   }
-  layout.initial_states = options.shared_initial_state ? 1 : series.trials();
+  // States of their own would let many short trials be learned by heart.
+  const bool crowded = series.trials() * layout.neurons * kTargetsPerState > series.outputs.size();
+  const bool shared = options.shared_initial_state.value_or(crowded && trials_begin_alike(series));
+  layout.initial_states = shared ? 1 : series.trials();
   return layout;
 }
 

@@ -42,6 +42,9 @@ struct Recipe {
 /// Scales for the columns and for time, which make both about 1 to the network.
 [[nodiscard]] Model make_frame(const Series& series, const TrainingOptions& options);
 
+/// Whether the trials' first outputs differ by no more than noise would make them.
+[[nodiscard]] bool trials_begin_alike(const Series& series);
+
 /// The network that a start begins with.
 [[nodiscard]] Network first_network(const Recipe& recipe, std::span<const Record> records,
                                     std::size_t start);

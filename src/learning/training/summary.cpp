@@ -42,7 +42,7 @@ std::pair<double, double> optimizer_vectors(const Recipe& recipe) {
 
 }  // namespace
 
-void describe_recipe(const Recipe& recipe, std::size_t starts, Run& run) {
+void describe_recipe(const Recipe& recipe, std::size_t trials, std::size_t starts, Run& run) {
   const Layout& layout = recipe.layout;
   run.note(fmt::format("{} neurons, {} weights in T; {} start{} by {} on {} gradients",
                        layout.neurons, layout.weights_before(layout.neurons), starts,
@@ -52,6 +52,11 @@ void describe_recipe(const Recipe& recipe, std::size_t starts, Run& run) {
     run.note(recipe.frame.timing.hold_inputs
                  ? "each input is held until the next row"
                  : "inputs go in straight lines from row to row (--input-hold holds them)");
+  }
+  if (trials > 1) {
+    run.note(layout.initial_states == 1
+                 ? "all trials begin in one state (--shared-start no gives each its own)"
+                 : "each trial begins in its own state; a free run needs --warm-up to find it");
   }
   run.figure("neurons", static_cast<std::int64_t>(layout.neurons));
   run.figure("optimizer", std::string(name_of(recipe.optimizer)));

@@ -9,7 +9,7 @@
 
 namespace fovea::learning {
 
-void describe_recipe(const Recipe& recipe, std::size_t starts, Run& run);
+void describe_recipe(const Recipe& recipe, std::size_t trials, std::size_t starts, Run& run);
 
 [[nodiscard]] MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records,
                                      std::size_t starts);

@@ -196,7 +196,7 @@ std::optional<Model> train(const Series& series, const TrainingOptions& options,
   }
   const std::size_t steps = total_steps(records);
   const std::vector<Stage> stages = plan_stages(recipe, steps);
-  describe_recipe(recipe, stages.front().starts, run);
+  describe_recipe(recipe, series.trials(), stages.front().starts, run);
   if (!run.admit(memory_need(recipe, records, stages.front().starts))) return std::nullopt;
   if (options.check_gradient) check_first_gradient(recipe, records, run);
   run.reserve(seconds_to_finish(recipe, steps, stages.back().starts));
