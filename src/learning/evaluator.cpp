@@ -155,9 +155,9 @@ struct Evaluator::State {
     return {all_sum(comm, loss.fit), all_sum(comm, loss.held_out)};
   }
 
-  void complete(const Network& network, std::span<double> gradient) {
+  void complete(const Network& network, bool by_neurons, std::span<double> gradient) {
     ++evaluations;
-    all_reduce(comm, gradient, MPI_SUM);
+    if (!by_neurons) all_reduce(comm, gradient, MPI_SUM);
     chain_gains(network, 0, network.layout.neurons, gradient.data());
   }
 };
@@ -182,10 +182,11 @@ Loss Evaluator::loss(const Network& network, std::span<const Record> records) {
 Loss Evaluator::gradient(const Network& network, std::span<const Record> records,
                          std::span<double> gradient) {
   std::ranges::fill(gradient, 0.0);
+  const bool by_neurons = state_->shares_neurons(network.layout, records.size());
   const Loss loss = state_->share_out(
-      network, records, state_->shares_neurons(network.layout, records.size()),
+      network, records, by_neurons,
       [&](Workshop& shop, Batch mine) { return shop.chosen().evaluate(network, mine, gradient); });
-  state_->complete(network, gradient);
+  state_->complete(network, by_neurons, gradient);
   return loss;
 }
 
@@ -201,7 +202,7 @@ Loss Evaluator::curvature(const Network& network, std::span<const Record> record
   const Loss loss = state_->share_out(network, records, false, [&](Workshop& shop, Batch mine) {
     return shop.sensitivity().evaluate(network, mine, gradient, &curvature);
   });
-  state_->complete(network, gradient);
+  state_->complete(network, /*by_neurons=*/false, gradient);
   all_reduce(state_->comm, std::span(curvature.shared), MPI_SUM);
   all_reduce(state_->comm, std::span(curvature.strips), MPI_SUM);
   chain_curvature(network, curvature);

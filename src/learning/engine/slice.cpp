@@ -47,6 +47,15 @@ void Slice::give(const double* own, double* all) const {
   for (std::size_t n = 0; n < owned(); ++n) all[first() + n] += own[n];
 }
 
+void Slice::join(std::span<double> gradient) const {
+  for (int rank = 0; rank < partition_.ranks(); ++rank) {
+    const std::size_t begin = layout_.synapses(partition_.starts()[rank]);
+    const std::size_t end = layout_.synapses(partition_.starts()[rank + 1]);
+    detail::broadcast(comm_, std::as_writable_bytes(gradient.subspan(begin, end - begin)), rank);
+  }
+  all_reduce(comm_, gradient.subspan(layout_.decay(0)), MPI_SUM);
+}
+
 PetscSF Slice::forest(std::size_t count) {
   if (count == forest_rows_) return forest_.get();
   const std::vector<std::size_t> strides = gather_each(comm_, stride());

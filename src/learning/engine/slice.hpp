@@ -45,6 +45,10 @@ class Slice {
   void take(const double* all, double* own) const;
   void give(const double* own, double* all) const;
 
+  /// Collective. Makes every rank's gradient the sum of all. Each synapse has but one owner, so
+  /// that large part is copied rather than added.
+  void join(std::span<double> gradient) const;
+
   /// Collective. Fills the ghosts in `count` rows of signals, `stride()` apart.
   void spread(double* signals, std::size_t count);
   /// Collective. Adds what the ghosts hold to their owners, and zeroes the ghosts.

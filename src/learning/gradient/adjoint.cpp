@@ -32,7 +32,9 @@ class Adjoint final : public Method {
       loss += run_forward(batch);
       if (!gradient.empty()) run_backward(gradient);
     }
-    if (!gradient.empty()) simulation_.coupling().finish(gradient);
+    if (gradient.empty()) return loss;
+    simulation_.coupling().finish(gradient);
+    simulation_.slice().join(gradient);
     return loss;
   }
 

@@ -13,8 +13,8 @@ class Method {
  public:
   virtual ~Method() = default;
 
-  /// Collective. Returns the records' loss. Unless `gradient` is empty, adds this rank's share of
-  /// their gradient to it, with the synapses' part as `chain_gains` expects it.
+  /// Collective. Returns the records' loss. Unless `gradient` is empty, it must be zero and gets
+  /// their gradient, with the synapses' part as `chain_gains` expects it.
   /// @param records The longest first.
   virtual Loss evaluate(const Network& network, Batch records, std::span<double> gradient) = 0;
 

@@ -61,6 +61,7 @@ class WindowedAdjoint final : public Method, private fovea::Network {
       flow_.slice().give(flow_.costates(),
                          &gradient[network.layout.initial_state(records[r]->initial_state)]);
     }
+    if (!gradient.empty()) flow_.slice().join(gradient);
     return loss;
   }
 
