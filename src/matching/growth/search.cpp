@@ -31,6 +31,21 @@ bool has_hubs(const LinkGraph& graph) {
   return squares * graph.size() >= least_spread * ends * ends;
 }
 
+Matching sure_pairs(const Growth& growth) {
+  Matching pairs;
+  for (const Belief belief : growth.network().beliefs()) {
+    pairs.push_back(belief.chance >= sure_belief ? belief.column : no_node);
+  }
+  return pairs;
+}
+
+Matching shared_pairs(Matching some, const Matching& others) {
+  for (std::size_t row = 0; row < some.size(); ++row) {
+    if (some[row] != others[row]) some[row] = no_node;
+  }
+  return some;
+}
+
 class Search {
  public:
   Search(const LocalProblem& problem, const SearchOptions& options, const Growth::Watcher& watcher)
@@ -62,6 +77,7 @@ class Search {
     // The balls of a small part do not look like those of the whole.
     if (!is_done() && near.part == Part::neither) {
       try_landmarks();
+      if (near.is_clustered() && best_reach_ >= promising_reach) remove_slips(growth);
       growth.reset();
       growth.spread({problem_.pinned, best_, favoured_, [&] { return std::vector(hubs); },
                      near.due_caution()});
@@ -85,13 +101,43 @@ class Search {
     for (const Hint& guess : in_order_of_trial(landmarks)) {
       if (is_done()) break;
       growth.reset();
-      if (best_reach_ >= promising_reach && std::ranges::max(best_) != no_node) {
+      if (best_reach_ >= promising_reach) {
         growth.spread({problem_.pinned, patch_of_best(), {}, {}, trial_caution});
       } else {
         grow_from(guess, growth);
       }
       consider(growth);
     }
+  }
+
+  /// A region can slip by a link or so and still conserve most of its links. Another growth seldom
+  /// slips in the same place, so the rows where the two differ are grown again, while that helps.
+  void remove_slips(Growth& growth) {
+    constexpr int most_failures = 3;
+    constexpr int least_gain = 20;
+    const auto grown_from = [&](const Matching& start) {
+      growth.reset();
+      growth.spread({problem_.pinned, start, {}, {}, trial_caution});
+      return sure_pairs(growth);
+    };
+    best_ = grown_from(best_);
+    for (int failures = 0; failures < most_failures && updates_left_ > 0 && in_time_;) {
+      Matching other = grown_from(shared_pairs(best_, grown_from(patch_of_best())));
+      const std::int64_t gain = conserved_ends(other) - conserved_ends(best_);
+      if (gain > 0) best_ = std::move(other);
+      if (gain < least_gain) ++failures;
+    }
+  }
+
+  [[nodiscard]] std::int64_t conserved_ends(const Matching& pairs) const {
+    std::int64_t ends = 0;
+    for (Node row = 0; row < problem_.a.size(); ++row) {
+      if (pairs[row] == no_node) continue;
+      ends += std::ranges::count_if(problem_.a[row], [&](Node neighbour) {
+        return std::ranges::binary_search(problem_.b[pairs[row]], pairs[neighbour]);
+      });
+    }
+    return ends;
   }
 
   [[nodiscard]] std::vector<Hint> in_order_of_trial(std::vector<Hint> guesses) {
@@ -105,7 +151,7 @@ class Search {
   [[nodiscard]] Matching patch_of_best() {
     constexpr std::size_t patch_size = 40;
     std::vector<Node> rows;
-    while (rows.empty()) {
+    for (Node tries = 0; tries < problem_.a.size() && rows.empty(); ++tries) {
       const Node row = random_.below(problem_.a.size());
       if (best_[row] != no_node) rows.push_back(row);
     }
@@ -149,24 +195,18 @@ class Search {
   void consider(const Growth& growth) {
     const Census census = take_census(growth.network());
     updates_left_ -= problem_.a.size() / 8 + 1;  // for the scans of all rows
-    Matching sure(problem_.a.size(), no_node);
-    Matching shared = sure;
-    int agreements = 0;
-    int conflicts = 0;
-    for (Node row = 0; row < problem_.a.size(); ++row) {
-      const Belief belief = growth.network().beliefs()[row];
-      if (belief.chance < sure_belief) continue;
-      sure[row] = belief.column;
-      if (best_.empty() || best_[row] == no_node) continue;
-      if (best_[row] == belief.column) shared[row] = belief.column;
-      ++(best_[row] == belief.column ? agreements : conflicts);
+    Matching sure = sure_pairs(growth);
+    int agreement = 0;
+    for (std::size_t row = 0; row < best_.size(); ++row) {
+      if (best_[row] != no_node && sure[row] != no_node)
+        agreement += best_[row] == sure[row] ? 1 : -1;
     }
     const bool is_large = std::min(census.reach(), best_reach_) >= confirming_reach;
-    const bool agrees = is_large && agreements > conflicts;
+    const bool agrees = is_large && agreement > 0;
     // Only the first growth is trusted on its own: later ones have many more chances to go wrong.
     confirmed_ = agrees || (best_.empty() && census.reach() >= spanning_reach);
     if (agrees) {
-      best_ = std::move(shared);
+      best_ = shared_pairs(std::move(sure), best_);
     } else if (best_.empty() || census.reach() > best_reach_) {
       best_ = std::move(sure);
       best_reach_ = census.reach();
