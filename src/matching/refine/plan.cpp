@@ -82,6 +82,10 @@ Plan make_plan(const Model& model, const RefineOptions& options, double seconds)
   const double settling = 1 - preset.quenching - preset.polishing - preset.repair;
   const double half_cycle = settling / (2 * preset.chains * preset.cycles);
   plan.chains = preset.chains;
+  // In a loose fit most rows are in doubt, so large problems cannot get by on less for each.
+  const bool has_time = work == wanted;
+  plan.loose_extra =
+      has_time ? std::clamp(static_cast<double>(model.free_rows.size()) / 3000, 0.5, 3.0) : 0.5;
   plan.chain = {.cycles = preset.cycles,
                 .samples = samples_per_cycle,
                 .melting = {.sweeps = preset.sweeps, .work = share(half_cycle)},
@@ -102,7 +106,7 @@ ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
   ChainPlan chain = plan.chain;
   if (plan.repair.work > 0) {
     for (Cooling* part : {&chain.melting, &chain.between_samples}) {
-      part->work = scaled(part->work, 1 + looseness(noise) / 2);
+      part->work = scaled(part->work, 1 + plan.loose_extra * looseness(noise));
       part->sweeps = static_cast<int>(scaled(part->sweeps, 1 + looseness(noise)));
     }
   }

@@ -15,7 +15,8 @@ struct Plan {
   int polishing_lanes = 1;
   RepairPlan repair;
   int chains = 1;
-  ChainPlan chain;  ///< Without its temperatures.
+  double loose_extra = 0;  ///< The chains' further work if the fit is loose, against their own.
+  ChainPlan chain;         ///< Without its temperatures.
 };
 
 /// @param seconds What a time limit leaves; the plan shrinks so that every stage gets its turn.
