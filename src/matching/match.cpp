@@ -60,9 +60,17 @@ MatchResult as_result(const ExactCopy& copy, int top) {
   return result;
 }
 
+/// An edge of negative weight lowers `min_weight` if it is conserved, so a copy is not the best.
+bool gains_by_losing_edges(const Task& task) {
+  const auto is_negative = [](double weight) { return weight < 0; };
+  return task.options.objective == Objective::min_weight &&
+         any_rank(task.a.comm, std::ranges::any_of(task.graph_a.weights, is_negative));
+}
+
 /// Looks for an isomorphism on rank 0, if the degrees allow one.
 std::optional<MatchResult> match_exact_copy(const Task& task) {
-  if (task.clues.has_priors() || degree_digest(task.a) != degree_digest(task.b) ||
+  if (task.clues.has_priors() || gains_by_losing_edges(task) ||
+      degree_digest(task.a) != degree_digest(task.b) ||
       entries_of(task.graph_a) > most_entries_of_a_copy) {
     return {};
   }

@@ -68,6 +68,14 @@ TEST(Knowledge, AttributesTellApartWhatStructureCannot) {
   }
 }
 
+TEST(Match, AnExactCopyIsNotTheBestMinWeightIfWeightsAreNegative) {
+  const NamedGraph a = graph_from("a b -1\nb c -1\nc d 1\n");
+  const NamedGraph b = graph_from("a b -1\nb c -1\nc d 1\n", {.salt = 1});
+  fovea::Run run(MPI_COMM_WORLD);
+  const MatchResult result = match(a.graph, b.graph, {}, {.objective = Objective::min_weight}, run);
+  EXPECT_GE(score_matching(a.graph, b.graph, result.partners).min_weight, 0);  // The copy has -1.
+}
+
 class KnowledgeFiles : public testing::Test {
  protected:
   std::pair<Attributes, Attributes> attributes(std::string_view of_a, std::string_view of_b) {
