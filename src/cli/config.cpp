@@ -13,7 +13,7 @@ namespace fovea::cli {
 namespace {
 
 /// The key of a positional argument.
-constexpr std::string_view kFileKey = "file";
+constexpr std::string_view file_key = "file";
 
 struct ConfigLine {
   std::string key;
@@ -77,11 +77,11 @@ Option::Words value_words(std::string_view value, bool several) {
 
 /// Turns the decimal comma of `0,5` into a point. `1,234` could also be over a thousand.
 void settle_decimal_comma(std::string& word) {
-  constexpr std::size_t kGroupDigits = 3;
+  constexpr std::size_t group_digits = 3;
   const std::size_t comma = word.find(',');
   if (comma == std::string::npos || word.find_first_not_of("+-0123456789,eE% ") < word.size())
     return;
-  if (word.size() - comma - 1 == kGroupDigits && !word.starts_with("0,") && word.back() != '%') {
+  if (word.size() - comma - 1 == group_digits && !word.starts_with("0,") && word.back() != '%') {
     throw InputError(
         fmt::format("'{}' is ambiguous: write it with a decimal point, or without "
                     "the comma",
@@ -111,7 +111,7 @@ bool add_config_line(const Options& options, const ConfigLine& line, const std::
   if (name == "config") throw InputError("a config file cannot name another");
   if (const Option* option = find_option(options, name)) {
     arguments.settings.push_back({name, setting_words(*option, line.value), place});
-  } else if (name == kFileKey) {
+  } else if (name == file_key) {
     for (std::string& path : value_words(line.value, false)) arguments.files.push_back(path);
   } else if (line.key.starts_with('-') && !line.key.starts_with("--")) {
     arguments.petsc.push_back({line.key, join(value_words(line.value, false), " ")});
@@ -165,7 +165,7 @@ std::string write_config(const Options& options, const std::vector<PetscOption>&
   std::string text;
   for (const Option& option : options.all()) {
     if (option.name == "config" || option.name == "dump-config") continue;
-    const std::string_view key = option.positional ? kFileKey : option.name;
+    const std::string_view key = option.positional ? file_key : option.name;
     Option::Words words = option.show();
     std::ranges::transform(words, words.begin(), config_word);
     if (option.arity > 1 && !words.empty()) words = {join(words, " ")};

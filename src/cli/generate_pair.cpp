@@ -60,7 +60,7 @@ class GeneratePairCommand final : public Command {
 
  private:
   void declare_noise(Options& options) {
-    constexpr double kMostWeightNoise = 10;
+    constexpr double most_weight_noise = 10;
     options.group("Noise");
     options.add("noise", "SHARE", pair_.noise, "share of the edges that each copy loses")
         .between(0, 1);
@@ -70,7 +70,7 @@ class GeneratePairCommand final : public Command {
         .add("weight-noise", "S", pair_.weight_noise,
              "deviation of the noise on a weight's logarithm; 0 without it, and 0.3 for a "
              "connectome")
-        .between(0, kMostWeightNoise);
+        .between(0, most_weight_noise);
     options.flag("one-sided", pair_.one_sided, "only the second copy has noise");
   }
 

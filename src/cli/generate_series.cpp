@@ -11,7 +11,7 @@ namespace {
 class GenerateSeriesCommand final : public Command {
  public:
   void declare(Options& options) override {
-    constexpr double kMost = 1e9;
+    constexpr double most_allowed = 1e9;
     options.output("output", output_, "the series, as CSV");
     options.choice(
         "model", figure_,
@@ -20,29 +20,31 @@ class GenerateSeriesCommand final : public Command {
          {"eight", learning::Figure2d::eight}},
         "a random network's answer to random inputs, or one of the paper's trajectories");
     options.add("steps", "N", steps_, "1000 without it, and 128 for a trajectory")
-        .between(1, kMost);
+        .between(1, most_allowed);
     add_seed(options, teacher_.seed);
 
     options.group("Teacher");
-    options.add("neurons", "N", teacher_.neurons, "of the teacher").between(1, kMost);
-    options.add("inputs", "N", teacher_.inputs, "called u, or u1, u2, ...").between(1, kMost);
-    options.add("outputs", "N", teacher_.outputs, "called y, or y1, y2, ...").between(1, kMost);
+    options.add("neurons", "N", teacher_.neurons, "of the teacher").between(1, most_allowed);
+    options.add("inputs", "N", teacher_.inputs, "called u, or u1, u2, ...")
+        .between(1, most_allowed);
+    options.add("outputs", "N", teacher_.outputs, "called y, or y1, y2, ...")
+        .between(1, most_allowed);
     options.add("fan-in", "K", teacher_.fan_in, "random connections to each neuron; 0 for all");
     options.add("reach", "R", teacher_.reach,
                 "make a chain of neurons that connect this far, driven and read in its middle");
     options.add("step", "H", teacher_.step, "time between rows").above(0).high = 1;
     options.add("trials", "N", lesson_.trials, "several are told apart by a column, trial")
-        .between(1, kMost);
+        .between(1, most_allowed);
     options.add("noise", "SIGMA", lesson_.noise, "added to the outputs").at_least(0);
     options.output("teacher", teacher_path_, "write the teacher too, as a model");
   }
 
   void execute(Run& run) override {
-    constexpr std::size_t kTrajectorySteps = 128;
+    constexpr std::size_t trajectory_steps = 128;
     if (figure_ && (!teacher_path_.empty() || lesson_.noise > 0 || lesson_.trials > 1)) {
       throw InputError("--teacher, --noise and --trials are for --model teacher");
     }
-    lesson_.steps = steps_.value_or(figure_ ? kTrajectorySteps : lesson_.steps);
+    lesson_.steps = steps_.value_or(figure_ ? trajectory_steps : lesson_.steps);
     lesson_.seed = teacher_.seed;
     require_memory(run.comm(), learning::memory_to_teach(teacher_, lesson_), "the series");
     const bool leads = rank_of(run.comm()) == 0;

@@ -11,7 +11,7 @@ namespace fovea::cli {
 namespace {
 
 /// The least memory that reading takes for each byte of a file, as for an edge list of long names.
-constexpr double kLeastMemoryPerFileByte = 0.5;
+constexpr double least_memory_per_file_byte = 0.5;
 
 void add_direction(Options& options, std::optional<bool>& directed, bool value, std::string help) {
   const auto set = [&directed, value](const std::string& word) {
@@ -33,7 +33,7 @@ void require_room_for_file(MPI_Comm comm, const std::string& path) {
   const bool telling =
       !no_size && extension != "graphml" && extension != "xml" && extension != "gml";
   const double bytes = all_max(comm, telling ? size : 0);
-  require_memory(comm, {.divided = kLeastMemoryPerFileByte * bytes}, "reading " + path);
+  require_memory(comm, {.divided = least_memory_per_file_byte * bytes}, "reading " + path);
 }
 
 }  // namespace

@@ -10,13 +10,13 @@
 namespace fovea::cli {
 namespace {
 
-constexpr std::size_t kHelpWidth = 100;
-constexpr std::size_t kTermWidth = 28;
+constexpr std::size_t help_width = 100;
+constexpr std::size_t term_width = 28;
 
 /// Breaks `text` into lines, all but the first indented; the first is taken to start at `indent`.
 std::string wrap(std::string_view text, std::size_t indent) {
   std::string lines;
-  const std::size_t room = kHelpWidth - indent;
+  const std::size_t room = help_width - indent;
   while (text.size() > room) {
     const std::size_t blank = text.rfind(' ', room);
     if (blank == std::string_view::npos) break;
@@ -28,10 +28,10 @@ std::string wrap(std::string_view text, std::size_t indent) {
 
 std::string help_row(std::string_view term, std::string_view text) {
   const std::string left = fmt::format("  {}  ", term);
-  if (left.size() > kTermWidth) {
-    return fmt::format("  {}\n{:{}}{}", term, "", kTermWidth, wrap(text, kTermWidth));
+  if (left.size() > term_width) {
+    return fmt::format("  {}\n{:{}}{}", term, "", term_width, wrap(text, term_width));
   }
-  return fmt::format("{:{}}{}", left, kTermWidth, wrap(text, kTermWidth));
+  return fmt::format("{:{}}{}", left, term_width, wrap(text, term_width));
 }
 
 std::string term_of(const Option& option) {
@@ -90,14 +90,14 @@ CommandHelp describe_command(const CommandInfo& info) {
 std::string overview_help(std::string_view prefix) {
   std::string text = fmt::format(
       "fovea: {}\n\nUsage: [mpirun -n RANKS] fovea COMMAND [arguments] [options]\n\nCommands:\n",
-      kTagline);
+      program_tagline);
   for (const CommandInfo& info : commands_starting_with(prefix)) {
     text += help_row(info.name, info.summary);
   }
   return text + "\nOptions:\n" + help_row("COMMAND --help", "a command's arguments and options") +
          help_row("--version", "the release") +
          help_row("--manual FORM", "the whole reference as markdown or man, or bash completion") +
-         "\n" + wrap(kConventions, 0);
+         "\n" + wrap(usage_conventions, 0);
 }
 
 std::string command_help(const CommandInfo& info) {

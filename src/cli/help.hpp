@@ -10,9 +10,10 @@
 
 namespace fovea::cli {
 
-inline constexpr std::string_view kTagline = "simulate neural dynamics too large to hold at once";
+inline constexpr std::string_view program_tagline =
+    "simulate neural dynamics too large to hold at once";
 
-inline constexpr std::string_view kConventions =
+inline constexpr std::string_view usage_conventions =
     "Every command runs alone or under mpirun. Results go to -o, or to standard output without "
     "it; progress and a summary go to standard error. Words with a single dash, such as -ts_type "
     "rk or -log_view, go to PETSc. Exit status: 0 done, 2 bad usage or input, 75 stopped by a "

@@ -16,12 +16,12 @@ namespace {
 std::vector<learning::Group> groups_named(const std::vector<std::string>& names) {
   std::vector<learning::Group> groups;
   for (const std::string& name : names) {
-    const auto* found = std::ranges::find_if(learning::kGroups, [&](const auto& group) {
+    const auto* found = std::ranges::find_if(learning::all_groups, [&](const auto& group) {
       return column_key(group.name) == column_key(name);
     });
-    if (found == learning::kGroups.end()) {
+    if (found == learning::all_groups.end()) {
       std::string known;
-      for (const auto& group : learning::kGroups) known += std::string(" ") + group.name;
+      for (const auto& group : learning::all_groups) known += std::string(" ") + group.name;
       throw InputError("--learn: " + excerpt(name) + " is none of" + known);
     }
     groups.push_back(found->group);
@@ -58,11 +58,11 @@ class LearnCommand final : public Command {
 
  private:
   void declare_network(Options& options) {
-    constexpr double kMostNeurons = 1e9;
-    constexpr double kMostSubsteps = 1e4;
+    constexpr double most_neurons = 1e9;
+    constexpr double most_substeps = 1e4;
     options.group("Network");
     options.add("neurons", "N", training_.neurons, "8 without it, and more for many outputs")
-        .between(1, kMostNeurons);
+        .between(1, most_neurons);
     options.choice("form", training_.form,
                    {{"practical", learning::Form::practical}, {"paper", learning::Form::paper}},
                    "input weights and a readout, or input and output neurons");
@@ -81,13 +81,13 @@ class LearnCommand final : public Command {
     options.choice("scale", training_.scaled, {{"yes", true}, {"no", false}},
                    "standardise columns and time; yes without it, but for --form paper");
     options.add("substeps", "N", training_.substeps, "integration steps from row to row")
-        .between(1, kMostSubsteps);
+        .between(1, most_substeps);
   }
 
   void declare_training(Options& options) {
     using enum learning::Optimizer;
-    constexpr double kMostStarts = 1e5;
-    constexpr double kMostIterations = 1e12;
+    constexpr double most_starts = 1e5;
+    constexpr double most_iterations = 1e12;
     options.group("Training");
     options.choice(
         "optimizer", training_.optimizer,
@@ -95,13 +95,13 @@ class LearnCommand final : public Command {
         "without it, lm for small networks and lbfgs for large ones");
     options.add("rate", "R", training_.rate, "of adam (0.01 without it) and descent (1)").above(0);
     options.add("starts", "N", training_.starts, "random networks to try; up to 16 without it")
-        .between(1, kMostStarts);
+        .between(1, most_starts);
     options.add("members", "N", training_.members, "most networks that the model averages")
         .at_least(1);
     options
         .add("iterations", "N", training_.iterations,
              "train every start on all of the data, for at most so long")
-        .between(0, kMostIterations);
+        .between(0, most_iterations);
     options
         .add("hold-out", "SHARE", training_.hold_out,
              "of the targets, for stopping; 0.2 without it, and 0 for --form paper")

@@ -62,8 +62,9 @@ std::optional<std::string> interpret(CommandLine words, std::optional<Invocation
 }
 
 int print_answer(const std::string& text) {
-  if (!is_first_process()) return kDone;
-  return std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0 ? kDone : kFailed;
+  if (!is_first_process()) return status_done;
+  return std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0 ? status_done
+                                                                           : status_failed;
 }
 
 int run_program(const CommandLine& words) {

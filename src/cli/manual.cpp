@@ -41,7 +41,7 @@ std::string markdown_manual() {
       "# Commands\n\n<!-- Written by `fovea --manual markdown > docs/commands.md`. -->\n\n{}\n"
       "[Running on a cluster](cluster.md) explains config files, checkpoints and reports.\n\n"
       "| command | job |\n|---|---|\n",
-      kConventions);
+      usage_conventions);
   std::string pages;
   for (const CommandInfo& info : commands_starting_with("")) {
     text += fmt::format("| [`{}`](#fovea-{}) | {} |\n", info.name, canonical(info.name),
@@ -57,8 +57,8 @@ std::string roff(std::string_view text) { return "\\&" + escape(text, "-\\") + "
 std::string man_page() {
   std::string text = fmt::format(
       ".TH FOVEA 1 \"\" \"fovea {}\"\n.SH NAME\nfovea \\- {}\n.SH SYNOPSIS\n{}.SH DESCRIPTION\n{}",
-      FOVEA_VERSION, kTagline, roff("[mpirun -n RANKS] fovea COMMAND [arguments] [options]"),
-      roff(kConventions));
+      FOVEA_VERSION, program_tagline, roff("[mpirun -n RANKS] fovea COMMAND [arguments] [options]"),
+      roff(usage_conventions));
   for (const CommandInfo& info : commands_starting_with("")) {
     const CommandHelp help = describe_command(info);
     text += fmt::format(".SH fovea {}\n.B\n{}.PP\n{}", info.name, roff(help.usage),

@@ -67,14 +67,15 @@ double parse_real(const std::string& word) {
 }
 
 std::int64_t parse_whole(const std::string& word, double lowest, double highest) {
-  constexpr double kLargestExact = 0x1p53;
+  constexpr double largest_exact_double = 0x1p53;
   std::int64_t value = 0;
   if (!parse_all_of(word, value)) {
     double real = 0;  // Counts are often written as 1e6.
     if (!parse_all_of(word, real) || real != std::floor(real)) {
       throw InputError(fmt::format("expected a whole number, found '{}'", word));
     }
-    if (std::abs(real) > kLargestExact) throw InputError(fmt::format("{} is too large", word));
+    if (std::abs(real) > largest_exact_double)
+      throw InputError(fmt::format("{} is too large", word));
     value = static_cast<std::int64_t>(real);
   }
   if (static_cast<double>(value) < lowest) {

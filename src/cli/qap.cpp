@@ -14,14 +14,14 @@ namespace {
 class QapCommand final : public Command {
  public:
   void declare(Options& options) override {
-    constexpr int kMostReplicas = 4096;
+    constexpr int replica_limit = 4096;
     options.input("FILE", instance_path_, "the instance, in QAPLIB's .dat format");
     options.output("output", output_, "where to write the .sln file; standard output without it");
     options.file("start", start_path_, "a .sln file to improve");
     options
         .add("replicas", "N", solver_.replicas,
              "assignments that evolve together; ranks share them out")
-        .between(1, kMostReplicas);
+        .between(1, replica_limit);
     add_effort(options, solver_.effort);
     add_seed(options, solver_.seed);
     add_attention(options, solver_.attention);

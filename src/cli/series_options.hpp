@@ -28,15 +28,15 @@ class GradientArguments {
   void declare(Options& options);
 
   [[nodiscard]] std::optional<learning::GradientMethod> method() const { return method_; }
-  [[nodiscard]] double memory_budget() const { return megabytes_ * kMegabyte; }
+  [[nodiscard]] double memory_budget() const { return megabytes_ * bytes_per_megabyte; }
   [[nodiscard]] learning::WindowOptions window() const;
   [[nodiscard]] bool check() const { return check_; }
 
  private:
-  static constexpr double kMegabyte = 1e6;
+  static constexpr double bytes_per_megabyte = 1e6;
 
   std::optional<learning::GradientMethod> method_;
-  double megabytes_ = learning::EvaluatorOptions().memory_budget / kMegabyte;
+  double megabytes_ = learning::EvaluatorOptions().memory_budget / bytes_per_megabyte;
   learning::WindowOptions window_;
   AttentionOptions size_{.share = 0};
   bool check_ = false;

@@ -18,7 +18,7 @@ namespace {
 using std::chrono_literals::operator""ms;
 
 /// How long a failed rank waits for the others to fail in the same way.
-constexpr double kSecondsToAgree = 3;
+constexpr double seconds_to_agree = 3;
 
 /// Used for nothing else, so that a failure cannot be mistaken for a solver's collective.
 MPI_Comm failure_comm = MPI_COMM_NULL;
@@ -104,7 +104,7 @@ bool all_ranks_fail() {
   MPI_Ibarrier(failure_comm, &arrival);
   // Later ranks wait longer, so that the first to give up speaks for all that failed.
   const double share = static_cast<double>(rank_of(failure_comm)) / size_of(failure_comm);
-  const double deadline = MPI_Wtime() + kSecondsToAgree * (1 + share);
+  const double deadline = MPI_Wtime() + seconds_to_agree * (1 + share);
   for (int arrived = 0; MPI_Wtime() < deadline; std::this_thread::sleep_for(1ms)) {
     MPI_Test(&arrival, &arrived, MPI_STATUS_IGNORE);
     if (arrived != 0) return true;
@@ -119,10 +119,10 @@ bool is_usage_error(PetscErrorCode code) {
 }
 
 int status_of(const std::exception& error) {
-  if (dynamic_cast<const Interrupted*>(&error) != nullptr) return kStopped;
-  if (dynamic_cast<const InputError*>(&error) != nullptr) return kBadInput;
+  if (dynamic_cast<const Interrupted*>(&error) != nullptr) return status_stopped;
+  if (dynamic_cast<const InputError*>(&error) != nullptr) return bad_input;
   const bool from_petsc = dynamic_cast<const PetscFailure*>(&error) != nullptr;
-  return from_petsc && is_usage_error(last_petsc_error) ? kBadInput : kFailed;
+  return from_petsc && is_usage_error(last_petsc_error) ? bad_input : status_failed;
 }
 
 std::string message_of(const std::exception& error) {
@@ -160,7 +160,7 @@ int finish_session(const std::vector<PetscOption>& options) {
   }
   check(PetscFinalize());
   MPI_Finalize();
-  return kDone;
+  return status_done;
 }
 
 int fail_session(const std::exception& error) {

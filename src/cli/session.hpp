@@ -9,7 +9,7 @@
 
 namespace fovea::cli {
 
-enum ExitStatus { kDone = 0, kFailed = 1, kBadInput = 2, kStopped = 75 };
+enum ExitStatus { status_done = 0, status_failed = 1, bad_input = 2, status_stopped = 75 };
 
 /// Whether this process is alone, or the first of those that a launcher started. Needs no MPI.
 [[nodiscard]] bool is_first_process();

@@ -32,9 +32,9 @@ std::string canonical(std::string_view name) {
 }
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& known) {
-  constexpr std::size_t kMostEdits = 2;
+  constexpr std::size_t most_edits = 2;
   const std::string typed = canonical(word);
-  std::size_t fewest = kMostEdits + 1;
+  std::size_t fewest = most_edits + 1;
   std::string best;
   for (const std::string& name : known) {
     const std::size_t edits = name.starts_with(typed) ? 1 : edit_distance(typed, name);

@@ -14,11 +14,11 @@ Tokenizer qaplib_words(TextSource& source) { return Tokenizer(source, "#%", ",;"
 
 /// The next word as a whole number, which numpy and R may have spelled `3.0` or `3e+00`.
 std::int64_t qaplib_number(Tokenizer& words) {
-  constexpr double kLargestExact = 0x1p53;
+  constexpr double largest_exact_double = 0x1p53;
   const std::string_view word = words.word("a number");
   if (const auto whole = to_integer(word)) return *whole;
   const auto real = to_real(word);
-  const bool exact = real && std::abs(*real) < kLargestExact;
+  const bool exact = real && std::abs(*real) < largest_exact_double;
   if (exact && *real == std::round(*real)) return static_cast<std::int64_t>(*real);
   words.fail(fmt::format("expected a whole number that fits 64 bits, found {}{}", excerpt(word),
                          exact ? "; multiply the matrix by a power of ten" : ""));
@@ -29,9 +29,9 @@ int qaplib_size(Tokenizer& words) {
     words.source().fail_file("expected the number of facilities, found nothing");
   const std::string_view first = words.peek();
   const double size = to_real(first).value_or(0);
-  if (!(size >= 1 && size <= kMaxFacilities)) {
+  if (!(size >= 1 && size <= max_facilities)) {
     words.fail(fmt::format("expected the number of facilities, from 1 to {}, found {}",
-                           kMaxFacilities, excerpt(first)));
+                           max_facilities, excerpt(first)));
   }
   return static_cast<int>(qaplib_number(words));
 }
@@ -75,10 +75,10 @@ std::int64_t QapInstance::cost(std::span<const int> location) const {
 }
 
 bool QapInstance::costs_fit() const {
-  constexpr double kLimit = 0x1p62 * (1 - 1e-8);  // Allows for rounding in the sums.
+  constexpr double size_limit = 0x1p62 * (1 - 1e-8);  // Allows for rounding in the sums.
   const Magnitudes a(flow);
   const Magnitudes b(distance);
-  return std::min({a.sum * b.peak, a.peak * b.sum, std::sqrt(a.squares * b.squares)}) < kLimit;
+  return std::min({a.sum * b.peak, a.peak * b.sum, std::sqrt(a.squares * b.squares)}) < size_limit;
 }
 
 QapInstance read_qap_instance(TextSource& source) {

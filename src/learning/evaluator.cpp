@@ -14,14 +14,14 @@ namespace fovea::learning {
 namespace {
 
 /// Below this many synapses a stage is over before a message has arrived.
-constexpr std::size_t kSynapsesWorthSharing = 30'000;
+constexpr std::size_t synapses_worth_sharing = 30'000;
 
 void require_small(const Layout& layout) {
-  if (layout.neurons > kMostNeuronsForward) {
+  if (layout.neurons > most_neurons_forward) {
     throw InputError(fmt::format(
         "the methods that run forward in time take at most {} neurons, as their storage grows with "
         "the cube; for {} use --gradient adjoint with --optimizer lbfgs",
-        kMostNeuronsForward, layout.neurons));
+        most_neurons_forward, layout.neurons));
   }
 }
 
@@ -68,6 +68,8 @@ void chain_curvature(const Network& network, Curvature& curvature) {
   }
   chain_rows(curvature.shared, size);
 }
+
+}  // namespace
 
 /// The methods of the ranks that simulate a record together, each made when first needed.
 class Workshop {
@@ -122,11 +124,9 @@ class Workshop {
   std::unique_ptr<Sensitivity> sensitivity_;
 };
 
-}  // namespace
-
 bool is_worth_splitting(const Layout& layout, GradientMethod method) {
   return method == GradientMethod::adjoint &&
-         layout.synapses(layout.neurons) >= kSynapsesWorthSharing;
+         layout.synapses(layout.neurons) >= synapses_worth_sharing;
 }
 
 struct Evaluator::State {

@@ -13,9 +13,9 @@
 namespace fovea::learning {
 namespace {
 
-constexpr double kInputCorrelationTime = 2;
-constexpr std::uint64_t kInputStream = 1;
-constexpr std::uint64_t kNoiseStream = 2;
+constexpr double input_correlation_time = 2;
+constexpr std::uint64_t input_stream = 1;
+constexpr std::uint64_t noise_stream = 2;
 
 std::vector<Channel> numbered_channels(const char* stem, std::size_t count) {
   std::vector<Channel> channels;
@@ -71,12 +71,12 @@ Model make_teacher(const TeacherOptions& options) {
 }
 
 MemoryNeed memory_to_teach(const TeacherOptions& teacher, const LessonOptions& lesson) {
-  constexpr double kBytesPerNumber = 100;  // Mostly as text.
+  constexpr double bytes_per_number = 100;  // Mostly as text.
   const auto columns = static_cast<double>(1 + teacher.inputs + teacher.outputs);
   const auto fan_in = static_cast<double>(teacher.fan_in > 0 ? teacher.fan_in : teacher.neurons);
   const double rows = static_cast<double>(lesson.trials) * static_cast<double>(lesson.steps + 1);
   const double weights = static_cast<double>(teacher.neurons) * (fan_in + columns);
-  return {.per_rank = kBytesPerNumber * (rows * columns + weights)};
+  return {.per_rank = bytes_per_number * (rows * columns + weights)};
 }
 
 Series teach(MPI_Comm comm, const Model& teacher, const LessonOptions& options) {
@@ -85,8 +85,8 @@ Series teach(MPI_Comm comm, const Model& teacher, const LessonOptions& options) 
   for (const Channel& channel : teacher.outputs) series.output_names.push_back(channel.name);
 
   const double step = teacher.timing.interval;
-  const double kept = std::exp(-step / kInputCorrelationTime);
-  Random random(keyed_bits(options.seed, kInputStream));
+  const double kept = std::exp(-step / input_correlation_time);
+  Random random(keyed_bits(options.seed, input_stream));
   for (std::size_t trial = 0; trial < options.trials; ++trial) {
     std::vector<double> inputs(teacher.inputs.size(), 0.0);
     for (std::size_t row = 0; row <= options.steps; ++row) {
@@ -98,7 +98,7 @@ Series teach(MPI_Comm comm, const Model& teacher, const LessonOptions& options) 
   }
   series.outputs.assign(series.rows() * teacher.outputs.size(), NAN);
   series.outputs = predict(comm, teacher, series);
-  Random noise(keyed_bits(options.seed, kNoiseStream));
+  Random noise(keyed_bits(options.seed, noise_stream));
   for (double& y : series.outputs) y += options.noise * noise.normal();
   return series;
 }

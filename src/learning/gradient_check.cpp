@@ -13,9 +13,9 @@
 namespace fovea::learning {
 namespace {
 
-constexpr int kDirectionsPerGroup = 2;
+constexpr int directions_per_group = 2;
 /// No one step suits every loss: a long one errs by curvature, a short one by rounding.
-constexpr std::array kDifferenceSteps{1e-4, 1e-6, 1e-8};
+constexpr std::array difference_steps{1e-4, 1e-6, 1e-8};
 
 /// A random unit vector over some parameters.
 std::vector<double> random_direction(std::size_t size, Random& random) {
@@ -36,9 +36,9 @@ double check_gradient(Evaluator& evaluator, const Network& network,
 
   Random random(0);
   double worst = 0;
-  for (const NamedGroup& group : kGroups) {
+  for (const NamedGroup& group : all_groups) {
     const std::vector<std::size_t> places = network.layout.places(group.group);
-    for (int trial = 0; trial < kDirectionsPerGroup && !places.empty(); ++trial) {
+    for (int trial = 0; trial < directions_per_group && !places.empty(); ++trial) {
       const std::vector<double> direction = random_direction(places.size(), random);
       double slope = 0;
       for (std::size_t i = 0; i < places.size(); ++i) slope += direction[i] * gradient[places[i]];
@@ -50,7 +50,7 @@ double check_gradient(Evaluator& evaluator, const Network& network,
         return evaluator.loss(moved, records).fit;
       };
       double error = std::numeric_limits<double>::infinity();
-      for (const double step : kDifferenceSteps) {
+      for (const double step : difference_steps) {
         error = std::min(error, std::abs((loss_at(step) - loss_at(-step)) / (2 * step) - slope));
       }
       if (error > 0) worst = std::max(worst, error / std::max(typical, std::abs(slope)));
@@ -61,13 +61,13 @@ double check_gradient(Evaluator& evaluator, const Network& network,
 
 void report_gradient_check(Evaluator& evaluator, const Network& network,
                            std::span<const Record> records, Run& run) {
-  constexpr double kSuspectError = 1e-4;
+  constexpr double suspect_error = 1e-4;
   const auto phase = run.phase("check gradient");
   const double error = check_gradient(evaluator, network, records);
   run.figure("gradient_error", error);
   const std::string line =
       fmt::format("the gradient differs from central differences by {:.1e} of its size", error);
-  error < kSuspectError ? run.note(line) : run.warn(line);
+  error < suspect_error ? run.note(line) : run.warn(line);
 }
 
 }  // namespace fovea::learning

@@ -10,7 +10,7 @@ namespace fovea::matching {
 namespace {
 
 /// Entries of a graph that a rank handles between two exchanges. It bounds the memory.
-constexpr std::int64_t kEntriesPerBatch = 1 << 18;
+constexpr std::int64_t entries_per_batch = 1 << 18;
 
 /// An entry of a graph's rows, under the names that a map gives to its two ends.
 struct MappedArc {
@@ -53,7 +53,7 @@ class ArcMapper {
 
   /// Every entry is written and then perhaps overwritten, since no processor can predict which.
   void collect() {
-    const std::int64_t end = std::min(entry_ + kEntriesPerBatch, graph_.offsets.back());
+    const std::int64_t end = std::min(entry_ + entries_per_batch, graph_.offsets.back());
     arcs_.resize(end - entry_);
     targets_.resize(end - entry_);
     std::size_t kept = 0;
@@ -88,13 +88,14 @@ struct Overlap {
 
   /// Looks arcs up in the rows of B that this rank owns.
   void add(const Graph& b, std::span<const MappedArc> arcs) {
-    constexpr std::size_t kAhead = 32;  // Rows come in no order: fetch their start, then entries.
+    constexpr std::size_t entries_ahead =
+        32;  // Rows come in no order: fetch their start, then entries.
     const auto row_of = [&](std::size_t k) {
       return arcs[std::min(k, arcs.size() - 1)].from - b.rows.first();
     };
     for (std::size_t k = 0; k < arcs.size(); ++k) {
-      __builtin_prefetch(&b.offsets[row_of(k + 2 * kAhead)]);
-      __builtin_prefetch(b.neighbours.data() + b.offsets[row_of(k + kAhead)]);
+      __builtin_prefetch(&b.offsets[row_of(k + 2 * entries_ahead)]);
+      __builtin_prefetch(b.neighbours.data() + b.offsets[row_of(k + entries_ahead)]);
       const auto row = b.neighbours_of(row_of(k));
       const auto found = std::ranges::lower_bound(row, arcs[k].to);
       if (found == row.end() || *found != arcs[k].to) continue;

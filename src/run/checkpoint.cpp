@@ -16,7 +16,7 @@ namespace {
 /// Offset in the file and length in bytes, by name.
 using Extents = std::map<std::string, std::pair<std::int64_t, std::int64_t>, std::less<>>;
 
-constexpr std::int64_t kHeaderBytes = sizeof(CheckpointHeader);
+constexpr std::int64_t header_bytes = sizeof(CheckpointHeader);
 
 std::string to_text(const nlohmann::json& value) {
   return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
@@ -31,9 +31,9 @@ CheckpointHeader read_checkpoint_header(const RandomAccessFile& file, const std:
   const CheckpointHeader expected;
   CheckpointHeader header;
   const auto bytes = std::as_writable_bytes(std::span(&header, 1));
-  file.read(0, bytes.first(std::min(file.size(), kHeaderBytes)));
+  file.read(0, bytes.first(std::min(file.size(), header_bytes)));
   if (header.magic != expected.magic) refuse_checkpoint(path, "this is not a fovea checkpoint");
-  if (file.size() < kHeaderBytes) {
+  if (file.size() < header_bytes) {
     refuse_checkpoint(path, fmt::format("the checkpoint is truncated to {} bytes", file.size()));
   }
   if (header.version != expected.version) {
@@ -45,7 +45,7 @@ CheckpointHeader read_checkpoint_header(const RandomAccessFile& file, const std:
                                         file.size() < header.file_bytes ? "truncated" : "damaged",
                                         file.size(), header.file_bytes));
   }
-  if (header.contents_offset < kHeaderBytes || header.contents_offset > file.size()) {
+  if (header.contents_offset < header_bytes || header.contents_offset > file.size()) {
     refuse_checkpoint(path, "the checkpoint is damaged: its header is wrong");
   }
   return header;
@@ -92,19 +92,19 @@ void CheckpointWriter::append(std::string_view name, std::span<const std::byte> 
   }
   if (!distributed && rank_of(state.comm) != 0) bytes = {};
   const std::int64_t before = state.body.bytes;
-  state.file.write_at(kHeaderBytes + before + sum_before(state.comm, std::ssize(bytes)), bytes);
+  state.file.write_at(header_bytes + before + sum_before(state.comm, std::ssize(bytes)), bytes);
   Checksum mine;
   mine.add(bytes);
   state.body.add_ranks(state.comm, mine);
-  state.extents.emplace(name, std::pair(kHeaderBytes + before, state.body.bytes - before));
+  state.extents.emplace(name, std::pair(header_bytes + before, state.body.bytes - before));
 }
 
 void CheckpointWriter::commit() {
   State& state = *state_;
-  const std::int64_t contents_offset = kHeaderBytes + state.body.bytes;
+  const std::int64_t contents_offset = header_bytes + state.body.bytes;
   put_array("", to_text({{"identity", state.identity}, {"arrays", state.extents}}));
   const CheckpointHeader header{.checksum = static_cast<std::uint32_t>(state.body.crc),
-                                .file_bytes = kHeaderBytes + state.body.bytes,
+                                .file_bytes = header_bytes + state.body.bytes,
                                 .contents_offset = contents_offset};
   if (rank_of(state.comm) == 0) state.file.write_at(0, std::as_bytes(std::span(&header, 1)));
   state.file.commit();
@@ -121,7 +121,7 @@ CheckpointReader::CheckpointReader(MPI_Comm comm, const std::string& path, const
   std::optional<RandomAccessFile>& file = state_->file;
   CheckpointHeader header;
   agree(comm, [&] { header = read_checkpoint_header(file.emplace(path), path); });
-  if (file->checksum(comm, kHeaderBytes).crc != header.checksum) {
+  if (file->checksum(comm, header_bytes).crc != header.checksum) {
     refuse_checkpoint(path, "the checkpoint is damaged: its checksum does not match");
   }
   agree(comm, [&] {

@@ -62,15 +62,15 @@ void RandomAccessFile::read(std::int64_t offset, std::span<std::byte> into) cons
 }
 
 Checksum RandomAccessFile::checksum(MPI_Comm comm, std::int64_t first) const {
-  constexpr std::int64_t kPieceBytes = 1 << 18;
+  constexpr std::int64_t piece_bytes = 1 << 18;
   const std::int64_t share = (size_ - first) / size_of(comm) + 1;
   const std::int64_t begin = first + share * rank_of(comm);
   const std::int64_t end = std::min(size_, begin + share);
   Checksum mine;
   agree(comm, [&] {
     std::vector<std::byte> piece;
-    for (std::int64_t at = begin; at < end; at += kPieceBytes) {
-      piece.resize(std::min(kPieceBytes, end - at));
+    for (std::int64_t at = begin; at < end; at += piece_bytes) {
+      piece.resize(std::min(piece_bytes, end - at));
       read(at, piece);
       mine.add(piece);
     }

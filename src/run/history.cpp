@@ -13,11 +13,11 @@ void History::add(Row row) {
   }
   if (track->earlier++ % track->stride == 0) track->kept.push_back(std::move(track->last));
   track->last = std::move(row);
-  if (track->kept.size() < kMostRowsPerPhase) return;
-  for (std::size_t k = 1; k < kMostRowsPerPhase / 2; ++k) {
+  if (track->kept.size() < most_rows_per_phase) return;
+  for (std::size_t k = 1; k < most_rows_per_phase / 2; ++k) {
     track->kept[k] = std::move(track->kept[2 * k]);
   }
-  track->kept.resize(kMostRowsPerPhase / 2);
+  track->kept.resize(most_rows_per_phase / 2);
   track->stride *= 2;
 }
 

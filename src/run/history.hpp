@@ -10,7 +10,7 @@ namespace fovea {
 /// Evenly spaced rows of each phase, with its first and last, however many are added.
 class History {
  public:
-  static constexpr std::size_t kMostRowsPerPhase = 128;
+  static constexpr std::size_t most_rows_per_phase = 128;
 
   struct Row {
     std::string phase;

@@ -9,7 +9,7 @@
 namespace fovea {
 namespace {
 
-constexpr double kIdleProcessBytes = 43e6;  // MPI, PETSc and the libraries that they load.
+constexpr double idle_process_bytes = 43e6;  // MPI, PETSc and the libraries that they load.
 
 int ranks_on_this_node(MPI_Comm comm) {
   const TrafficScope scope(0);
@@ -21,7 +21,7 @@ int ranks_on_this_node(MPI_Comm comm) {
 }
 
 std::string remedy_for(const MemoryNeed& need, double limit) {
-  const double undivided = need.per_node + need.per_rank + kIdleProcessBytes;
+  const double undivided = need.per_node + need.per_rank + idle_process_bytes;
   if (undivided >= limit) return "use nodes with more memory, or ask for more (sbatch --mem)";
   return "spread the ranks over more nodes, or ask for more memory (sbatch --mem)";
 }
@@ -30,7 +30,7 @@ std::string remedy_for(const MemoryNeed& need, double limit) {
 
 MemoryEstimate require_memory(MPI_Comm comm, const MemoryNeed& need, std::string_view what) {
   const int neighbours = ranks_on_this_node(comm);
-  const double own = kIdleProcessBytes + need.per_rank + need.divided / size_of(comm);
+  const double own = idle_process_bytes + need.per_rank + need.divided / size_of(comm);
   const double rank = own + need.per_node;
   const double node = own * neighbours + need.per_node;
   agree(comm, [&] {
@@ -52,11 +52,11 @@ MemoryEstimate require_memory(MPI_Comm comm, const MemoryNeed& need, std::string
 double peak_memory() { return memory_use().peak; }
 
 std::string format_bytes(double bytes) {
-  constexpr double kStep = 1000;
-  constexpr double kRoundsUp = 999.5;
+  constexpr double step_size = 1000;
+  constexpr double rounds_up = 999.5;
   for (const char* unit : {"B", "kB", "MB", "GB", "TB"}) {
-    if (bytes < kRoundsUp) return fmt::format("{:.3g} {}", bytes, unit);
-    bytes /= kStep;
+    if (bytes < rounds_up) return fmt::format("{:.3g} {}", bytes, unit);
+    bytes /= step_size;
   }
   return fmt::format("{:.3g} PB", bytes);
 }

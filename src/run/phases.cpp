@@ -46,13 +46,13 @@ void Phases::leave() {
 }
 
 void Phases::charge() {
-  constexpr double kSecondsBetweenSamples = 0.02;
+  constexpr double seconds_between_samples = 0.02;
   const Cost now = cost_so_far();
   Cost& cost = entries_[open_.back()].cost;
   cost.add(now);
   cost.add(charged_, -1);
   charged_ = now;
-  if (now.seconds - sampled_at_ > kSecondsBetweenSamples) sample_memory();
+  if (now.seconds - sampled_at_ > seconds_between_samples) sample_memory();
 }
 
 void Phases::sample_memory() {

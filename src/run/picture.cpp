@@ -12,12 +12,12 @@
 namespace fovea {
 namespace {
 
-constexpr std::size_t kPanelWidth = 620;
-constexpr std::size_t kPanelHeight = 360;
-constexpr std::size_t kPixelsPerInch = 100;
+constexpr std::size_t panel_width = 620;
+constexpr std::size_t panel_height = 360;
+constexpr std::size_t pixels_per_inch = 100;
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, and three greys.
-constexpr std::array kPalette{"#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9",
-                              "#cc79a7", "#f0e442", "#999999", "#444444", "#cccccc"};
+constexpr std::array colour_palette{"#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9",
+                                    "#cc79a7", "#f0e442", "#999999", "#444444", "#cccccc"};
 
 /// Inside single quotes gnuplot runs and expands nothing, so users' text stays text.
 std::string gnuplot_string(std::string_view text) {
@@ -36,8 +36,8 @@ std::string terminal_for(std::string_view format, std::size_t width, std::size_t
   if (format == "png") return fmt::format("pngcairo size {},{} font 'sans,10'", width, height);
   if (format == "pdf") {
     return fmt::format("pdfcairo size {},{} font 'sans,12'",
-                       static_cast<double>(width) / kPixelsPerInch,
-                       static_cast<double>(height) / kPixelsPerInch);
+                       static_cast<double>(width) / pixels_per_inch,
+                       static_cast<double>(height) / pixels_per_inch);
   }
   throw InputError(fmt::format("cannot draw a '{}' file: use svg, png, pdf or gp", format));
 }
@@ -83,7 +83,7 @@ std::string plot_of(const Panel& panel) {
   for (std::size_t c = 0; c < panel.curves.size(); ++c) {
     const Curve& curve = panel.curves[c];
     command += fmt::format("{} '-' {} title {}", c == 0 ? "plot" : ",",
-                           style_of(panel, curve, kPalette[c % kPalette.size()]),
+                           style_of(panel, curve, colour_palette[c % colour_palette.size()]),
                            gnuplot_string(curve.name));
     for (std::size_t k = 0; k < curve.y.size(); ++k) {
       const double x = k < curve.x.size() ? curve.x[k] : 0;
@@ -110,7 +110,7 @@ std::string draw(const Picture& picture, std::string_view format) {
   const std::size_t rows = (panels.size() + columns - 1) / columns;
   std::string script = fmt::format(
       "set encoding utf8\nset terminal {} noenhanced\nset multiplot layout {},{} title {}\n",
-      terminal_for(format, columns * kPanelWidth, rows * kPanelHeight), rows, columns,
+      terminal_for(format, columns * panel_width, rows * panel_height), rows, columns,
       gnuplot_string(picture.title));
   for (const Panel& panel : panels) script += axes_of(panel) + plot_of(panel);
   script += "unset multiplot\n";

@@ -27,11 +27,13 @@ double control_group_limit(const std::filesystem::path& mount, std::filesystem::
 
 MemoryUse memory_use() {
   // getrusage would include the peak of the process that launched this one.
-  constexpr double kKibibyte = 1024;
+  constexpr double bytes_per_kibibyte = 1024;
   MemoryUse use;
   std::ifstream status("/proc/self/status");
   for (std::string line; std::getline(status, line);) {
-    const auto bytes = [&] { return kKibibyte * std::stod(line.substr(line.find(':') + 1)); };
+    const auto bytes = [&] {
+      return bytes_per_kibibyte * std::stod(line.substr(line.find(':') + 1));
+    };
     if (line.starts_with("VmHWM:")) use.peak = bytes();
     if (line.starts_with("RssAnon:")) use.own = bytes();
     if (line.starts_with("RssFile:") || line.starts_with("RssShmem:")) use.mapped += bytes();

@@ -13,8 +13,8 @@ namespace {
 using ReportJson = nlohmann::ordered_json;
 
 double to_microseconds(double seconds) {
-  constexpr double kPerSecond = 1e6;
-  return std::round(seconds * kPerSecond) / kPerSecond;
+  constexpr double per_second = 1e6;
+  return std::round(seconds * per_second) / per_second;
 }
 
 void add_figures(ReportJson& object, const NamedFigures& figures) {
@@ -120,7 +120,7 @@ std::string make_report(MPI_Comm comm, const Journal& journal, const NamedFigure
                         double total_seconds) {
   ReportJson seconds{{"total", to_microseconds(total_seconds)}, {"solve", 0}};
   const std::vector<Cost> totals = add_phases(comm, journal.phases, seconds);
-  ReportJson report{{"report_format", kReportFormat}, {"version", FOVEA_VERSION}};
+  ReportJson report{{"report_format", report_format}, {"version", FOVEA_VERSION}};
   add_figures(report, journal.figures);
   report["ranks"] = size_of(comm);
   report["converged"] = journal.converged;

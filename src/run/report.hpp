@@ -13,7 +13,7 @@
 
 namespace fovea {
 
-inline constexpr int kReportFormat = 1;
+inline constexpr int report_format = 1;
 
 using NamedFigures = std::vector<std::pair<std::string, Figure>>;
 

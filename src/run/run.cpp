@@ -18,14 +18,14 @@ namespace fovea {
 namespace {
 
 // Part of a time limit goes to what no clock here can see: the launcher's start and MPI's end.
-constexpr double kLaunchSeconds = 0.2;
-constexpr double kLargestLaunchShare = 0.2;
+constexpr double launch_seconds = 0.2;
+constexpr double largest_launch_share = 0.2;
 
 // Saves take at most 2% of a run. Within that, a kill loses a tenth of the work done so far.
-constexpr double kWorkPerSave = 50;
-constexpr double kShareAtRisk = 0.1;
-constexpr double kShortestSaveInterval = 2;
-constexpr double kLongestSaveInterval = 600;
+constexpr double work_per_save = 50;
+constexpr double share_at_risk = 0.1;
+constexpr double shortest_save_interval = 2;
+constexpr double longest_save_interval = 600;
 
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -33,8 +33,8 @@ double seconds_since(std::chrono::steady_clock::time_point start) {
 
 double save_interval(const RunOptions& options, double elapsed, double last_cost) {
   return options.checkpoint_every.value_or(
-      std::max(kWorkPerSave * last_cost,
-               std::clamp(kShareAtRisk * elapsed, kShortestSaveInterval, kLongestSaveInterval)));
+      std::max(work_per_save * last_cost,
+               std::clamp(share_at_risk * elapsed, shortest_save_interval, longest_save_interval)));
 }
 
 }  // namespace
@@ -103,7 +103,7 @@ bool Run::has_time_limit() const { return std::isfinite(options().time_limit); }
 
 double Run::seconds_left() const {
   const double limit = options().time_limit;
-  const double launch = std::min(kLaunchSeconds, kLargestLaunchShare * limit);
+  const double launch = std::min(launch_seconds, largest_launch_share * limit);
   return std::max(0.0, limit - launch - state_->reserve - state_->save_cost - elapsed());
 }
 

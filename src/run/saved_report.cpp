@@ -26,7 +26,7 @@ Item& find_or_add(std::vector<Item>& items, std::string Item::*key, const std::s
 }
 
 bool spans_decades(const Panel& panel) {
-  constexpr double kSmallestRatio = 100;
+  constexpr double smallest_ratio = 100;
   double least = INFINITY;
   double most = 0;
   for (const Curve& curve : panel.curves) {
@@ -36,7 +36,7 @@ bool spans_decades(const Panel& panel) {
       most = std::max(most, y);
     }
   }
-  return least > 0 && most > kSmallestRatio * least;
+  return least > 0 && most > smallest_ratio * least;
 }
 
 std::vector<Panel> history_panels(const SavedJson& history) {
@@ -93,14 +93,14 @@ SavedReport saved_report(const SavedJson& json) {
 }  // namespace
 
 SavedReport parse_report(const std::string& json, const std::string& name) {
-  constexpr int kDeepestNesting = 16;
+  constexpr int deepest_nesting = 16;
   const auto limit_depth = [&](int depth, SavedJson::parse_event_t /*event*/, SavedJson& /*item*/) {
-    if (depth > kDeepestNesting) throw InputError(name, "is nested too deeply to be a report");
+    if (depth > deepest_nesting) throw InputError(name, "is nested too deeply to be a report");
     return true;
   };
   try {
     const SavedJson parsed = SavedJson::parse(json, limit_depth);
-    if (parsed.at("report_format") > kReportFormat) {
+    if (parsed.at("report_format") > report_format) {
       throw InputError(name, "this report comes from a later release");
     }
     SavedReport report = saved_report(parsed);

@@ -12,7 +12,7 @@
 namespace fovea {
 namespace {
 
-constexpr double kMegabyte = 1e6;
+constexpr double bytes_per_megabyte = 1e6;
 
 double ratio_or_one(double above, double below) { return below > 0 ? above / below : 1; }
 
@@ -110,8 +110,9 @@ std::vector<std::pair<std::string, Panel>> scaling_panels(const std::vector<Scal
   };
   const Curve one = curve("ideal", [](Row /*row*/) { return 1.0; });
   const Curve linear = curve("ideal", [](Row row) { return row.speedup / row.efficiency; });
-  const Curve sent = curve("sent", [](Row row) { return row.run.bytes_sent / kMegabyte; });
-  const Curve peak = curve("peak", [](Row row) { return row.run.peak_memory_bytes / kMegabyte; });
+  const Curve sent = curve("sent", [](Row row) { return row.run.bytes_sent / bytes_per_megabyte; });
+  const Curve peak =
+      curve("peak", [](Row row) { return row.run.peak_memory_bytes / bytes_per_megabyte; });
   return {
       {"speedup", panel("speed-up", {curve("measured", &ScalingRow::speedup), linear})},
       {"efficiency", panel("efficiency", {curve("whole run", &ScalingRow::efficiency),

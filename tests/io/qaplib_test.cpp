@@ -11,7 +11,7 @@ namespace {
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-constexpr std::string_view kThreeFacilities = "3\n0 5 2\n5 0 1\n2 1 0\n0 3 6\n3 0 1\n6 1 0\n";
+constexpr std::string_view three_facilities = "3\n0 5 2\n5 0 1\n2 1 0\n0 3 6\n3 0 1\n6 1 0\n";
 
 QapInstance instance_from(std::string_view text) {
   TextSource source("x.dat", text);
@@ -20,11 +20,11 @@ QapInstance instance_from(std::string_view text) {
 
 QapSolutionFile solution_from(std::string_view text) {
   TextSource source("x.sln", text);
-  return read_qap_solution(source, instance_from(kThreeFacilities));
+  return read_qap_solution(source, instance_from(three_facilities));
 }
 
 TEST(Qaplib, CostUsesThePermutationAndNotItsInverse) {
-  const QapInstance instance = instance_from(kThreeFacilities);
+  const QapInstance instance = instance_from(three_facilities);
   EXPECT_EQ(instance.cost(std::vector{1, 2, 0}), 34);
   EXPECT_EQ(instance.cost(std::vector{2, 0, 1}), 70);
   EXPECT_EQ(format_qap_solution({34, {1, 2, 0}}), "3 34\n2 3 1\n");

@@ -11,7 +11,7 @@ namespace fovea::learning::cases {
 namespace {
 
 using enum GradientMethod;
-constexpr std::array kMethods{adjoint, forward_adjoint, sensitivity, one_pass, two_pass};
+constexpr std::array all_methods{adjoint, forward_adjoint, sensitivity, one_pass, two_pass};
 
 Case reference_case(const char* scheme) {
   Case problem{make_scheme(scheme), Network({.neurons = 3, .inputs = 1, .outputs = 1}), {{}}};
@@ -21,18 +21,18 @@ Case reference_case(const char* scheme) {
   problem.network.set(Group::input_weights, {1, 0, 0});
   problem.network.set(Group::initial_state, {.1, -.2, .3});
   problem.network.set(Group::readout, {0, 0, 1});
-  constexpr int kSteps = 20;
-  constexpr double kStep = 0.1;
+  constexpr int test_steps = 20;
+  constexpr double step_size = 0.1;
   Record& record = problem.records.front();
-  record.steps.assign(kSteps, kStep);
-  for (int l = 0; l <= kSteps; ++l) {
+  record.steps.assign(test_steps, step_size);
+  for (int l = 0; l <= test_steps; ++l) {
     for (const double theta : problem.scheme.theta) {
-      record.inputs.push_back(std::sin(2 * kStep * (l + theta)));
+      record.inputs.push_back(std::sin(2 * step_size * (l + theta)));
     }
-    record.targets.push_back(0.5 * std::cos(kStep * l));
-    record.weights.push_back(l == 0 || l == kSteps ? kStep / 2 : kStep);
+    record.targets.push_back(0.5 * std::cos(step_size * l));
+    record.weights.push_back(l == 0 || l == test_steps ? step_size / 2 : step_size);
   }
-  record.inputs.resize(kSteps * problem.scheme.stages() + 1);
+  record.inputs.resize(test_steps * problem.scheme.stages() + 1);
   return problem;
 }
 
@@ -44,10 +44,10 @@ TEST(Gradient, EveryMethodGivesTheReferenceCase) {
       4.976078736,  -.3886893883, 32.24898420,  -122.0441503, 21.72218443,  -33.20295971,
       -342.9209798, 15.02718533,  -69.97446779, -186.6209665};
   const Case problem = reference_case("4");
-  for (const GradientMethod method : kMethods) {
+  for (const GradientMethod method : all_methods) {
     const Outcome outcome = differentiate(problem, {.method = method});
     std::vector<double> found;
-    for (const NamedGroup& named : kGroups) {
+    for (const NamedGroup& named : all_groups) {
       if (named.group == Group::feedthrough) continue;
       for (const double value : extract(problem.network.layout, named.group, outcome.gradient)) {
         found.push_back(1000 * value);
@@ -70,7 +70,7 @@ TEST(Gradient, MethodsAgreeWithEachOtherAndWithDifferencesOnRandomNets) {
     }
     const Case problem = random_case(layout, {9, 0, 14, 12, 3}, seed, schemes[seed % 5]);
     const Outcome expected = differentiate(problem, {}, PETSC_COMM_SELF);
-    for (const GradientMethod method : kMethods) {
+    for (const GradientMethod method : all_methods) {
       const Outcome outcome = differentiate(problem, {.method = method});
       EXPECT_NEAR(outcome.loss / expected.loss, 1, 1e-12) << seed;
       EXPECT_LT(distance(outcome.gradient, expected.gradient), 1e-11) << seed;
@@ -187,16 +187,16 @@ TEST(Curvature, IsTheHessianAtAPerfectFit) {
 
   const std::size_t shared = curvature.shared_size;
   for (std::size_t place = 0; place < layout.size(); ++place) {
-    constexpr double kNudge = 1e-8;
+    constexpr double nudge_size = 1e-8;
     Case moved = problem;
-    moved.network.parameters[place] += kNudge;
+    moved.network.parameters[place] += nudge_size;
     evaluator.gradient(moved.network, moved.records, gradient);
     std::vector<double> row(gradient.data(), gradient.data() + shared);
     if (place >= shared) {
       const double* own = &gradient[layout.initial_state((place - shared) / layout.neurons)];
       row.insert(row.end(), own, own + layout.neurons);
     }
-    for (double& value : row) value /= kNudge;
+    for (double& value : row) value /= nudge_size;
     const double* found = place < shared ? &curvature.shared[place * shared]
                                          : &curvature.strips[(place - shared) * row.size()];
     EXPECT_LT(distance({found, row.size()}, row), 1e-4) << place;
@@ -205,8 +205,9 @@ TEST(Curvature, IsTheHessianAtAPerfectFit) {
 
 /// A chain at rest, driven and read at one place.
 Case local_case() {
-  constexpr std::size_t kNeurons = 1000;
-  const Layout layout{kNeurons, 1, 1, 1, Activation::tanh, random_connections(kNeurons, 6, 8, 1)};
+  constexpr std::size_t test_neurons = 1000;
+  const Layout layout{
+      test_neurons, 1, 1, 1, Activation::tanh, random_connections(test_neurons, 6, 8, 1)};
   Case problem = random_case(layout, {30}, 1);
   problem.network = random_network(layout, {.input_weights = 0, .readout = 0}, 1);
   for (std::size_t n = 490; n < 510; ++n) {

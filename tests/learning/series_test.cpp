@@ -43,18 +43,18 @@ TEST(SeriesFile, ReadsFilesAsPeopleSaveThem) {
 }
 
 TEST(SeriesFile, ReadsDatesInManySpellings) {
-  constexpr double kDay = 86400;
-  EXPECT_EQ(seconds_between("2020-02-28", "2020-03-01"), 2 * kDay);
+  constexpr double seconds_per_day = 86400;
+  EXPECT_EQ(seconds_between("2020-02-28", "2020-03-01"), 2 * seconds_per_day);
   EXPECT_EQ(seconds_between("2020-03-29T01:30:00+01:00", "2020-03-29T03:30:00+0200"), 3600);
   EXPECT_NEAR(seconds_between("2020-01-01 00:00:00.000001Z", "2020-01-01 00:00:00.000003Z"), 2e-6,
               1e-15);
-  EXPECT_EQ(seconds_between("3.4.2020", "3.5.2020"), 30 * kDay);
-  EXPECT_EQ(seconds_between("03/04/2020", "13/04/2020"), 10 * kDay);
-  EXPECT_EQ(seconds_between("03/04/20 11:00 PM", "03/14/20 12:00 AM"), 9 * kDay + 3600);
-  EXPECT_EQ(seconds_between("3-Apr-2020", "April 5, 2020"), 2 * kDay);
-  EXPECT_EQ(seconds_between("20201231", "20210101"), kDay);
+  EXPECT_EQ(seconds_between("3.4.2020", "3.5.2020"), 30 * seconds_per_day);
+  EXPECT_EQ(seconds_between("03/04/2020", "13/04/2020"), 10 * seconds_per_day);
+  EXPECT_EQ(seconds_between("03/04/20 11:00 PM", "03/14/20 12:00 AM"), 9 * seconds_per_day + 3600);
+  EXPECT_EQ(seconds_between("3-Apr-2020", "April 5, 2020"), 2 * seconds_per_day);
+  EXPECT_EQ(seconds_between("20201231", "20210101"), seconds_per_day);
   EXPECT_EQ(seconds_between("20201231", "20201232"), 1);
-  EXPECT_EQ(seconds_between("2021-01", "Feb 2021"), 31 * kDay);
+  EXPECT_EQ(seconds_between("2021-01", "Feb 2021"), 31 * seconds_per_day);
   EXPECT_EQ(seconds_between("9:59:58", "10:00:00.5"), 2.5);
 }
 

@@ -195,14 +195,14 @@ TEST(DampedStep, SolvesTheArrowSystem) {
   Curvature curvature;
   std::vector<double> gradient(layout.size());
   evaluator.curvature(problem.network, problem.records, gradient, curvature);
-  constexpr double kDamping = 0.01;
+  constexpr double fixed_damping = 0.01;
   std::vector<double> step;
-  ASSERT_TRUE(damped_step(curvature, layout.neurons, gradient, kDamping, step));
+  ASSERT_TRUE(damped_step(curvature, layout.neurons, gradient, fixed_damping, step));
 
   const std::size_t shared = curvature.shared_size;
   std::vector<double> product(layout.size());
   for (std::size_t i = 0; i < layout.size(); ++i) {
-    product[i] -= kDamping * step[i];
+    product[i] -= fixed_damping * step[i];
     const double* row = i < shared ? &curvature.shared[i * shared]
                                    : &curvature.strips[(i - shared) * (shared + layout.neurons)];
     for (std::size_t j = 0; j < shared; ++j) product[i] -= row[j] * step[j];

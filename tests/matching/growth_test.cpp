@@ -151,11 +151,13 @@ TEST(PartitionedMatch, GoesOnFromEveryCheckpointToTheSameAnswer) {
 
 TEST(PartitionedMatch, GoesOnFromACheckpointOfVersion1) {
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 120, .degree = 5, .noise = 0.15});
-  for (const std::string stage : {"growing", "grown"}) {
+  for (const std::string stage : {"growing", "grown", "refining"}) {
     const std::string path = FOVEA_TESTS_FOLDER "/matching/" + stage + "-version-1.checkpoint";
     fovea::Run run(MPI_COMM_WORLD, {.checkpoint = path, .checkpoint_every = 1e9});
     EXPECT_NE(run.resumed(), nullptr);
-    EXPECT_GT(share_right(pair, match(pair.a, pair.b, {}, {.whole_limit = 0}, run)), 0.7);
+    const MatchOptions options =
+        stage == "refining" ? MatchOptions{} : MatchOptions{.whole_limit = 0};
+    EXPECT_GT(share_right(pair, match(pair.a, pair.b, {}, options, run)), 0.7);
   }
 }
 

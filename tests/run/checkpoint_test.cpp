@@ -13,7 +13,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const Identity kSampleIdentity{{"--seed", "1"}};
+const Identity sample_identity{{"--seed", "1"}};
 
 /// Cuts `whole` among the ranks in growing shares, of which the first ones may be empty.
 template <class T>
@@ -25,7 +25,7 @@ std::span<const T> uneven_share(MPI_Comm comm, const std::vector<T>& whole) {
 }
 
 void write_sample(const std::string& path) {
-  CheckpointWriter out(MPI_COMM_WORLD, path, kSampleIdentity);
+  CheckpointWriter out(MPI_COMM_WORLD, path, sample_identity);
   out.put("round", std::int64_t{42});
   out.put_array("stage", std::string("repair"));
   out.put_slices("state", uneven_share(MPI_COMM_WORLD, std::vector{0.5F, -1.0F, 2.25F, 8.0F}));
@@ -34,7 +34,7 @@ void write_sample(const std::string& path) {
 }
 
 void expect_sample(const std::string& path) {
-  const CheckpointReader in(MPI_COMM_WORLD, path, kSampleIdentity);
+  const CheckpointReader in(MPI_COMM_WORLD, path, sample_identity);
   EXPECT_EQ(in.get<std::int64_t>("round"), 42);
   EXPECT_EQ(in.get_text("stage"), "repair");
   EXPECT_EQ(in.get_array<float>("state"), (std::vector{0.5F, -1.0F, 2.25F, 8.0F}));
@@ -46,7 +46,7 @@ void expect_sample(const std::string& path) {
   EXPECT_THROW(in.read_slice("state", 3, middle), std::out_of_range);
 }
 
-std::string refusal_of(const std::string& path, const Identity& identity = kSampleIdentity) {
+std::string refusal_of(const std::string& path, const Identity& identity = sample_identity) {
   try {
     const CheckpointReader in(MPI_COMM_WORLD, path, identity);
   } catch (const InputError& error) {
@@ -109,7 +109,7 @@ TEST(Checkpoint, NamesWhatDiffersInAnotherRun) {
 TEST(Checkpoint, AnUnfinishedSaveLeavesTheLastOne) {
   const ScratchPath file;
   write_sample(file.path());
-  CheckpointWriter(MPI_COMM_WORLD, file.path(), kSampleIdentity).put("round", 7);
+  CheckpointWriter(MPI_COMM_WORLD, file.path(), sample_identity).put("round", 7);
   expect_sample(file.path());
   EXPECT_EQ(file.files(), 1);
 }

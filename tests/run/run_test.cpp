@@ -130,17 +130,17 @@ TEST(RunContext, RefusesWhatCannotFitWithTheRemedy) {
 }
 
 TEST(RunHistory, StaysShortAndEvenAndKeepsTheEndsOfEachPhase) {
-  constexpr int kRounds = 10000;
+  constexpr int test_rounds = 10000;
   History history;
-  for (int round = 0; round < kRounds; ++round) history.add({"long", 1.0 * round, round});
-  history.add({"short", kRounds, kRounds});
+  for (int round = 0; round < test_rounds; ++round) history.add({"long", 1.0 * round, round});
+  history.add({"short", test_rounds, test_rounds});
   const std::vector<History::Row> rows = history.rows();
-  EXPECT_LE(rows.size(), History::kMostRowsPerPhase + 1);
-  EXPECT_GE(rows.size(), History::kMostRowsPerPhase / 2);
+  EXPECT_LE(rows.size(), History::most_rows_per_phase + 1);
+  EXPECT_GE(rows.size(), History::most_rows_per_phase / 2);
   for (std::size_t k = 0; k + 2 < rows.size(); ++k) {
     EXPECT_EQ(rows[k].round, static_cast<std::int64_t>(k) * rows[1].round);
   }
-  EXPECT_EQ(rows[rows.size() - 2].round, kRounds - 1);
+  EXPECT_EQ(rows[rows.size() - 2].round, test_rounds - 1);
   EXPECT_EQ(rows.back().phase, "short");
 }
 

@@ -17,7 +17,7 @@ class ExactSum {
   [[nodiscard]] double total(MPI_Comm comm) const;
 
  private:
-  static constexpr int kDigitBits = 32;
+  static constexpr int digit_bits = 32;
   using Digits = std::array<std::int64_t, 68>;  // Room for every exponent, and for carries.
 
   static void carry(Digits& digits);

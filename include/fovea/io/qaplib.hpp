@@ -12,7 +12,7 @@
 namespace fovea {
 
 /// Most facilities in an instance. Its matrices and tables then take about 2 GB on each rank.
-inline constexpr int kMaxFacilities = 5000;
+inline constexpr int max_facilities = 5000;
 
 /// A quadratic assignment problem: give each facility i its own location p(i), for the least sum
 /// over all i and j of flow[i][j] distance[p(i)][p(j)]. The matrices are stored by rows.

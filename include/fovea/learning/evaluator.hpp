@@ -29,10 +29,10 @@ enum class GradientMethod {
 };
 
 /// The limit of every method but the adjoint.
-inline constexpr std::size_t kMostNeuronsForward = 256;
+inline constexpr std::size_t most_neurons_forward = 256;
 
 /// The most records that the adjoint steps together.
-inline constexpr std::size_t kLargestBatch = 48;
+inline constexpr std::size_t largest_batch = 48;
 
 /// What the ranks share out.
 enum class Sharing { automatic, records, neurons };

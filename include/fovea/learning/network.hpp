@@ -41,15 +41,15 @@ struct NamedGroup {
   const char* name;  ///< In model files and on the command line.
 };
 
-inline constexpr std::array<NamedGroup, 9> kGroups{{{Group::weights, "weights"},
-                                                    {Group::input_weights, "input_weights"},
-                                                    {Group::biases, "biases"},
-                                                    {Group::decays, "decays"},
-                                                    {Group::gains, "gains"},
-                                                    {Group::readout, "readout"},
-                                                    {Group::feedthrough, "feedthrough"},
-                                                    {Group::offsets, "offsets"},
-                                                    {Group::initial_state, "initial_state"}}};
+inline constexpr std::array<NamedGroup, 9> all_groups{{{Group::weights, "weights"},
+                                                       {Group::input_weights, "input_weights"},
+                                                       {Group::biases, "biases"},
+                                                       {Group::decays, "decays"},
+                                                       {Group::gains, "gains"},
+                                                       {Group::readout, "readout"},
+                                                       {Group::feedthrough, "feedthrough"},
+                                                       {Group::offsets, "offsets"},
+                                                       {Group::initial_state, "initial_state"}}};
 
 /// A network's sizes, and where each parameter lies. In order: for every neuron its synapses
 /// [T W b]; the decays; the gains; for every output [C D d]; the initial states.

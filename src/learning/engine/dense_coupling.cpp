@@ -12,7 +12,7 @@ class DenseCoupling final : public Coupling {
       : slice_(slice),
         forward_(slice.columns(), slice.width()),
         backward_(slice.owned(), slice.stride()),
-        signals_(kDepth, slice.stride()),
+        signals_(panel_depth, slice.stride()),
         sums_(slice.owned(), slice.stride()) {}
 
   void load(const Network& network) override {
@@ -33,16 +33,16 @@ class DenseCoupling final : public Coupling {
           signals);
   }
 
-  [[nodiscard]] std::size_t rows_to_accumulate() const override { return kDepth; }
+  [[nodiscard]] std::size_t rows_to_accumulate() const override { return panel_depth; }
 
   void accumulate(std::size_t count, ConstRows adjoint, ConstRows signals,
                   std::span<double> /*gradient*/) override {
     const std::size_t columns = padded(slice_.columns());
-    for (std::size_t start = 0; start < count; start += kDepth) {
-      const std::size_t depth = std::min(kDepth, count - start);
+    for (std::size_t start = 0; start < count; start += panel_depth) {
+      const std::size_t depth = std::min(panel_depth, count - start);
       for (std::size_t k = 0; k < depth; ++k) signals_.set_row(k, signals[start + k], columns);
-      for (std::size_t row = 0; row < slice_.owned(); row += kBand) {
-        multiply_add({std::min(kBand, slice_.owned() - row), depth, columns},
+      for (std::size_t row = 0; row < slice_.owned(); row += band_rows) {
+        multiply_add({std::min(band_rows, slice_.owned() - row), depth, columns},
                      transposed({adjoint[start] + row, adjoint.stride}), signals_.factor(),
                      sums_.from(row));
       }
@@ -65,21 +65,22 @@ class DenseCoupling final : public Coupling {
   /// cache starts with the part that is still there.
   void sweep(Product product, ProductSize size, ConstRows left, const PackedFactor& right,
              Rows out) {
-    constexpr std::size_t kPanel = RightFactor::kPanel;
+    constexpr std::size_t panel_width = RightFactor::panel_width;
     goes_back_ = !goes_back_;
-    if (!goes_back_ || size.columns <= kPanel)
+    if (!goes_back_ || size.columns <= panel_width)
       return product(size, as_left(left), right.factor(), out);
     for (std::size_t end = size.columns; end > 0;) {
-      const std::size_t first = (end - 1) / kPanel * kPanel;
-      product({size.rows, size.depth, end - first}, as_left(left), right.factor(first / kPanel),
-              {out.data + first, out.stride});
+      const std::size_t first = (end - 1) / panel_width * panel_width;
+      product({size.rows, size.depth, end - first}, as_left(left),
+              right.factor(first / panel_width), {out.data + first, out.stride});
       end = first;
     }
   }
 
-  // A band of adjoints, kDepth by kBand, stays in the second-level cache while signals stream by.
-  static constexpr std::size_t kDepth = 256;
-  static constexpr std::size_t kBand = 96;
+  // A band of adjoints, panel_depth by band_rows, stays in the second-level cache while signals
+  // stream by.
+  static constexpr std::size_t panel_depth = 256;
+  static constexpr std::size_t band_rows = 96;
 
   const Slice& slice_;
   PackedFactor forward_;

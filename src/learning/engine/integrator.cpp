@@ -11,8 +11,8 @@
 namespace fovea::learning {
 namespace {
 
-constexpr const char* kFusedType = "fused-rk";
-constexpr double kEndOfTime = 1e18;
+constexpr const char* fused_type = "fused-rk";
+constexpr double end_of_time = 1e18;
 
 Vector wrap_array(MPI_Comm comm, double* values, PetscInt size) {
   Vec raw = nullptr;
@@ -89,16 +89,16 @@ Integrator::Integrator(MPI_Comm comm, Flow& flow, const Scheme& scheme, std::siz
   costate_list_ = costate_vector_.get();
 
   TS ts = nullptr;
-  check(TSRegister(kFusedType, Callbacks::create_fused));
+  check(TSRegister(fused_type, Callbacks::create_fused));
   check(TSCreate(comm, &ts));
   ts_.reset(ts);
-  check(TSSetType(ts, kFusedType));
+  check(TSSetType(ts, fused_type));
   check(TSSetApplicationContext(ts, this));
   check(TSSetRHSFunction(ts, nullptr, Callbacks::rate, nullptr));
   check(TSSetSolution(ts, state_vector_.get()));
   check(TSSetCostGradients(ts, 1, &costate_list_, nullptr));
   check(TSSetFromOptions(ts));
-  check(TSSetMaxTime(ts, kEndOfTime));
+  check(TSSetMaxTime(ts, end_of_time));
   check(TSSetExactFinalTime(ts, TS_EXACTFINALTIME_STEPOVER));
 
   TSType type = nullptr;
@@ -106,7 +106,7 @@ Integrator::Integrator(MPI_Comm comm, Flow& flow, const Scheme& scheme, std::siz
   const std::string name = type;
   if (name == TSRK || name == TSEULER) {
     set_up_stock_type(comm, size);
-  } else if (name != kFusedType) {
+  } else if (name != fused_type) {
     throw InputError("-ts_type " + name + ": learning needs an explicit Runge-Kutta scheme; use " +
                      "-ts_type rk or euler, and --substeps for a stiff network");
   }

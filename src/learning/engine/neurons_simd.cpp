@@ -11,46 +11,49 @@ HWY_BEFORE_NAMESPACE();
 namespace fovea::learning::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr hn::CappedTag<double, kLanes> kTag;
-constexpr std::size_t kStride = hn::MaxLanes(kTag);
+constexpr hn::CappedTag<double, lane_count> vector_tag;
+constexpr std::size_t lane_stride = hn::MaxLanes(vector_tag);
 
 void combine_rows(Extent extent, std::span<const Term> terms, Rows out) {
   for (std::size_t row = 0; row < extent.rows; ++row) {
-    for (std::size_t n = 0; n < extent.width; n += kStride) {
-      auto sum = hn::Zero(kTag);
+    for (std::size_t n = 0; n < extent.width; n += lane_stride) {
+      auto sum = hn::Zero(vector_tag);
       for (const Term& term : terms) {
-        sum = hn::MulAdd(hn::Set(kTag, term.factor), hn::LoadU(kTag, term.rows[row] + n), sum);
+        sum = hn::MulAdd(hn::Set(vector_tag, term.factor),
+                         hn::LoadU(vector_tag, term.rows[row] + n), sum);
       }
-      hn::StoreU(sum, kTag, out[row] + n);
+      hn::StoreU(sum, vector_tag, out[row] + n);
     }
   }
 }
 
 double dot_product(const double* a, const double* b, std::size_t count) {
-  auto sum = hn::Zero(kTag);
-  for (std::size_t n = 0; n < count; n += kStride) {
-    sum = hn::MulAdd(hn::LoadU(kTag, a + n), hn::LoadU(kTag, b + n), sum);
+  auto sum = hn::Zero(vector_tag);
+  for (std::size_t n = 0; n < count; n += lane_stride) {
+    sum = hn::MulAdd(hn::LoadU(vector_tag, a + n), hn::LoadU(vector_tag, b + n), sum);
   }
-  return hn::GetLane(hn::SumOfLanes(kTag, sum));
+  return hn::GetLane(hn::SumOfLanes(vector_tag, sum));
 }
 
 void add_multiple(double factor, const double* values, double* sums, std::size_t count) {
-  for (std::size_t n = 0; n < count; n += kStride) {
-    const auto value = hn::LoadU(kTag, values + n);
-    hn::StoreU(hn::MulAdd(hn::Set(kTag, factor), value, hn::LoadU(kTag, sums + n)), kTag, sums + n);
+  for (std::size_t n = 0; n < count; n += lane_stride) {
+    const auto value = hn::LoadU(vector_tag, values + n);
+    hn::StoreU(hn::MulAdd(hn::Set(vector_tag, factor), value, hn::LoadU(vector_tag, sums + n)),
+               vector_tag, sums + n);
   }
 }
 
 void activate_rows(const Neurons& neurons, ConstRows state, Rows drive, Rows increment) {
   const auto [extent, activation, decays, steps] = neurons;
   for (std::size_t row = 0; row < extent.rows; ++row) {
-    const auto step = hn::Set(kTag, steps[row]);
-    for (std::size_t n = 0; n < extent.width; n += kStride) {
-      auto activity = hn::LoadU(kTag, drive[row] + n);
-      if (activation == Activation::tanh) activity = hn::Tanh(kTag, activity);
-      const auto decay = hn::Mul(hn::LoadU(kTag, decays + n), hn::LoadU(kTag, state[row] + n));
-      hn::StoreU(activity, kTag, drive[row] + n);
-      hn::StoreU(hn::MulSub(step, activity, hn::Mul(step, decay)), kTag, increment[row] + n);
+    const auto step = hn::Set(vector_tag, steps[row]);
+    for (std::size_t n = 0; n < extent.width; n += lane_stride) {
+      auto activity = hn::LoadU(vector_tag, drive[row] + n);
+      if (activation == Activation::tanh) activity = hn::Tanh(vector_tag, activity);
+      const auto decay =
+          hn::Mul(hn::LoadU(vector_tag, decays + n), hn::LoadU(vector_tag, state[row] + n));
+      hn::StoreU(activity, vector_tag, drive[row] + n);
+      hn::StoreU(hn::MulSub(step, activity, hn::Mul(step, decay)), vector_tag, increment[row] + n);
     }
   }
 }
@@ -58,19 +61,19 @@ void activate_rows(const Neurons& neurons, ConstRows state, Rows drive, Rows inc
 void reverse_rows(const Neurons& neurons, const Reversal& reversal) {
   const auto [extent, activation, decays, steps] = neurons;
   const Reversal to = reversal;  // A copy, which the stores below cannot alias.
-  const auto one = hn::Set(kTag, 1.0);
+  const auto one = hn::Set(vector_tag, 1.0);
   for (std::size_t row = 0; row < extent.rows; ++row) {
-    const auto step = hn::Set(kTag, steps[row]);
-    for (std::size_t n = 0; n < extent.width; n += kStride) {
-      const auto mu = hn::Mul(step, hn::LoadU(kTag, to.increment_adjoint[row] + n));
-      const auto activity = hn::LoadU(kTag, to.activity[row] + n);
-      const auto state = hn::LoadU(kTag, to.state[row] + n);
+    const auto step = hn::Set(vector_tag, steps[row]);
+    for (std::size_t n = 0; n < extent.width; n += lane_stride) {
+      const auto mu = hn::Mul(step, hn::LoadU(vector_tag, to.increment_adjoint[row] + n));
+      const auto activity = hn::LoadU(vector_tag, to.activity[row] + n);
+      const auto state = hn::LoadU(vector_tag, to.state[row] + n);
       const auto slope =
           activation == Activation::tanh ? hn::NegMulAdd(activity, activity, one) : one;
       double* gradient = to.decay_gradient[row] + n;
-      hn::StoreU(hn::NegMulAdd(mu, state, hn::LoadU(kTag, gradient)), kTag, gradient);
-      hn::StoreU(hn::Mul(slope, mu), kTag, to.drive_adjoint[row] + n);
-      hn::StoreU(hn::Mul(hn::Neg(hn::LoadU(kTag, decays + n)), mu), kTag,
+      hn::StoreU(hn::NegMulAdd(mu, state, hn::LoadU(vector_tag, gradient)), vector_tag, gradient);
+      hn::StoreU(hn::Mul(slope, mu), vector_tag, to.drive_adjoint[row] + n);
+      hn::StoreU(hn::Mul(hn::Neg(hn::LoadU(vector_tag, decays + n)), mu), vector_tag,
                  to.state_adjoint[row] + n);
     }
   }

@@ -20,9 +20,9 @@ struct LeftFactor {
 [[nodiscard]] inline LeftFactor as_left(ConstRows rows) { return {rows.data, rows.stride, 1}; }
 [[nodiscard]] inline LeftFactor transposed(ConstRows rows) { return {rows.data, 1, rows.stride}; }
 
-/// The right factor, as panels of `kPanel` columns side by side.
+/// The right factor, as panels of `panel_width` columns side by side.
 struct RightFactor {
-  static constexpr std::size_t kPanel = 32;
+  static constexpr std::size_t panel_width = 32;
 
   const double* data;
   std::size_t depth_stride;
@@ -30,7 +30,7 @@ struct RightFactor {
 };
 
 [[nodiscard]] inline RightFactor as_right(ConstRows rows) {
-  return {rows.data, rows.stride, RightFactor::kPanel};
+  return {rows.data, rows.stride, RightFactor::panel_width};
 }
 
 /// A right factor with each panel in one piece, for large matrices that are used often.
@@ -38,22 +38,22 @@ class PackedFactor {
  public:
   PackedFactor() = default;
   PackedFactor(std::size_t depth, std::size_t columns)
-      : depth_(depth), panels_((columns + kPanel - 1) / kPanel * depth, kPanel) {}
+      : depth_(depth), panels_((columns + panel_width - 1) / panel_width * depth, panel_width) {}
 
   double& operator()(std::size_t row, std::size_t column) {
-    return panels_[column / kPanel * depth_ + row][column % kPanel];
+    return panels_[column / panel_width * depth_ + row][column % panel_width];
   }
   void set_row(std::size_t row, const double* values, std::size_t count) {
-    for (std::size_t column = 0; column < count; column += kPanel) {
-      std::copy_n(values + column, std::min(kPanel, count - column), &(*this)(row, column));
+    for (std::size_t column = 0; column < count; column += panel_width) {
+      std::copy_n(values + column, std::min(panel_width, count - column), &(*this)(row, column));
     }
   }
   [[nodiscard]] RightFactor factor(std::size_t first_panel = 0) const {
-    return {panels_[first_panel * depth_], kPanel, depth_ * kPanel};
+    return {panels_[first_panel * depth_], panel_width, depth_ * panel_width};
   }
 
  private:
-  static constexpr std::size_t kPanel = RightFactor::kPanel;
+  static constexpr std::size_t panel_width = RightFactor::panel_width;
   std::size_t depth_ = 0;
   Matrix panels_;
 };

@@ -11,12 +11,12 @@ HWY_BEFORE_NAMESPACE();
 namespace fovea::learning::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-using ProductTag = hn::CappedTag<double, kLanes>;
+using ProductTag = hn::CappedTag<double, lane_count>;
 using Pack = hn::Vec<ProductTag>;
-constexpr std::size_t kWidth = hn::MaxLanes(ProductTag());
+constexpr std::size_t vector_width = hn::MaxLanes(ProductTag());
 // A tile's sums fill three quarters of the registers: 32 with AVX-512, 16 otherwise.
-constexpr std::size_t kTileRows = 6;
-constexpr std::size_t kTileVectors = kWidth == kLanes ? 4 : 2;
+constexpr std::size_t tile_rows = 6;
+constexpr std::size_t tile_vectors = vector_width == lane_count ? 4 : 2;
 
 struct Tile {
   LeftFactor left;
@@ -40,7 +40,7 @@ HWY_INLINE void multiply_tile(const Tile& tile) {
       const Pack factor = hn::Set(tag, left[r * tile.left.row_stride]);
 #pragma GCC unroll 4
       for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[r][v] = hn::MulAdd(factor, hn::LoadU(tag, right + v * kWidth), sums[r][v]);
+        sums[r][v] = hn::MulAdd(factor, hn::LoadU(tag, right + v * vector_width), sums[r][v]);
       }
     }
     left += tile.left.depth_stride;
@@ -50,7 +50,7 @@ HWY_INLINE void multiply_tile(const Tile& tile) {
   const bool add = tile.add;
 #pragma GCC unroll 24
   for (std::size_t i = 0; i < Height * Vectors; ++i) {
-    double* place = out[i / Vectors] + i % Vectors * kWidth;
+    double* place = out[i / Vectors] + i % Vectors * vector_width;
     const Pack sum = sums[i / Vectors][i % Vectors];
     hn::StoreU(add ? hn::Add(sum, hn::LoadU(tag, place)) : sum, tag, place);
   }
@@ -60,39 +60,40 @@ HWY_INLINE void multiply_tile(const Tile& tile) {
 template <std::size_t Height, std::size_t Vectors>
 HWY_INLINE void multiply_strip(Tile& tile, std::size_t rows) {
   // One or two rows left over would not keep the multipliers busy: 8 goes better as 4 + 4.
-  while (rows >= Height && (Height < kTileRows || (rows != 7 && rows != 8))) {
+  while (rows >= Height && (Height < tile_rows || (rows != 7 && rows != 8))) {
     multiply_tile<Height, Vectors>(tile);
     tile.left.data += Height * tile.left.row_stride;
     tile.out.data += Height * tile.out.stride;
     rows -= Height;
   }
   if constexpr (Height > 1) {
-    if (rows > 0) multiply_strip<Height == kTileRows ? 4 : Height / 2, Vectors>(tile, rows);
+    if (rows > 0) multiply_strip<Height == tile_rows ? 4 : Height / 2, Vectors>(tile, rows);
   }
 }
 
 template <std::size_t Vectors>
 HWY_NOINLINE void multiply_columns(Tile tile, std::size_t rows) {
-  multiply_strip<kTileRows, Vectors>(tile, rows);
+  multiply_strip<tile_rows, Vectors>(tile, rows);
 }
 
 void product(const ProductSize& size, const LeftFactor& left, const RightFactor& right, Rows out,
              bool add) {
-  constexpr std::size_t kPanel = RightFactor::kPanel;
+  constexpr std::size_t panel_width = RightFactor::panel_width;
   for (std::size_t column = 0; column < size.columns;) {
-    const double* panel = right.data + column / kPanel * right.panel_stride + column % kPanel;
+    const double* panel =
+        right.data + column / panel_width * right.panel_stride + column % panel_width;
     const Tile tile{
         left, {panel, right.depth_stride}, {out.data + column, out.stride}, size.depth, add};
-    const std::size_t vectors = (size.columns - column) / kWidth;
-    if (vectors >= kTileVectors) {
-      multiply_columns<kTileVectors>(tile, size.rows);
-      column += kTileVectors * kWidth;
+    const std::size_t vectors = (size.columns - column) / vector_width;
+    if (vectors >= tile_vectors) {
+      multiply_columns<tile_vectors>(tile, size.rows);
+      column += tile_vectors * vector_width;
     } else if (vectors >= 2) {
       multiply_columns<2>(tile, size.rows);
-      column += 2 * kWidth;
+      column += 2 * vector_width;
     } else {
       multiply_columns<1>(tile, size.rows);
-      column += kWidth;
+      column += vector_width;
     }
   }
 }

@@ -9,14 +9,16 @@
 namespace fovea::learning {
 
 /// Doubles in the widest vector that the kernels use.
-inline constexpr std::size_t kLanes = 8;
+inline constexpr std::size_t lane_count = 8;
 
 [[nodiscard]] constexpr std::size_t padded(std::size_t count) {
-  return (count + kLanes - 1) / kLanes * kLanes;
+  return (count + lane_count - 1) / lane_count * lane_count;
 }
 
 /// An odd number of vectors, so that the rows of a matrix do not compete for the same cache sets.
-[[nodiscard]] constexpr std::size_t staggered(std::size_t count) { return padded(count) | kLanes; }
+[[nodiscard]] constexpr std::size_t staggered(std::size_t count) {
+  return padded(count) | lane_count;
+}
 
 /// A view. With a stride of 0, all rows are one.
 struct ConstRows {

@@ -17,8 +17,8 @@ namespace fovea::learning {
 /// neurons, padded to `width`; other ranks' neurons (ghosts); the inputs; a constant 1.
 class Slice {
  public:
-  /// Collective. Ranks own whole blocks of `block` neurons, a multiple of `kLanes`.
-  Slice(MPI_Comm comm, const Layout& layout, std::size_t block = kLanes);
+  /// Collective. Ranks own whole blocks of `block` neurons, a multiple of `lane_count`.
+  Slice(MPI_Comm comm, const Layout& layout, std::size_t block = lane_count);
 
   [[nodiscard]] MPI_Comm comm() const { return comm_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }

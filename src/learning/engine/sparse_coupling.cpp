@@ -5,10 +5,10 @@
 namespace fovea::learning {
 namespace {
 
-/// Lays up to `kOuterProducts` rows side by side, so that one cache line serves a neuron.
+/// Lays up to `outer_products` rows side by side, so that one cache line serves a neuron.
 void interleave(ConstRows rows, std::size_t count, std::size_t columns, Matrix& out) {
   for (std::size_t n = 0; n < columns; ++n) {
-    for (std::size_t k = 0; k < kOuterProducts; ++k) out[n][k] = k < count ? rows[k][n] : 0.0;
+    for (std::size_t k = 0; k < outer_products; ++k) out[n][k] = k < count ? rows[k][n] : 0.0;
   }
 }
 
@@ -38,15 +38,15 @@ class SparseCoupling final : public Coupling {
     }
   }
 
-  [[nodiscard]] std::size_t rows_to_accumulate() const override { return kOuterProducts; }
+  [[nodiscard]] std::size_t rows_to_accumulate() const override { return outer_products; }
 
   void accumulate(std::size_t count, ConstRows adjoint, ConstRows signals,
                   std::span<double> gradient) override {
     if (right_.size() == 0) {
-      left_ = Matrix(slice_.owned(), kOuterProducts);
-      right_ = Matrix(slice_.columns(), kOuterProducts);
+      left_ = Matrix(slice_.owned(), outer_products);
+      right_ = Matrix(slice_.columns(), outer_products);
     }
-    for (std::size_t start = 0; start < count; start += kOuterProducts) {
+    for (std::size_t start = 0; start < count; start += outer_products) {
       interleave({adjoint[start], adjoint.stride}, count - start, slice_.owned(), left_);
       interleave({signals[start], signals.stride}, count - start, slice_.columns(), right_);
       add_outer_products(synapses_.rows(0, slice_.owned()), left_[0], right_[0],
@@ -59,11 +59,11 @@ class SparseCoupling final : public Coupling {
   /// starts with the part that is still there.
   template <class Visit>
   void sweep(Visit visit) {
-    constexpr std::size_t kBand = 1024;
-    const std::size_t bands = (slice_.owned() + kBand - 1) / kBand;
+    constexpr std::size_t band_rows = 1024;
+    const std::size_t bands = (slice_.owned() + band_rows - 1) / band_rows;
     for (std::size_t i = 0; i < bands; ++i) {
-      const std::size_t first = kBand * (goes_back_ ? bands - 1 - i : i);
-      visit(synapses_.rows(first, std::min(kBand, slice_.owned() - first)), first);
+      const std::size_t first = band_rows * (goes_back_ ? bands - 1 - i : i);
+      visit(synapses_.rows(first, std::min(band_rows, slice_.owned() - first)), first);
     }
     goes_back_ = !goes_back_;
   }
@@ -80,7 +80,7 @@ class SparseCoupling final : public Coupling {
 SparseSynapses::SparseSynapses(const Slice& slice) : slice_(slice) {
   const Layout& layout = slice.layout();
   values_.resize(layout.synapses(slice.first() + slice.owned()) - layout.synapses(slice.first()) +
-                 kSparseLookAhead);
+                 sparse_look_ahead);
   columns_.reserve(values_.size());
   for (std::size_t row = 0; row < slice.owned(); ++row) {
     slice.for_each_synapse(row, [&](std::size_t /*place*/, std::size_t column) {

@@ -8,7 +8,7 @@
 namespace fovea::learning {
 
 /// The arrays of columns and values must end in this many spare zeros.
-inline constexpr std::size_t kSparseLookAhead = 384;
+inline constexpr std::size_t sparse_look_ahead = 384;
 
 /// Some consecutive rows of a sparse matrix. Vectors over rows count from the first of them.
 struct SparseRows {
@@ -25,10 +25,10 @@ void multiply(const SparseRows& rows, const double* x, double* out);
 void multiply_transposed_add(const SparseRows& rows, const double* x, double* out);
 
 /// How many outer products `add_outer_products` takes at once: a cache line's worth.
-inline constexpr std::size_t kOuterProducts = 8;
+inline constexpr std::size_t outer_products = 8;
 
 /// For every entry (n, m), sums += the dot product of left[n] and right[m], which have
-/// `kOuterProducts` numbers each. `sums` is laid out as the values are.
+/// `outer_products` numbers each. `sums` is laid out as the values are.
 void add_outer_products(const SparseRows& rows, const double* left, const double* right,
                         double* sums);
 

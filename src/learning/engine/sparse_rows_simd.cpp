@@ -12,8 +12,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 /// Random reads keep the processor's own prefetcher from seeing the streams.
 HWY_INLINE void fetch_ahead(const std::uint32_t* columns, const double* values) {
-  hwy::Prefetch(columns + kSparseLookAhead);
-  hwy::Prefetch(values + kSparseLookAhead);
+  hwy::Prefetch(columns + sparse_look_ahead);
+  hwy::Prefetch(values + sparse_look_ahead);
 }
 
 // Plain loads beat the gather instructions here; four sums hide the adder's latency.
@@ -52,16 +52,16 @@ void scatter_rows(const SparseRows& rows, const double* x, double* out) {
 
 void sample_products(const SparseRows& rows, const double* left, const double* right,
                      double* sums) {
-  constexpr std::size_t kLinesAhead = 32;
-  const hn::CappedTag<double, kOuterProducts> tag;
+  constexpr std::size_t lines_ahead = 32;
+  const hn::CappedTag<double, outer_products> tag;
   const auto [count, offsets, columns, values] = rows;
   for (std::size_t n = 0; n < count; ++n) {
-    const double* mine = left + n * kOuterProducts;
+    const double* mine = left + n * outer_products;
     for (std::size_t e = offsets[n]; e < offsets[n + 1]; ++e) {
-      hwy::Prefetch(right + columns[e + kLinesAhead] * kOuterProducts);
-      const double* other = right + columns[e] * kOuterProducts;
+      hwy::Prefetch(right + columns[e + lines_ahead] * outer_products);
+      const double* other = right + columns[e] * outer_products;
       auto sum = hn::Mul(hn::LoadU(tag, mine), hn::LoadU(tag, other));
-      for (std::size_t i = hn::Lanes(tag); i < kOuterProducts; i += hn::Lanes(tag)) {
+      for (std::size_t i = hn::Lanes(tag); i < outer_products; i += hn::Lanes(tag)) {
         sum = hn::MulAdd(hn::LoadU(tag, mine + i), hn::LoadU(tag, other + i), sum);
       }
       sums[e] += hn::GetLane(hn::SumOfLanes(tag, sum));

@@ -62,7 +62,7 @@ class Adjoint final : public Method {
     const std::size_t steps = records.front()->steps.size();
     const double each = bytes(steps, leanest_stretch(steps));
     std::size_t count = 1;
-    while (count < std::min(records.size(), kLargestBatch) &&
+    while (count < std::min(records.size(), largest_batch) &&
            2 * records[count]->steps.size() >= steps &&
            static_cast<double>(count + 1) * each <= budget_) {
       ++count;

@@ -20,8 +20,8 @@
 namespace fovea::learning {
 namespace {
 
-constexpr double kGrowthToFold = 1e3;
-constexpr double kGrowthToRefuse = 1e5;  // Leaves at least nine of sixteen digits.
+constexpr double growth_to_fold = 1e3;
+constexpr double growth_to_refuse = 1e5;  // Leaves at least nine of sixteen digits.
 
 /// The largest sum of a row's magnitudes, but at least 1; infinite if an entry is not finite.
 double magnification(ConstRows rows, std::size_t size) {
@@ -148,10 +148,10 @@ class ForwardAdjoint final : public Method {
   void carry(std::size_t step) {
     const double growth = try_step();
     if (form_ != GradientMethod::forward_adjoint) {
-      if (growth > kGrowthToRefuse) refuse(step);
-    } else if (growth > kGrowthToFold) {
+      if (growth > growth_to_refuse) refuse(step);
+    } else if (growth > growth_to_fold) {
       fold();
-      if (try_step() > kGrowthToFold) {
+      if (try_step() > growth_to_fold) {
         // This step is all but singular by itself. After a fold the kernel is du/dp, which needs
         // no inverse.
         add_through_kernel(source_.from());
@@ -168,7 +168,7 @@ class ForwardAdjoint final : public Method {
     throw InputError(fmt::format(
         "the one-pass and two-pass gradients lose their digits by step {}, where rounding errors "
         "have grown {:.0e} times; use --gradient forward-adjoint, which restarts",
-        step + 1, kGrowthToRefuse));
+        step + 1, growth_to_refuse));
   }
 
   /// g += Q'v, and with more rows K += Z'Q.

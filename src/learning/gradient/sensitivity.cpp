@@ -9,9 +9,9 @@
 namespace fovea::learning {
 namespace {
 
-constexpr std::size_t kJacobianRows = 48;
-constexpr std::size_t kStepsBetweenSweeps = 32;
-constexpr double kForgotten = 1e-60;
+constexpr std::size_t jacobian_rows = 48;
+constexpr std::size_t steps_between_sweeps = 32;
+constexpr double forgotten_size = 1e-60;
 
 std::size_t readout_size(const Layout& layout) {
   return layout.readout(layout.outputs) - layout.readout(0);
@@ -26,7 +26,7 @@ Sensitivity::Sensitivity(Simulation& simulation)
       spare_(sensitivities_),
       columns_(padded(step_.columns() + readout_size(simulation.slice().layout()))),
       links_(step_.links()),
-      jacobian_(kJacobianRows, staggered(columns_)),
+      jacobian_(jacobian_rows, staggered(columns_)),
       gradient_row_(1, columns_) {
   const Layout& layout = simulation.slice().layout();
   for (std::size_t i = 0; i < readout_size(layout); ++i) {
@@ -68,7 +68,7 @@ Loss Sensitivity::run(Batch record) {
     simulation_.advance(point);
     step_.differentiate(point);
     step_.propagate(sensitivities_, spare_);
-    if (point % kStepsBetweenSweeps == 0) forget_initial_state();
+    if (point % steps_between_sweeps == 0) forget_initial_state();
   }
   flush_residuals();
   count_updates(steps * simulation_.slice().owned());
@@ -79,7 +79,7 @@ Loss Sensitivity::run(Batch record) {
 void Sensitivity::forget_initial_state() {
   for (std::size_t n = 0; n < simulation_.slice().owned(); ++n) {
     for (std::size_t column = step_.initial_column(); column < step_.columns(); ++column) {
-      if (std::abs(sensitivities_[n][column]) < kForgotten) sensitivities_[n][column] = 0;
+      if (std::abs(sensitivities_[n][column]) < forgotten_size) sensitivities_[n][column] = 0;
     }
   }
 }
@@ -102,16 +102,16 @@ void Sensitivity::add_residuals(const Record& record, std::size_t point) {
     add_scaled(readout.error(point, 0, k), row.data, gradient_row_[0], columns_);
     if (!wants_products_) continue;
     if (weight != 1) combine({1, columns_}, std::array{Term{std::sqrt(weight), row}}, row);
-    if (++pending_ == kJacobianRows) flush_residuals();
+    if (++pending_ == jacobian_rows) flush_residuals();
   }
 }
 
 void Sensitivity::flush_residuals() {
   if (pending_ == 0) return;
-  constexpr std::size_t kPanel = RightFactor::kPanel;
+  constexpr std::size_t panel_width = RightFactor::panel_width;
   // Panels are counted from the right, so that the tallest are the full ones.
   for (std::size_t end = columns_; end > 0;) {
-    const std::size_t first = end - std::min(end, kPanel);
+    const std::size_t first = end - std::min(end, panel_width);
     multiply_add({end, pending_, end - first}, transposed(jacobian_.from()),
                  as_right(jacobian_.from(0, first)), products_.from(0, first));
     end = first;

@@ -16,8 +16,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr const char* kModelFormat = "fovea-model";
-constexpr std::size_t kModelVersion = 1;
+constexpr const char* model_format = "fovea-model";
+constexpr std::size_t model_version = 1;
 
 /// Covers every number that shapes a prediction, so that a changed digit is noticed.
 std::string checksum_of(const Model& model) {
@@ -35,7 +35,7 @@ std::string checksum_of(const Model& model) {
                  timing.hold_inputs ? 1.0 : 0.0});
   add(model.scheme.name);
   for (const Member& member : model.members) {
-    for (const NamedGroup& named : kGroups) add(member.network.get(named.group));
+    for (const NamedGroup& named : all_groups) add(member.network.get(named.group));
     add(member.typical_states);
     add(std::array{member.noise});
     if (const auto& connections = member.network.layout.connections) {
@@ -60,7 +60,8 @@ class ObjectText {
   }
   void add_groups(const Layout& layout, std::span<const double> values) {
     if (!all_finite(values)) throw std::invalid_argument("a number to be written is not finite");
-    for (const NamedGroup& named : kGroups) add(named.name, extract(layout, named.group, values));
+    for (const NamedGroup& named : all_groups)
+      add(named.name, extract(layout, named.group, values));
   }
   [[nodiscard]] std::string finish() const {
     return fmt::format("{}\n{:{}}}}", text_, "", indent_);
@@ -188,20 +189,20 @@ Layout parse_layout(const Json& object, const Model& model) {
 Member parse_member(const Json& object, const Model& model) {
   const Layout layout = parse_layout(object, model);
   // All sizes are checked before the network is allocated, so none can exceed the file's.
-  for (const NamedGroup& named : kGroups) {
+  for (const NamedGroup& named : all_groups) {
     const std::size_t size = layout.size_of(named.group);
     expect(list_field(object, named.name).size() == size, named.name,
            fmt::format("a flat list of {} numbers", size));
   }
   Member member{Network(layout)};
-  for (const NamedGroup& named : kGroups) {
+  for (const NamedGroup& named : all_groups) {
     member.network.set(named.group, numbers_field<double>(object, named.name));
   }
   if (object.contains("typical_states")) {
-    constexpr std::size_t kMostTypicalStates = 1000;
+    constexpr std::size_t most_typical_states = 1000;
     member.typical_states = numbers_field<double>(object, "typical_states");
     expect(member.typical_states.size() % layout.neurons == 0 &&
-               member.typical_states.size() <= kMostTypicalStates * layout.neurons,
+               member.typical_states.size() <= most_typical_states * layout.neurons,
            "typical_states", "at most 1000 whole states");
   }
   if (object.contains("noise")) member.noise = number_field(object, "noise");
@@ -230,8 +231,8 @@ Model parse_contents(const Json& root) {
 
 std::string to_json(const Model& model) {
   ObjectText object(0);
-  object.add("format", kModelFormat);
-  object.add("version", kModelVersion);
+  object.add("format", model_format);
+  object.add("version", model_version);
   object.add("checksum", checksum_of(model));
   object.add("inputs", channels_json(model.inputs));
   object.add("outputs", channels_json(model.outputs));
@@ -259,15 +260,15 @@ std::string gradient_to_json(const Layout& layout, double loss, std::span<const 
 Model parse_model(std::string_view text, const std::string& name) {
   const Json root = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (root.is_discarded()) throw InputError(name, "damaged, or not a model: it is not whole JSON");
-  if (!root.is_object() || !root.contains("format") || root["format"] != kModelFormat) {
-    throw InputError(name, fmt::format(R"(not a model: it lacks "format": "{}")", kModelFormat));
+  if (!root.is_object() || !root.contains("format") || root["format"] != model_format) {
+    throw InputError(name, fmt::format(R"(not a model: it lacks "format": "{}")", model_format));
   }
   try {
     const double version = positive_field(root, "version");
-    if (version > kModelVersion) {
+    if (version > model_version) {
       throw InputError(name, fmt::format("the model has format version {:g}, but this release of "
                                          "fovea reads up to version {}; use a later one",
-                                         version, kModelVersion));
+                                         version, model_version));
     }
     return parse_contents(root);
   } catch (const Damage& damage) {

@@ -53,12 +53,12 @@ void add_runs(MPI_Comm comm, const Model& model, const Series& series, std::size
 
 /// The opening of the first trial: a thinned-out oscillation would show nothing.
 Chart fit_chart(const Series& series, const std::vector<double>& predicted) {
-  constexpr std::size_t kChartRows = 1024;
+  constexpr std::size_t chart_rows = 1024;
   const Trial trial = series.trial(0);
   const std::size_t outputs = series.output_names.size();
   Chart chart{
       "Fit of " + series.output_names.front(), "time", {}, {{"measured", {}}, {"predicted", {}}}};
-  for (std::size_t row = 0; row < trial.times.size() && chart.x.size() < kChartRows; ++row) {
+  for (std::size_t row = 0; row < trial.times.size() && chart.x.size() < chart_rows; ++row) {
     if (std::isnan(trial.outputs[row * outputs])) continue;
     chart.x.push_back(trial.times[row]);
     chart.curves[0].second.push_back(trial.outputs[row * outputs]);
@@ -94,11 +94,11 @@ std::vector<double> predict(MPI_Comm comm, const Model& model, const Series& ser
 }
 
 void warn_of_other_timing(const Model& model, const Series& series, Run& run) {
-  constexpr double kSuspectRatio = 20;
+  constexpr double suspect_ratio = 20;
   const std::vector<double> intervals = series.intervals();
   if (intervals.empty()) return;
   const double usual = intervals[intervals.size() / 2];
-  if (std::max(usual / model.timing.interval, model.timing.interval / usual) > kSuspectRatio) {
+  if (std::max(usual / model.timing.interval, model.timing.interval / usual) > suspect_ratio) {
     run.warn(
         fmt::format("rows are {:g} apart, but were {:g} in training; is the unit of time the same?",
                     usual, model.timing.interval));

@@ -10,11 +10,11 @@ namespace fovea::learning {
 namespace {
 
 /// Rounded time stamps must not split a step in two.
-constexpr double kStepSlack = 0.05;
-constexpr double kMostExtraSteps = 2e7;
+constexpr double step_slack = 0.05;
+constexpr double most_extra_steps = 2e7;
 
 double steps_across(double interval, const Timing& timing) {
-  return std::max(1.0, std::ceil(interval / timing.longest_step - kStepSlack));
+  return std::max(1.0, std::ceil(interval / timing.longest_step - step_slack));
 }
 
 void require_bounded_steps(const Trial& trial, const Timing& timing) {
@@ -24,12 +24,12 @@ void require_bounded_steps(const Trial& trial, const Timing& timing) {
     extra += steps_across(trial.times[row] - trial.times[row - 1], timing) - 1;
     widest = std::max(widest, trial.times[row] - trial.times[row - 1]);
   }
-  if (!(extra <= kMostExtraSteps)) {
+  if (!(extra <= most_extra_steps)) {
     throw InputError(fmt::format(
         "the times have gaps of up to {:g} against steps of {:g}, which would take {:.3g} more "
         "steps than rows (the limit is {:g}); check the unit of the times, or make the stretches "
         "between the gaps trials of their own (--trial)",
-        widest, timing.longest_step, extra, kMostExtraSteps));
+        widest, timing.longest_step, extra, most_extra_steps));
   }
 }
 

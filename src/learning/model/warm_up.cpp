@@ -14,11 +14,11 @@
 namespace fovea::learning {
 namespace {
 
-constexpr int kWarmUpRounds = 20;
-constexpr int kWarmUpHalvings = 10;
-constexpr double kWarmUpGain = 1e-3;  // A smaller relative gain ends the search.
-constexpr double kProbe = 1e-6;
-constexpr double kLeastNoise = 1e-9;
+constexpr int warm_up_rounds = 20;
+constexpr int warm_up_halvings = 10;
+constexpr double warm_up_gain = 1e-3;  // A smaller relative gain ends the search.
+constexpr double probe_size = 1e-6;
+constexpr double least_noise = 1e-9;
 
 class StateSearch {
  public:
@@ -26,7 +26,7 @@ class StateSearch {
       : evaluator_(evaluator),
         network_(member.network),
         record_(record),
-        noise_(std::max(member.noise, kLeastNoise)),
+        noise_(std::max(member.noise, least_noise)),
         neurons_(network_.layout.neurons),
         mean_(neurons_, 0.0),
         deviations_(member.typical_states) {
@@ -42,10 +42,10 @@ class StateSearch {
 
   std::vector<double> run() {
     Guess best = nearest_typical_state();
-    for (int round = 0; round < kWarmUpRounds; ++round) {
+    for (int round = 0; round < warm_up_rounds; ++round) {
       const double before = best.cost;
       best = improved(best);
-      if (!(best.cost < before * (1 - kWarmUpGain))) break;
+      if (!(best.cost < before * (1 - warm_up_gain))) break;
     }
     return state_at(best.z);
   }
@@ -59,7 +59,7 @@ class StateSearch {
 
   /// For a model that was not trained here.
   void surround_initial_state() {
-    if (neurons_ > kMostNeuronsForward) {
+    if (neurons_ > most_neurons_forward) {
       throw InputError("--warm-up needs a model of this size to have typical_states");
     }
     const std::span<const double> centre = network_.initial_state();
@@ -105,11 +105,11 @@ class StateSearch {
     Matrix step(1, count_);
     for (std::size_t j = 0; j < count_; ++j) {
       std::vector<double> z = guess.z;
-      z[j] += kProbe;
+      z[j] += probe_size;
       const std::vector<double> moved = judge(z).errors;
       step[0][j] = noise_ * guess.z[j];
       for (std::size_t i = 0; i < cells; ++i) {
-        jacobian[i][j] = (moved[i] - guess.errors[i]) / kProbe;
+        jacobian[i][j] = (moved[i] - guess.errors[i]) / probe_size;
         step[0][j] += jacobian[i][j] * guess.errors[i];
       }
     }
@@ -118,7 +118,7 @@ class StateSearch {
              as_right(jacobian.from()), normal.from());
     for (std::size_t j = 0; j < count_; ++j) normal[j][j] += noise_;
     if (!solve_positive(count_, normal.from(), 1, step.from())) return guess;
-    for (int halving = 0; halving < kWarmUpHalvings; ++halving) {
+    for (int halving = 0; halving < warm_up_halvings; ++halving) {
       std::vector<double> z = guess.z;
       for (std::size_t j = 0; j < count_; ++j) z[j] -= std::ldexp(step[0][j], -halving);
       if (Guess trial = judge(z); trial.cost < guess.cost) return trial;

@@ -12,17 +12,17 @@
 namespace fovea::learning {
 namespace {
 
-constexpr std::array kTimeNames{"t",  "time", "datetime", "timestamp", "date",    "times",
+constexpr std::array time_names{"t",  "time", "datetime", "timestamp", "date",    "times",
                                 "ts", "tsec", "timesec",  "timems",    "seconds", "elapsed"};
-constexpr std::array kIndexNames{"", "index", "idx", "row", "unnamed:0"};
-constexpr std::size_t kColumnsToList = 20;
+constexpr std::array index_names{"", "index", "idx", "row", "unnamed:0"};
+constexpr std::size_t columns_to_list = 20;
 
 std::string list_columns(const Table& table, const std::vector<std::size_t>& columns) {
   std::string list;
-  for (std::size_t i = 0; i < std::min(columns.size(), kColumnsToList); ++i) {
+  for (std::size_t i = 0; i < std::min(columns.size(), columns_to_list); ++i) {
     list += (i > 0 ? ", " : "") + excerpt(table.header()[columns[i]]);
   }
-  return columns.size() > kColumnsToList ? list + ", ..." : list;
+  return columns.size() > columns_to_list ? list + ", ..." : list;
 }
 
 /// The key of a name without a unit in brackets, so that "Time (s)" is a time.
@@ -63,7 +63,7 @@ class ColumnPicker {
       const std::string key = bare_key(table_.header()[column]);
       if (!usual.empty() && column_key(table_.header()[column]) == column_key(usual))
         return take(column);
-      if (std::ranges::find(kTimeNames, key) != kTimeNames.end()) found.push_back(column);
+      if (std::ranges::find(time_names, key) != time_names.end()) found.push_back(column);
     }
     for (const std::size_t column : found) {
       if (found.size() == 1 || table_.header()[column] == "t") return take(column);
@@ -98,7 +98,7 @@ class ColumnPicker {
   }
 
   [[nodiscard]] bool is_index(std::size_t column) const {
-    if (std::ranges::find(kIndexNames, column_key(table_.header()[column])) == kIndexNames.end()) {
+    if (std::ranges::find(index_names, column_key(table_.header()[column])) == index_names.end()) {
       return false;
     }
     for (std::size_t row = 2; row < table_.rows(); ++row) {

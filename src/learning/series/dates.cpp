@@ -10,12 +10,12 @@
 namespace fovea::learning {
 namespace {
 
-constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "march",    "april",
-                                                   "may",       "june",     "july",     "august",
-                                                   "september", "october",  "november", "december"};
-constexpr std::string_view kDigits = "0123456789";
-constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
-constexpr int kCenturyTurn = 69;  // Two-digit years from here on are 19xx, as in POSIX.
+constexpr std::array<std::string_view, 12> month_names{
+    "january", "february", "march",     "april",   "may",      "june",
+    "july",    "august",   "september", "october", "november", "december"};
+constexpr std::string_view digit_characters = "0123456789";
+constexpr std::string_view letter_characters = "abcdefghijklmnopqrstuvwxyz";
+constexpr int century_turn = 69;  // Two-digit years from here on are 19xx, as in POSIX.
 
 /// What is left of a text in lower case.
 struct Cursor {
@@ -40,16 +40,16 @@ int small_number(std::string_view digits) {
 
 /// 1 to 12 for a month's name or its first three or more letters, and otherwise 0.
 int month_named(std::string_view word) {
-  const auto* found = std::ranges::find_if(kMonths, [word](std::string_view name) {
+  const auto* found = std::ranges::find_if(month_names, [word](std::string_view name) {
     return word.size() >= 3 && name.starts_with(word);
   });
-  return found == kMonths.end() ? 0 : static_cast<int>(found - kMonths.begin()) + 1;
+  return found == month_names.end() ? 0 : static_cast<int>(found - month_names.begin()) + 1;
 }
 
 std::optional<Moment> midnight(std::string_view year_digits, int month, int day) {
   int year = small_number(year_digits);
   if (year_digits.size() == 2 && year >= 0) {
-    year += year < kCenturyTurn ? 2000 : 1900;
+    year += year < century_turn ? 2000 : 1900;
   } else if (year_digits.size() != 4) {
     return std::nullopt;
   }
@@ -64,8 +64,8 @@ Readings read_date(std::string_view text) {
   Cursor cursor{text};
   std::array<std::string_view, 3> parts{};
   for (std::string_view& part : parts) {
-    part = cursor.take(kDigits);
-    if (part.empty()) part = cursor.take(kLetters);
+    part = cursor.take(digit_characters);
+    if (part.empty()) part = cursor.take(letter_characters);
     cursor.take(" ,./-");
   }
   if (!cursor.rest.empty()) return {};
@@ -94,9 +94,9 @@ std::optional<int> read_zone(Cursor cursor) {
   if (cursor.rest.empty()) return 0;
   const bool ahead = cursor.skip("+");
   if (!ahead && !cursor.skip("-")) return std::nullopt;
-  const std::string_view digits = cursor.take(kDigits);
+  const std::string_view digits = cursor.take(digit_characters);
   const std::string_view rest = cursor.skip(":")
-                                    ? cursor.take(kDigits)
+                                    ? cursor.take(digit_characters)
                                     : digits.substr(std::min<std::size_t>(2, digits.size()));
   const int hours = small_number(digits.substr(0, 2));
   const int minutes = rest.empty() ? 0 : small_number(rest);
@@ -107,13 +107,13 @@ std::optional<int> read_zone(Cursor cursor) {
 
 std::optional<Moment> read_clock(std::string_view text) {
   Cursor cursor{text};
-  int hours = small_number(cursor.take(kDigits));
+  int hours = small_number(cursor.take(digit_characters));
   cursor.skip(":");
-  const int minutes = small_number(cursor.take(kDigits));
-  const int seconds = cursor.skip(":") ? small_number(cursor.take(kDigits)) : 0;
+  const int minutes = small_number(cursor.take(digit_characters));
+  const int seconds = cursor.skip(":") ? small_number(cursor.take(digit_characters)) : 0;
   double fraction = 0;
   if (cursor.skip(".") || cursor.skip(",")) {
-    fraction = to_real("0." + std::string(cursor.take(kDigits)) + "0").value_or(0);
+    fraction = to_real("0." + std::string(cursor.take(digit_characters)) + "0").value_or(0);
   }
   if (hours < 0 || minutes < 0 || minutes > 59 || seconds < 0 || seconds > 60) return std::nullopt;
   cursor.take(" ");
@@ -134,7 +134,7 @@ Readings read_moment(std::string_view text) {
   const std::size_t colon = all.find(':');
   if (colon == std::string_view::npos) return read_date(all);
 
-  const std::size_t gap = all.substr(0, colon).find_last_not_of(kDigits);
+  const std::size_t gap = all.substr(0, colon).find_last_not_of(digit_characters);
   if (gap == std::string_view::npos) return {read_clock(all), read_clock(all)};
   const std::optional<Moment> clock = read_clock(all.substr(gap + 1));
   if (!clock || std::string_view(" t_").find(all[gap]) == std::string_view::npos) return {};

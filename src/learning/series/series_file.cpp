@@ -17,7 +17,7 @@ namespace fovea::learning {
 namespace {
 
 /// Values that loggers write for "missing".
-constexpr std::array kSentinels{-999.0, -9999.0, -99999.0, -999.9, -999.99};
+constexpr std::array sentinel_values{-999.0, -9999.0, -99999.0, -999.9, -999.99};
 
 /// Adds the trials of one table to a series.
 class TableOfTrials {
@@ -160,7 +160,7 @@ class TableOfTrials {
 
   void warn_of_sentinels(const std::vector<double>& cells, const std::vector<std::string>& names,
                          std::size_t first_row) {
-    for (const double sentinel : kSentinels) {
+    for (const double sentinel : sentinel_values) {
       std::vector<std::size_t> counts(names.size(), 0);
       for (std::size_t cell = first_row * names.size(); cell < cells.size(); ++cell) {
         if (cells[cell] == sentinel) ++counts[cell % names.size()];

@@ -12,7 +12,7 @@
 namespace fovea::learning {
 namespace {
 
-constexpr std::size_t kLongestStreamLine = std::size_t{1} << 20U;
+constexpr std::size_t longest_stream_line = std::size_t{1} << 20U;
 
 /// Where a line, counted from 1, starts in a text.
 std::size_t start_of_line(std::string_view text, std::int64_t line) {
@@ -45,7 +45,7 @@ bool SeriesStream::read_line(std::string& line) {
   for (int c = input_.rdbuf()->sbumpc(); c != EOF; c = input_.rdbuf()->sbumpc()) {
     if (c == '\r' && input_.rdbuf()->sgetc() == '\n') continue;
     if (c == '\n' || c == '\r') return true;
-    if (line.size() == kLongestStreamLine) throw InputError(name_, "a line is longer than 1 MiB");
+    if (line.size() == longest_stream_line) throw InputError(name_, "a line is longer than 1 MiB");
     line += static_cast<char>(c);
   }
   return !line.empty();

@@ -11,11 +11,11 @@
 namespace fovea::learning {
 namespace {
 
-constexpr double kWorkPerRound = 1e10;  // For one start: about half a second.
-constexpr double kRoundsOfPatience = 3;
-constexpr double kRealGain = 0.005;
-constexpr std::size_t kTypicalStates = 24;
-constexpr std::size_t kTypicalStatesOfLargeNets = 6;
+constexpr double work_per_round = 1e10;  // For one start: about half a second.
+constexpr double rounds_of_patience = 3;
+constexpr double real_gain = 0.005;
+constexpr std::size_t typical_state_count = 24;
+constexpr std::size_t typical_states_of_large_nets = 6;
 
 }  // namespace
 
@@ -46,8 +46,8 @@ void Coach::enter(const Stage& stage) {
   // A first-order round begins with a spare evaluation, so it should not be very short.
   const double shortest = recipe_.optimizer == Optimizer::levenberg_marquardt ? 1 : 4;
   round_length_ = static_cast<std::int64_t>(
-      std::clamp(kWorkPerRound / (steps * work_per_step(recipe_)), shortest,
-                 static_cast<double>(recipe_.patience) / kRoundsOfPatience));
+      std::clamp(work_per_round / (steps * work_per_step(recipe_)), shortest,
+                 static_cast<double>(recipe_.patience) / rounds_of_patience));
 }
 
 std::vector<Record> Coach::lesson(const Search& search) const {
@@ -67,7 +67,7 @@ void Coach::admit(Search& search) {
               .slowed_at = progress.slowed_at,
               .pace = std::min(progress.pace, recipe_.first_pace),
               .noise = progress.noise,
-              .caution = stage_.is_probe ? kBold : progress.caution};
+              .caution = stage_.is_probe ? bold_prior : progress.caution};
   if (stage_.iterations == 0) progress.outcome = Search::exhausted;
   if (stage_.forcing > 0) return;
   const std::vector<Record> records = lesson(search);
@@ -78,9 +78,9 @@ void Coach::admit(Search& search) {
 
 bool Coach::optimize(Objective& objective, Network& network, Search& search,
                      const Observer& observe) const {
-  constexpr std::array kOptimizers{levenberg_marquardt, lbfgs, adam, descend};
+  constexpr std::array optimizer_table{levenberg_marquardt, lbfgs, adam, descend};
   OptimizerState state{search.progress.pace, std::move(search.memory)};
-  const auto iterate = kOptimizers.at(static_cast<std::size_t>(recipe_.optimizer));
+  const auto iterate = optimizer_table.at(static_cast<std::size_t>(recipe_.optimizer));
   Search::Progress& progress = search.progress;
   const bool going =
       iterate(objective, network, state, [&](const Network& at, const Assessment& as) {
@@ -101,7 +101,7 @@ void Coach::note_iteration(Search& search, const Network& network,
     progress.best = assessment;
     search.best = network.parameters;
   }
-  if (assessment.pooled < (1 - kRealGain) * progress.last_gain) {
+  if (assessment.pooled < (1 - real_gain) * progress.last_gain) {
     progress.last_gain = assessment.pooled;
     progress.stale = 0;
   }
@@ -147,8 +147,9 @@ Member Coach::graduate(const Search& search) {
   Network& network = member.network;
 
   // Evenly spread over the data, and the initial states of some records, which may be extremes.
-  const std::size_t wanted =
-      network.layout.neurons > kMostNeuronsForward ? kTypicalStatesOfLargeNets : kTypicalStates;
+  const std::size_t wanted = network.layout.neurons > most_neurons_forward
+                                 ? typical_states_of_large_nets
+                                 : typical_state_count;
   const std::size_t visited = std::min(records_.size(), wanted / 2);
   for (std::size_t v = 0; v < visited; ++v) {
     const Record& record = records_[v * records_.size() / visited];

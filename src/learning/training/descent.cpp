@@ -8,12 +8,12 @@
 namespace fovea::learning {
 namespace {
 
-constexpr double kBackOff = 0.25;
-constexpr double kLeastRate = 1e-14;
-constexpr double kAdamAllowedRise = 2;  // Adam's loss goes up and down in the best of runs.
-constexpr double kMomentum = 0.9;
-constexpr double kScaleMemory = 0.999;
-constexpr double kLeastScale = 1e-10;
+constexpr double back_off = 0.25;
+constexpr double least_rate = 1e-14;
+constexpr double adam_allowed_rise = 2;  // Adam's loss goes up and down in the best of runs.
+constexpr double momentum_decay = 0.9;
+constexpr double scale_memory = 0.999;
+constexpr double least_scale = 1e-10;
 
 /// Steps along `direction(gradient)`, which may overwrite its argument. A step that multiplies the
 /// objective by more than `allowed_rise` is taken back and tried again at a lower rate.
@@ -35,8 +35,8 @@ bool follow(Objective& objective, Network& network, double& rate, const Observer
         here = there;
         break;
       }
-      rate *= kBackOff;
-      if (rate < kLeastRate) return false;
+      rate *= back_off;
+      if (rate < least_rate) return false;
     }
     std::swap(network.parameters, trial.parameters);
     std::swap(heading, next_gradient);
@@ -55,18 +55,18 @@ bool adam(Objective& objective, Network& network, OptimizerState& state, const O
   // The memory holds the gradient's running mean, its running square, and the count of steps.
   const std::size_t size = network.parameters.size();
   state.memory.resize(2 * size + 1, 0.0);
-  return follow(objective, network, state.pace, observe, kAdamAllowedRise,
+  return follow(objective, network, state.pace, observe, adam_allowed_rise,
                 [&](std::vector<double>& gradient) {
                   const double steps = ++state.memory.back();
-                  const double mean_weight = 1 - std::pow(kMomentum, steps);
-                  const double square_weight = 1 - std::pow(kScaleMemory, steps);
+                  const double mean_weight = 1 - std::pow(momentum_decay, steps);
+                  const double square_weight = 1 - std::pow(scale_memory, steps);
                   for (std::size_t i = 0; i < size; ++i) {
                     double& mean = state.memory[i];
                     double& square = state.memory[size + i];
-                    mean = std::lerp(gradient[i], mean, kMomentum);
-                    square = std::lerp(gradient[i] * gradient[i], square, kScaleMemory);
+                    mean = std::lerp(gradient[i], mean, momentum_decay);
+                    square = std::lerp(gradient[i] * gradient[i], square, scale_memory);
                     gradient[i] =
-                        mean / mean_weight / (std::sqrt(square / square_weight) + kLeastScale);
+                        mean / mean_weight / (std::sqrt(square / square_weight) + least_scale);
                   }
                 });
 }

@@ -9,14 +9,14 @@ namespace fovea::learning {
 namespace {
 
 /// The longest step, in the network's time, at which a net with rates near 1 is integrated well.
-constexpr double kLongestInterval = 0.7;
+constexpr double longest_interval = 0.7;
 /// A neuron's time constant as a share of the outputs' correlation time. Slower neurons make it
 /// cheap to learn a record by heart.
-constexpr double kNeuronTime = 0.3;
+constexpr double neuron_time = 0.3;
 /// Intervals up to this multiple of the usual one are taken in one step.
-constexpr double kToleratedUnevenness = 1.5;
+constexpr double tolerated_unevenness = 1.5;
 /// A column whose spread is below this share of its mean is constant but for rounding.
-constexpr double kConstantSpread = 1e-12;
+constexpr double constant_spread = 1e-12;
 
 std::vector<Channel> measure_channels(const std::vector<std::string>& names,
                                       const std::vector<double>& values, bool scaled) {
@@ -37,7 +37,7 @@ std::vector<Channel> measure_channels(const std::vector<std::string>& names,
       throw InputError("the values in column " + excerpt(names[column]) +
                        " are too large to square");
     }
-    const bool constant = spread <= kConstantSpread * std::abs(mean);
+    const bool constant = spread <= constant_spread * std::abs(mean);
     const double scale = constant ? std::max(std::abs(mean), 1.0) : spread;
     channels.push_back(scaled ? Channel{names[column], mean, scale} : Channel{names[column]});
   }
@@ -81,7 +81,7 @@ Timing measure_timing(const Series& series, const TrainingOptions& options) {
     throw InputError("every trial has a single row; at least two times are needed to learn from");
   }
   const double usual = intervals[intervals.size() / 2];
-  const double longest = std::min(intervals.back(), kToleratedUnevenness * usual);
+  const double longest = std::min(intervals.back(), tolerated_unevenness * usual);
   return {.column = series.time_name,
           .interval = usual,
           .longest_step = longest / static_cast<double>(options.substeps),
@@ -104,9 +104,9 @@ bool trials_begin_alike(const Series& series) {
     variance += std::pow((firsts[cell] - firsts[cell - count]) / outputs[cell % count].scale, 2);
   }
   // Noise alone would make neighbouring trials differ as much as neighbouring rows.
-  constexpr double kAllowance = 1.5;
-  return variance <=
-         kAllowance * static_cast<double>(firsts.size() - count) * variogram(series, outputs, 1);
+  constexpr double frame_allowance = 1.5;
+  return variance <= frame_allowance * static_cast<double>(firsts.size() - count) *
+                         variogram(series, outputs, 1);
 }
 
 Model make_frame(const Series& series, const TrainingOptions& options) {
@@ -120,8 +120,8 @@ Model make_frame(const Series& series, const TrainingOptions& options) {
     return {start.inputs, start.outputs, start.timing, start.scheme};
   }
   if (scaled) {
-    const double rows = correlation_rows(series, frame.outputs) * kNeuronTime;
-    frame.timing.unit = frame.timing.interval * std::max(rows, 1 / kLongestInterval);
+    const double rows = correlation_rows(series, frame.outputs) * neuron_time;
+    frame.timing.unit = frame.timing.interval * std::max(rows, 1 / longest_interval);
   }
   return frame;
 }

@@ -14,7 +14,7 @@ namespace fovea::learning {
 namespace {
 
 /// The line search copes with a very high value, but not with an infinite one.
-constexpr double kOverflowValue = 1e30;
+constexpr double overflow_value = 1e30;
 
 class TaoRound {
  public:
@@ -80,8 +80,8 @@ class TaoRound {
     } catch (...) {
       failure_ = std::current_exception();
     }
-    if (!(latest_.value < kOverflowValue) || !all_finite(gradient_)) {
-      latest_.value = kOverflowValue;
+    if (!(latest_.value < overflow_value) || !all_finite(gradient_)) {
+      latest_.value = overflow_value;
       std::ranges::fill(gradient_, 0.0);
     }
   }
@@ -101,7 +101,7 @@ class TaoRound {
   /// unless the line search has failed.
   void judge_iteration() {
     const bool is_first = std::isinf(accepted_value_);
-    if (!(latest_.value < std::min(accepted_value_, kOverflowValue))) {
+    if (!(latest_.value < std::min(accepted_value_, overflow_value))) {
       check(TaoSetConvergedReason(tao_.get(), TAO_DIVERGED_USER));
       return;
     }
@@ -134,8 +134,8 @@ class TaoRound {
 }  // namespace
 
 std::size_t lbfgs_history(std::size_t parameters) {
-  constexpr std::size_t kNumbersKept = 1'000'000;
-  return std::clamp<std::size_t>(kNumbersKept / parameters, 5, 30);
+  constexpr std::size_t numbers_kept = 1'000'000;
+  return std::clamp<std::size_t>(numbers_kept / parameters, 5, 30);
 }
 
 bool lbfgs(Objective& objective, Network& network, OptimizerState& state, const Observer& observe) {

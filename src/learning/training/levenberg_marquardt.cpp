@@ -8,10 +8,10 @@
 namespace fovea::learning {
 namespace {
 
-constexpr double kDampingAfterSuccess = 1.0 / 3;
-constexpr double kDampingAfterFailure = 2;
-constexpr double kLeastDamping = 1e-14;
-constexpr int kMostFailures = 12;
+constexpr double damping_after_success = 1.0 / 3;
+constexpr double damping_after_failure = 2;
+constexpr double least_damping = 1e-14;
+constexpr int most_failures = 12;
 
 /// Eliminates one initial state from the system, whose last row is its right-hand side.
 /// Leaves in `solved` what turns the shared step into that state's: for each of its neurons a
@@ -77,18 +77,18 @@ bool levenberg_marquardt(Objective& objective, Network& network, OptimizerState&
     const Assessment here = objective.curvature(network, gradient, curvature);
     Network trial = network;
     Assessment there = here;
-    double factor = kDampingAfterFailure;
+    double factor = damping_after_failure;
     for (int failures = 0;; ++failures) {
-      if (failures == kMostFailures) return false;
+      if (failures == most_failures) return false;
       if (damped_step(curvature, network.layout.neurons, gradient, state.pace, step)) {
         std::ranges::transform(network.parameters, step, trial.parameters.begin(), std::plus());
         there = objective.value(trial);
         if (there.value < here.value) break;
       }
       state.pace *= factor;
-      if (failures > 0) factor *= kDampingAfterFailure;
+      if (failures > 0) factor *= damping_after_failure;
     }
-    state.pace = std::max(state.pace * kDampingAfterSuccess, kLeastDamping);
+    state.pace = std::max(state.pace * damping_after_success, least_damping);
     network = std::move(trial);
     if (!observe(network, there)) return true;
   }

@@ -36,8 +36,8 @@ Assessment Objective::assess(const Network& network, const Loss& loss) const {
     total += precision * offset * offset / 2;
   });
   if (!std::isfinite(total + loss.held_out) || !all_finite(network.parameters)) {
-    constexpr double kWorst = std::numeric_limits<double>::infinity();
-    return {kWorst, kWorst, kWorst, kWorst};
+    constexpr double worst_value = std::numeric_limits<double>::infinity();
+    return {worst_value, worst_value, worst_value, worst_value};
   }
   const double fit = 2 * loss.fit / fitted_;
   return {total / fitted_, fit, held_out_ > 0 ? 2 * loss.held_out / held_out_ : fit,

@@ -14,12 +14,12 @@
 namespace fovea::learning {
 namespace {
 
-constexpr double kSecondsBetweenModels = 2;
-constexpr double kOnlineRate = 3e-3;
-constexpr double kOnlineDamping = 0.1;  // Times the recent mean square error, for each target.
-constexpr double kLeastOnlineDamping = 1e-10;
-constexpr int kOnlineAttempts = 8;
-constexpr double kErrorMemory = 0.9;
+constexpr double seconds_between_models = 2;
+constexpr double online_rate = 3e-3;
+constexpr double online_damping = 0.1;  // Times the recent mean square error, for each target.
+constexpr double least_online_damping = 1e-10;
+constexpr int online_attempts = 8;
+constexpr double error_memory = 0.9;
 
 /// Follows a stream with one network. Each stretch starts from the state that the last one left,
 /// taken as given, and makes one update.
@@ -32,7 +32,7 @@ class Tracker {
         network_(model_.members.front().network),
         evaluator_(comm, network_.layout, model_.scheme, recipe.evaluator),
         learned_(learned_mask(recipe, network_.layout)),
-        optimizer_{recipe.options.rate.value_or(kOnlineRate)} {
+        optimizer_{recipe.options.rate.value_or(online_rate)} {
     for (const std::size_t place : network_.layout.places(Group::initial_state)) {
       learned_[place] = false;
     }
@@ -47,7 +47,7 @@ class Tracker {
     if (!std::isfinite(error)) {
       throw InputError("the network has become unstable; lower --rate, or raise --horizon");
     }
-    recent_ = repeats_first_row ? std::lerp(error, recent_, kErrorMemory) : error;
+    recent_ = repeats_first_row ? std::lerp(error, recent_, error_memory) : error;
 
     const Observer once = [](const Network& /*at*/, const Assessment& /*there*/) { return false; };
     if (recipe_.optimizer == Optimizer::levenberg_marquardt) {
@@ -57,7 +57,7 @@ class Tracker {
       // One hard stretch must not slow all later ones down.
       const double rate = optimizer_.pace;
       step(objective, network_, optimizer_, once);
-      optimizer_.pace = std::min(recipe_.options.rate.value_or(kOnlineRate),
+      optimizer_.pace = std::min(recipe_.options.rate.value_or(online_rate),
                                  2 * std::max(optimizer_.pace, rate / 8));
     }
     const std::array last{record.steps.size()};
@@ -93,9 +93,9 @@ class Tracker {
     for (double& slope : gradient) slope *= targets;
 
     double damping =
-        std::max(kOnlineDamping * recent_ * targets / (1 - kept_), kLeastOnlineDamping);
+        std::max(online_damping * recent_ * targets / (1 - kept_), least_online_damping);
     std::vector<double> step;
-    for (int attempt = 0; attempt < kOnlineAttempts; ++attempt, damping *= 10) {
+    for (int attempt = 0; attempt < online_attempts; ++attempt, damping *= 10) {
       if (!damped_step(curvature, network_.layout.neurons, gradient, damping, step)) continue;
       Network trial = network_;
       std::ranges::transform(network_.parameters, step, trial.parameters.begin(), std::plus());
@@ -156,7 +156,7 @@ std::optional<Model> learn_online(SeriesStream& stream, const TrainingOptions& o
     run.record({{"loss", tracker.follow(stretch->series, rows > 1)}});
     run.count_round();
     rows += static_cast<std::int64_t>(stretch->series.rows()) - 1;
-    if (run.elapsed() - published < kSecondsBetweenModels) continue;
+    if (run.elapsed() - published < seconds_between_models) continue;
     publish(tracker.model());
     published = run.elapsed();
   }

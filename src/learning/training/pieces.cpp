@@ -7,12 +7,12 @@
 namespace fovea::learning {
 namespace {
 
-constexpr std::size_t kPiecesPerBudget = 4;
-constexpr double kStretchesPerRecord = 4;
-constexpr double kLongestStretch = 1024;
+constexpr std::size_t pieces_per_budget = 4;
+constexpr double stretches_per_record = 4;
+constexpr double stretch_limit = 1024;
 /// A record's opening is always fitted, since nothing else tells its initial state.
-constexpr std::size_t kOpeningShare = 20;
-constexpr std::size_t kShortestOpening = 8;
+constexpr std::size_t opening_share = 20;
+constexpr std::size_t shortest_opening = 8;
 
 std::vector<double> rows_of(const std::vector<double>& values, std::size_t width, std::size_t first,
                             std::size_t count) {
@@ -23,9 +23,9 @@ void hold_out_targets(const Record& whole, const Piece& piece, std::size_t outpu
                       HoldOut hold_out, Record& part) {
   const std::size_t points = whole.steps.size() + 1;
   const double stretch =
-      std::min(static_cast<double>(points) / kStretchesPerRecord, kLongestStretch);
+      std::min(static_cast<double>(points) / stretches_per_record, stretch_limit);
   const std::size_t opening = std::max(
-      kShortestOpening, std::min(points / kOpeningShare, static_cast<std::size_t>(stretch)));
+      shortest_opening, std::min(points / opening_share, static_cast<std::size_t>(stretch)));
   const double phase = hold_out.phase + static_cast<double>(piece.record) * hold_out.share;
   part.held_out.assign(part.weights.size(), 0.0);
   bool has_fitted = false;
@@ -47,7 +47,7 @@ void hold_out_targets(const Record& whole, const Piece& piece, std::size_t outpu
 std::vector<Piece> choose_pieces(std::span<const Record> records, std::size_t budget) {
   std::size_t total = 0;
   for (const Record& record : records) total += record.steps.size();
-  const std::size_t longest = total <= budget ? budget : budget / kPiecesPerBudget;
+  const std::size_t longest = total <= budget ? budget : budget / pieces_per_budget;
   const double share = std::min(1.0, static_cast<double>(budget) / static_cast<double>(total));
 
   std::vector<Piece> pieces;

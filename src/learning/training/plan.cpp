@@ -22,13 +22,13 @@ struct Rung {
   double least_starts;
 };
 
-constexpr std::size_t kAllSteps = SIZE_MAX;
-constexpr double kNormalStarts = 16;
-constexpr std::array<Rung, 3> kRungs{
-    {{4096, 120, 40, 2e6, 0}, {8192, 150, 100, 5e6, 4}, {kAllSteps, 100, 6, 5e6, 4}}};
-constexpr double kUsualWorkPerStep = 2e4;
-constexpr std::size_t kForcedIterations = 30;
-constexpr double kForcingFade = 0.25;
+constexpr std::size_t all_steps = SIZE_MAX;
+constexpr double normal_starts = 16;
+constexpr std::array<Rung, 3> rung_table{
+    {{4096, 120, 40, 2e6, 0}, {8192, 150, 100, 5e6, 4}, {all_steps, 100, 6, 5e6, 4}}};
+constexpr double usual_work_per_step = 2e4;
+constexpr std::size_t forced_iterations = 30;
+constexpr double forcing_fade = 0.25;
 
 double effort_factor(Effort effort) {
   if (effort == Effort::normal) return 1;
@@ -43,8 +43,8 @@ std::size_t whole_starts(double starts) {
 std::size_t first_starts(const Recipe& recipe, double means) {
   const TrainingOptions& options = recipe.options;
   if (!options.start) {
-    const double most = kNormalStarts * effort_factor(options.effort);
-    return options.starts.value_or(whole_starts(std::min(most, kNormalStarts * means)));
+    const double most = normal_starts * effort_factor(options.effort);
+    return options.starts.value_or(whole_starts(std::min(most, normal_starts * means)));
   }
   const std::size_t members = options.start->members.size();
   if (options.starts.value_or(0) > members) {
@@ -56,18 +56,18 @@ std::size_t first_starts(const Recipe& recipe, double means) {
 }  // namespace
 
 double work_per_step(const Recipe& recipe) {
-  constexpr double kOverhead = 2000;
+  constexpr double fixed_overhead = 2000;
   const Layout& layout = recipe.layout;
   const auto neurons = static_cast<double>(layout.neurons);
   const auto stages = static_cast<double>(recipe.frame.scheme.stages());
   const double adjoint = 3 * stages * static_cast<double>(layout.synapses(layout.neurons));
-  if (recipe.evaluator.method == GradientMethod::adjoint) return kOverhead + adjoint;
+  if (recipe.evaluator.method == GradientMethod::adjoint) return fixed_overhead + adjoint;
   const double columns = static_cast<double>(padded(layout.neurons)) *
                          (neurons + static_cast<double>(layout.inputs) + 3);
   const double products = recipe.optimizer == Optimizer::levenberg_marquardt
                               ? static_cast<double>(layout.outputs) * columns * columns / 2
                               : 0;
-  return 2 * kOverhead + adjoint + columns * neurons * (neurons + stages) + products;
+  return 2 * fixed_overhead + adjoint + columns * neurons * (neurons + stages) + products;
 }
 
 std::vector<Stage> plan_stages(const Recipe& recipe, std::size_t steps) {
@@ -75,24 +75,24 @@ std::vector<Stage> plan_stages(const Recipe& recipe, std::size_t steps) {
   // First-order methods take many more iterations, each of them cheaper.
   const double slowness = recipe.optimizer == Optimizer::levenberg_marquardt ? 1 : 10;
   const double means = effort_factor(options.effort) *
-                       std::min(1.0, kUsualWorkPerStep / (slowness * work_per_step(recipe)));
+                       std::min(1.0, usual_work_per_step / (slowness * work_per_step(recipe)));
   const double length = slowness * std::sqrt(effort_factor(options.effort));
   std::size_t starts = first_starts(recipe, means);
 
   std::vector<Stage> stages;
   if (options.forcing > 0) {
-    const std::size_t forced_steps = options.iterations ? kAllSteps : kRungs.front().steps;
-    stages.push_back({forced_steps, starts, kForcedIterations, options.forcing});
-    stages.push_back({forced_steps, starts, kForcedIterations, options.forcing * kForcingFade});
+    const std::size_t forced_steps = options.iterations ? all_steps : rung_table.front().steps;
+    stages.push_back({forced_steps, starts, forced_iterations, options.forcing});
+    stages.push_back({forced_steps, starts, forced_iterations, options.forcing * forcing_fade});
   }
   if (options.iterations) {
-    stages.push_back({kAllSteps, starts, *options.iterations});
+    stages.push_back({all_steps, starts, *options.iterations});
     return stages;
   }
-  const double share = static_cast<double>(starts) / kNormalStarts;
-  for (const Rung& rung : kRungs) {
+  const double share = static_cast<double>(starts) / normal_starts;
+  for (const Rung& rung : rung_table) {
     const double runs = share * rung.budget / static_cast<double>(std::min(steps, rung.steps));
-    if (&rung != &kRungs.front())
+    if (&rung != &rung_table.front())
       starts = std::min(
           starts, whole_starts(std::max({runs / rung.iterations, share * rung.least_starts, 2.0})));
     const double iterations =

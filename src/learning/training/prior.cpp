@@ -7,17 +7,17 @@
 namespace fovea::learning {
 namespace {
 
-constexpr double kLongestCorrelation = 100;
+constexpr double longest_correlation = 100;
 /// For each target. More would flatten a network that has yet to learn anything.
-constexpr double kStrongestPull = 0.004;
+constexpr double strongest_pull = 0.004;
 /// Weights whose squares sum to more than this have shown that the prior is too narrow.
-constexpr double kExpectedSquares = 20;
-constexpr double kReadoutPull = 0.3;  // Relative to the other weights'.
-constexpr double kLeastDecay = 0.01;
-constexpr double kMostDecayPerStep = 2.5;  // Classical RK4 is stable up to 2.78.
-constexpr double kWallStiffness = 100;
-constexpr double kLargestGainToAsk = 5;
-constexpr double kGainPerFreedom = 3;
+constexpr double expected_squares = 20;
+constexpr double readout_pull = 0.3;  // Relative to the other weights'.
+constexpr double decay_floor = 0.01;
+constexpr double most_decay_per_step = 2.5;  // Classical RK4 is stable up to 2.78.
+constexpr double wall_stiffness = 100;
+constexpr double largest_gain_to_ask = 5;
+constexpr double gain_per_freedom = 3;
 
 struct Errors {
   double count = 0;
@@ -44,7 +44,7 @@ Errors measure_errors(Evaluator& evaluator, const Network& network,
   }
   if (!(squares > 0) || !std::isfinite(squares)) return {};
   return {count, squares / count,
-          std::clamp((squares + products) / (squares - products), 1.0, kLongestCorrelation)};
+          std::clamp((squares + products) / (squares - products), 1.0, longest_correlation)};
 }
 
 /// A prior of unit strength: towards unit decays and gains, zero weights, and initial states that
@@ -60,7 +60,7 @@ void set_unit_pull(const Network& network, Prior& prior) {
   prior.centre = std::move(centre.parameters);
   prior.precision.assign(layout.size(), 1.0);
   for (const std::size_t place : layout.places(Group::readout))
-    prior.precision[place] = kReadoutPull;
+    prior.precision[place] = readout_pull;
 }
 
 double weighted_squares(const Network& network, const Prior& prior) {
@@ -91,13 +91,13 @@ Prior make_prior(const Recipe& recipe, Evaluator& evaluator, std::span<const Rec
     const double variance = std::min(std::max(errors.variance, progress.best.pooled), 1.0);
     progress.noise = variance * errors.correlation;
     progress.evidence = errors.count / errors.correlation;
-    const double widening = 1 + weighted_squares(search.network, prior) / kExpectedSquares;
+    const double widening = 1 + weighted_squares(search.network, prior) / expected_squares;
     strength =
-        std::min(progress.caution * progress.noise / widening, kStrongestPull * errors.count);
-    prior.least_decay = kLeastDecay;
+        std::min(progress.caution * progress.noise / widening, strongest_pull * errors.count);
+    prior.least_decay = decay_floor;
     prior.most_decay = std::max(
-        1.0, kMostDecayPerStep * recipe.frame.timing.unit / recipe.frame.timing.longest_step);
-    prior.wall = kWallStiffness * errors.count * variance;
+        1.0, most_decay_per_step * recipe.frame.timing.unit / recipe.frame.timing.longest_step);
+    prior.wall = wall_stiffness * errors.count * variance;
   }
   for (double& precision : prior.precision) precision *= strength;
   return prior;
@@ -116,15 +116,15 @@ void judge_probe(std::span<Search> searches) {
     freedoms.push_back(static_cast<double>(search.network.layout.initial_state(0)) /
                        std::max(progress.evidence, 1.0));
   }
-  if (gains.empty() ||
-      median(gains) > std::min(kGainPerFreedom * median(freedoms), std::log(kLargestGainToAsk))) {
+  if (gains.empty() || median(gains) > std::min(gain_per_freedom * median(freedoms),
+                                                std::log(largest_gain_to_ask))) {
     return;
   }
   for (Search& search : searches) {
     if (search.fallback.empty()) continue;  // The time ran out before its probe.
     search.best = search.fallback;
     search.progress.best = search.progress.admitted;
-    search.progress.caution = kCautious;
+    search.progress.caution = cautious_prior;
   }
 }
 

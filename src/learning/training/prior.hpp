@@ -14,8 +14,8 @@
 
 namespace fovea::learning {
 
-inline constexpr double kCautious = 25;
-inline constexpr double kBold = 1;
+inline constexpr double cautious_prior = 25;
+inline constexpr double bold_prior = 1;
 
 /// The prior for a start's next round. Notes the errors that it has measured in the search.
 /// Collective on the evaluator.

@@ -15,14 +15,14 @@
 namespace fovea::learning {
 namespace {
 
-constexpr std::size_t kLeastHiddenNeurons = 4;
-constexpr double kDefaultHoldOut = 0.2;
-constexpr std::size_t kTargetsPerState = 20;  // For each neuron of each trial.
+constexpr std::size_t least_hidden_neurons = 4;
+constexpr double default_hold_out = 0.2;
+constexpr std::size_t targets_per_state = 20;  // For each neuron of each trial.
 /// Larger nets begin with so many weights that a prior would outweigh the data.
-constexpr std::size_t kMostNeuronsForPrior = 128;
+constexpr std::size_t most_neurons_for_prior = 128;
 /// Levenberg-Marquardt's work grows with the square of the parameters.
-constexpr std::size_t kMostParametersToChooseLm = 800;
-constexpr std::size_t kMostParametersForLm = 6000;
+constexpr std::size_t most_parameters_to_choose_lm = 800;
+constexpr std::size_t most_parameters_for_lm = 6000;
 
 Layout make_layout(const Series& series, const TrainingOptions& options) {
   Layout layout{.inputs = series.input_names.size(),
@@ -36,7 +36,7 @@ Layout make_layout(const Series& series, const TrainingOptions& options) {
     }
     layout = options.start->members.front().network.layout;
   } else {
-    layout.neurons = options.neurons.value_or(padded(visible + kLeastHiddenNeurons));
+    layout.neurons = options.neurons.value_or(padded(visible + least_hidden_neurons));
   }
   if (options.form == Form::paper && layout.neurons < visible) {
     throw InputError(fmt::format(
@@ -48,7 +48,7 @@ Layout make_layout(const Series& series, const TrainingOptions& options) {
         random_connections(layout.neurons, options.fan_in, options.reach, options.seed);
   }
   // States of their own would let many short trials be learned by heart.
-  const bool crowded = series.trials() * layout.neurons * kTargetsPerState > series.outputs.size();
+  const bool crowded = series.trials() * layout.neurons * targets_per_state > series.outputs.size();
   const bool shared = options.shared_initial_state.value_or(crowded && trials_begin_alike(series));
   layout.initial_states = shared ? 1 : series.trials();
   return layout;
@@ -71,7 +71,7 @@ Optimizer choose_optimizer(const Layout& layout, const TrainingOptions& options)
       options.method.value_or(GradientMethod::sensitivity) == GradientMethod::sensitivity;
   if (!options.optimizer) {
     if (options.rate) return Optimizer::adam;
-    return by_sensitivities && parameters <= kMostParametersToChooseLm
+    return by_sensitivities && parameters <= most_parameters_to_choose_lm
                ? Optimizer::levenberg_marquardt
                : Optimizer::lbfgs;
   }
@@ -79,9 +79,9 @@ Optimizer choose_optimizer(const Layout& layout, const TrainingOptions& options)
     if (!by_sensitivities) {
       throw InputError("--optimizer lm needs --gradient sensitivity and --attention all");
     }
-    if (parameters > kMostParametersForLm) {
+    if (parameters > most_parameters_for_lm) {
       throw InputError(fmt::format("--optimizer lm takes at most {} parameters, not {}; use lbfgs",
-                                   kMostParametersForLm, parameters));
+                                   most_parameters_for_lm, parameters));
     }
   }
   if (options.rate && options.optimizer != Optimizer::adam &&
@@ -96,26 +96,26 @@ void set_pace(Recipe& recipe) {
     double pace;
     std::size_t patience;
   };
-  constexpr std::array<Habits, 4> kHabits{{{1e-2, 30}, {0, 200}, {1e-2, 400}, {1, 400}}};
-  const Habits& habits = kHabits.at(static_cast<std::size_t>(recipe.optimizer));
+  constexpr std::array<Habits, 4> habit_table{{{1e-2, 30}, {0, 200}, {1e-2, 400}, {1, 400}}};
+  const Habits& habits = habit_table.at(static_cast<std::size_t>(recipe.optimizer));
   recipe.first_pace = recipe.options.rate.value_or(habits.pace);
   recipe.patience = habits.patience;
 }
 
 Network paper_network(const Layout& layout, std::span<const Record> records, Random& random) {
-  constexpr double kRange = 0.5;
+  constexpr double value_range = 0.5;
   Network network(layout);
   const std::size_t first_output = layout.neurons - layout.outputs;
   for (std::size_t n = 0; n < layout.neurons; ++n) {
     // Wide nets start as lively as the paper's six neurons, and no more.
     const double range =
-        kRange * std::sqrt(std::min(1.0, 6 / static_cast<double>(layout.fan_in(n))));
+        value_range * std::sqrt(std::min(1.0, 6 / static_cast<double>(layout.fan_in(n))));
     for (std::size_t e = 0; e < layout.fan_in(n); ++e) {
       network.parameters[layout.synapses(n) + e] = random.uniform(-range, range);
     }
     if (n < layout.inputs) network.parameters[layout.input_weights(n) + n] = 1;
     if (n >= first_output) network.parameters[layout.readout(n - first_output) + n] = 1;
-    const double hidden = random.uniform(-kRange, kRange);
+    const double hidden = random.uniform(-value_range, value_range);
     for (const Record& record : records) {
       network.initial_state(record.initial_state)[n] =
           n < first_output ? hidden : record.targets[n - first_output];
@@ -144,9 +144,9 @@ Recipe make_recipe(const Series& series, const TrainingOptions& options) {
                       .window = options.window};
   set_pace(recipe);
   const bool practical = options.form == Form::practical;
-  recipe.hold_out = options.hold_out.value_or(practical ? kDefaultHoldOut : 0.0);
+  recipe.hold_out = options.hold_out.value_or(practical ? default_hold_out : 0.0);
   recipe.adapts_prior = practical && !options.weight_decay && !options.window.enabled &&
-                        recipe.layout.neurons <= kMostNeuronsForPrior;
+                        recipe.layout.neurons <= most_neurons_for_prior;
   recipe.members = options.members.value_or(practical ? std::numeric_limits<int>::max() : 1);
   return recipe;
 }

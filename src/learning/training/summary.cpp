@@ -12,16 +12,17 @@
 namespace fovea::learning {
 namespace {
 
-constexpr std::size_t kStepsToCheck = 2000;
+constexpr std::size_t steps_to_check = 2000;
 
 const char* name_of(Optimizer optimizer) {
-  constexpr std::array kNames{"Levenberg-Marquardt", "L-BFGS", "Adam", "plain descent"};
-  return kNames.at(static_cast<std::size_t>(optimizer));
+  constexpr std::array known_names{"Levenberg-Marquardt", "L-BFGS", "Adam", "plain descent"};
+  return known_names.at(static_cast<std::size_t>(optimizer));
 }
 
 const char* name_of(GradientMethod method) {
-  constexpr std::array kNames{"adjoint", "forward-adjoint", "sensitivity", "one-pass", "two-pass"};
-  return kNames.at(static_cast<std::size_t>(method));
+  constexpr std::array known_names{"adjoint", "forward-adjoint", "sensitivity", "one-pass",
+                                   "two-pass"};
+  return known_names.at(static_cast<std::size_t>(method));
 }
 
 /// Vectors of the parameters' size that an optimiser keeps for a start, and needs while it works.
@@ -83,7 +84,7 @@ MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, st
   const auto neurons = static_cast<double>(layout.neurons);
   const double step = static_cast<double>(recipe.frame.scheme.stages()) * 2 *
                       static_cast<double>(staggered(layout.neurons + layout.inputs));
-  const double taped = layout.connections ? longest : std::min(steps, kLargestBatch * longest);
+  const double taped = layout.connections ? longest : std::min(steps, largest_batch * longest);
   const double method =
       recipe.evaluator.method == GradientMethod::adjoint
           ? std::min(taped * step, recipe.evaluator.memory_budget / sizeof(double))
@@ -93,22 +94,22 @@ MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, st
 }
 
 double seconds_to_finish(const Recipe& recipe, std::size_t steps, std::size_t members) {
-  constexpr double kFixed = 0.05;
-  constexpr double kPerStep = 1e-6;
-  constexpr double kPerSynapseAndStep = 1e-8;
-  constexpr double kPerWrittenNumber = 1e-6;
+  constexpr double fixed_part = 0.05;
+  constexpr double per_step = 1e-6;
+  constexpr double per_synapse_and_step = 1e-8;
+  constexpr double per_written_number = 1e-6;
   const auto synapses = static_cast<double>(recipe.layout.synapses(recipe.layout.neurons));
   const double each =
       static_cast<double>(steps) *
-          (kPerStep + synapses * kPerSynapseAndStep / (recipe.layout.connections ? 1 : 5)) +
-      synapses * kPerWrittenNumber;
-  return kFixed + static_cast<double>(members) * each;
+          (per_step + synapses * per_synapse_and_step / (recipe.layout.connections ? 1 : 5)) +
+      synapses * per_written_number;
+  return fixed_part + static_cast<double>(members) * each;
 }
 
 void check_first_gradient(const Recipe& recipe, std::span<const Record> records, Run& run) {
   const Scheme& scheme = recipe.frame.scheme;
   Evaluator evaluator(run.comm(), recipe.layout, scheme, recipe.evaluator);
-  const std::vector<Piece> pieces = choose_pieces(records, kStepsToCheck);
+  const std::vector<Piece> pieces = choose_pieces(records, steps_to_check);
   const Network network =
       start_pieces(evaluator, records, pieces, first_network(recipe, records, 0));
   report_gradient_check(evaluator, network,

@@ -15,8 +15,8 @@ namespace fovea::learning {
 namespace {
 
 /// A network joins the model if its mean square error is at most this multiple of the best.
-constexpr double kWorstMember = 2;
-constexpr double kLeastBytesPerConnection = 40;
+constexpr double worst_member = 2;
+constexpr double least_bytes_per_connection = 40;
 
 std::size_t total_steps(std::span<const Record> records) {
   std::size_t steps = 0;
@@ -67,7 +67,7 @@ class Tournament {
 
   [[nodiscard]] Model make_model() {
     const std::vector<Search> all = searches_;
-    const double worst = kWorstMember * searches_.front().progress.best.pooled;
+    const double worst = worst_member * searches_.front().progress.best.pooled;
     std::erase_if(searches_,
                   [&](const Search& search) { return search.progress.best.pooled > worst; });
     searches_.resize(std::min({searches_.size(), recipe_.members, stages_.back().starts}));
@@ -118,7 +118,7 @@ class Tournament {
       const TrainingOptions& options = recipe_.options;
       Search search{{.start = static_cast<std::int64_t>(start),
                      .pace = recipe_.first_pace,
-                     .caution = options.iterations || options.start ? kBold : kCautious}};
+                     .caution = options.iterations || options.start ? bold_prior : cautious_prior}};
       const Network network = first_network(recipe_, records_, start);
       search.restart(network, network, {});
       searches_.push_back(std::move(search));
@@ -188,7 +188,7 @@ class Tournament {
 std::optional<Model> train(const Series& series, const TrainingOptions& options, Run& run) {
   const double connections =
       static_cast<double>(options.neurons.value_or(0)) * static_cast<double>(options.fan_in);
-  require_memory(run.comm(), {.per_rank = connections * kLeastBytesPerConnection}, "the network");
+  require_memory(run.comm(), {.per_rank = connections * least_bytes_per_connection}, "the network");
   const Recipe recipe = make_recipe(series, options);
   std::vector<Record> records = sample_all(recipe.frame, series);
   for (std::size_t r = 0; r < records.size(); ++r) {

@@ -7,7 +7,7 @@
 namespace fovea::matching {
 namespace {
 
-constexpr std::size_t kFetchAhead = 8;
+constexpr std::size_t fetch_ahead = 8;
 
 template <class T>
 const T& ahead_of(std::span<const T> items, std::size_t place, std::size_t lead) {
@@ -69,8 +69,8 @@ void Colouring::tag_neighbours(Node cell) {
     const auto nodes = members(side, cell);
     reached_[side].clear();
     for (std::size_t k = 0; k < nodes.size(); ++k) {
-      __builtin_prefetch(&graph.offsets[ahead_of(nodes, k, 2 * kFetchAhead)]);
-      __builtin_prefetch(graph[ahead_of(nodes, k, kFetchAhead)].data());
+      __builtin_prefetch(&graph.offsets[ahead_of(nodes, k, 2 * fetch_ahead)]);
+      __builtin_prefetch(graph[ahead_of(nodes, k, fetch_ahead)].data());
       for (auto link = graph.offsets[nodes[k]]; link < graph.offsets[nodes[k] + 1]; ++link) {
         reached_[side].push_back({link_signature(graph.weight(link)), graph.neighbours[link]});
       }
@@ -81,8 +81,8 @@ void Colouring::tag_neighbours(Node cell) {
     const Side& own = sides_[side];
     const std::span<const Signed> reached = reached_[side];
     for (std::size_t k = 0; k < reached.size(); ++k) {
-      __builtin_prefetch(&own.places[ahead_of(reached, k, 2 * kFetchAhead).node]);
-      const Place& coming = own.places[ahead_of(reached, k, kFetchAhead).node];
+      __builtin_prefetch(&own.places[ahead_of(reached, k, 2 * fetch_ahead).node]);
+      const Place& coming = own.places[ahead_of(reached, k, fetch_ahead).node];
       __builtin_prefetch(&cells_[coming.cell]);
       __builtin_prefetch(&own.order[coming.position]);
       tag(side, reached[k].node, reached[k].signature);
@@ -99,7 +99,7 @@ void Colouring::fetch_for_queue(std::size_t next) const {
     __builtin_prefetch(&own.graph->offsets[first_node(3)]);
     __builtin_prefetch((*own.graph)[first_node(2)].data());
     const auto row = (*own.graph)[first_node(1)];
-    for (const Node node : row.first(std::min(row.size(), kFetchAhead)))
+    for (const Node node : row.first(std::min(row.size(), fetch_ahead)))
       __builtin_prefetch(&own.places[node]);
   }
 }

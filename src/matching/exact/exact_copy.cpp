@@ -10,13 +10,13 @@ namespace fovea::matching {
 namespace {
 
 // The cap on links visited: about a second, or a few times what matching the graphs would take.
-constexpr std::int64_t kCopyWorkFloor = 200'000'000;
-constexpr std::int64_t kCopyWorkPerLink = 200;
+constexpr std::int64_t copy_work_floor = 200'000'000;
+constexpr std::int64_t copy_work_per_link = 200;
 
 // Links that a signature of a node's surroundings may visit, at first and at most. A look with
 // no budget comes before these, and sees only the size of the node's component.
-constexpr std::int64_t kFirstLookBudget = 32;
-constexpr std::int64_t kLastLookBudget = 1 << 17;
+constexpr std::int64_t first_look_budget = 32;
+constexpr std::int64_t last_look_budget = 1 << 17;
 
 /// What a node must share with its partner: links, loop, label and seed.
 std::vector<std::uint64_t> first_signatures(const LocalProblem& problem, int side,
@@ -64,8 +64,8 @@ class CopySearch {
       : problem_(problem),
         colouring_(colouring),
         random_(seed),
-        work_cap_(kCopyWorkFloor +
-                  kCopyWorkPerLink * (problem.a.size() + problem.a.offsets.back())) {}
+        work_cap_(copy_work_floor +
+                  copy_work_per_link * (problem.a.size() + problem.a.offsets.back())) {}
 
   /// Leaves the colouring at the finest one that took no guess.
   std::optional<Matching> run() {
@@ -73,14 +73,14 @@ class CopySearch {
     std::array around{Surroundings(problem_.a), Surroundings(problem_.b)};
     bool can_look_further = true;
     for (std::int64_t budget = 0; can_look_further;
-         budget = std::max(kFirstLookBudget, 2 * budget)) {
+         budget = std::max(first_look_budget, 2 * budget)) {
       const Node cells_before = colouring_.cells();
       const std::int64_t open_nodes = look_around(around, budget);
       if (!colouring_.refine()) return std::nullopt;
       if (colouring_.cells() > cells_before) {
         if (auto found = guess(false)) return found;
       }
-      can_look_further = around[0].take_cut_short() && budget < kLastLookBudget &&
+      can_look_further = around[0].take_cut_short() && budget < last_look_budget &&
                          around[0].work() + open_nodes * budget < work_cap_ / 2;
     }
     work_cap_ += colouring_.work();

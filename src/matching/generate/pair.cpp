@@ -27,7 +27,7 @@ class NoisyCopy {
         key_(keyed_bits(options.seed, side)),
         names_(parent.nodes, keyed_bits(key_, PairStream::names)),
         cipher_(keyed_bits(key_, PairStream::order)),
-        present_(parent.nodes / kWordBits + 1) {
+        present_(parent.nodes / bits_per_word + 1) {
     if (side == 1 || !options.one_sided) {
       noise_ = {options.noise, options.node_noise, parent.weight_noise};
     }
@@ -54,18 +54,18 @@ class NoisyCopy {
   // These take a node of the parent.
   [[nodiscard]] Node name(Node node) const { return names_(node); }
   [[nodiscard]] bool has(Node node) const {
-    return (present_[node / kWordBits] >> (node % kWordBits) & 1) != 0;
+    return (present_[node / bits_per_word] >> (node % bits_per_word) & 1) != 0;
   }
 
  private:
-  static constexpr int kWordBits = 64;
-  static constexpr std::int64_t kDrawsPerBatch = 1 << 20;
+  static constexpr int bits_per_word = 64;
+  static constexpr std::int64_t draws_per_batch = 1 << 20;
 
   /// Sends the code of each surviving edge to the rank whose range of codes holds it.
   void draw_edges(MPI_Comm comm) {
     const int ranks = size_of(comm);
-    codes_.reserve(parent_.draws / ranks + kDrawsPerBatch);
-    const std::int64_t batch = std::min(kDrawsPerBatch, parent_.draws / ranks + 1);
+    codes_.reserve(parent_.draws / ranks + draws_per_batch);
+    const std::int64_t batch = std::min(draws_per_batch, parent_.draws / ranks + 1);
     Outbox<std::uint64_t> outbox(ranks);
     std::vector<std::uint64_t> received;
     for (std::int64_t start = 0; start < parent_.draws; start += batch * ranks) {
@@ -81,7 +81,7 @@ class NoisyCopy {
           continue;
         }
         for (const Node end : {edge.from, edge.to}) {
-          present_[end / kWordBits] |= std::uint64_t{1} << (end % kWordBits);
+          present_[end / bits_per_word] |= std::uint64_t{1} << (end % bits_per_word);
         }
         outbox[(code >> 32) * ranks >> 32].push_back(code);
       }
@@ -141,8 +141,8 @@ Graph assemble_copy(MPI_Comm comm, const ParentGraph& parent, const NoisyCopy& c
 
 /// About the length of a line of an edge list.
 std::size_t edge_line_bytes(const ParentGraph& parent) {
-  constexpr std::size_t kWeightBytes = 4;
-  return 2 * std::to_string(parent.nodes).size() + 2 + (parent.weight ? kWeightBytes : 0);
+  constexpr std::size_t weight_bytes = 4;
+  return 2 * std::to_string(parent.nodes).size() + 2 + (parent.weight ? weight_bytes : 0);
 }
 
 /// Writes a copy's edges and forgets them. Returns their number.

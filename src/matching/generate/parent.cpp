@@ -34,23 +34,23 @@ ParentGraph independent_ends(ModelSize size, Pick pick) {
 
 /// Node i has weight (i + 10)^(-2/3), whose integral is inverted by a cube.
 ParentGraph power_law_graph(ModelSize size) {
-  constexpr double kOffset = 9.5;
-  const double low = std::cbrt(kOffset);
-  const double high = std::cbrt(kOffset + size.nodes);
+  constexpr double rank_offset = 9.5;
+  const double low = std::cbrt(rank_offset);
+  const double high = std::cbrt(rank_offset + size.nodes);
   return independent_ends(size, [=](Random& random) {
     const double root = random.uniform(low, high);
-    return std::min(static_cast<Node>(root * root * root - kOffset), size.nodes - 1);
+    return std::min(static_cast<Node>(root * root * root - rank_offset), size.nodes - 1);
   });
 }
 
 ParentGraph small_world_graph(ModelSize size) {
-  constexpr double kRewired = 0.1;
+  constexpr double rewired_share = 0.1;
   const auto reach = std::max<std::int64_t>(1, std::llround(size.degree) / 2);
   return {size.nodes, size.nodes * reach, [=](std::int64_t draw) {
             Random random = size.stream(draw);
             const auto near = static_cast<Node>(draw / reach);
             const auto far = static_cast<Node>((near + 1 + draw % reach) % size.nodes);
-            return Edge{near, random.uniform() < kRewired ? random.below(size.nodes) : far};
+            return Edge{near, random.uniform() < rewired_share ? random.below(size.nodes) : far};
           }};
 }
 
@@ -62,19 +62,19 @@ ParentGraph lattice_graph(ModelSize size, bool diagonals) {
             const std::int64_t node = draw / kinds;
             const bool down = draw % kinds == 0;
             const bool diagonal = draw % kinds == 2;
-            if (!down && (node + 1) % width == 0) return ParentGraph::kNoEdge;
+            if (!down && (node + 1) % width == 0) return ParentGraph::no_edge;
             const bool rising = diagonal && size.stream(draw).below(2) == 0;
             const std::int64_t from = rising ? node + 1 : node;
             const std::int64_t to =
                 node + (down || diagonal ? width : 0) + (down || rising ? 0 : 1);
-            if (to >= size.nodes) return ParentGraph::kNoEdge;
+            if (to >= size.nodes) return ParentGraph::no_edge;
             return Edge{static_cast<Node>(from), static_cast<Node>(to)};
           }};
 }
 
 /// Degrees are skewed, and half of the arcs stay inside one of eight interleaved regions.
 ParentGraph connectome_graph(ModelSize size) {
-  constexpr Node kRegions = 8;
+  constexpr Node region_count = 8;
   const auto pick = [=](Random& random) {
     const double share = random.uniform();
     return static_cast<Node>(share * std::sqrt(share) * size.nodes);
@@ -82,8 +82,8 @@ ParentGraph connectome_graph(ModelSize size) {
   return {size.nodes, size.edges(), [=](std::int64_t draw) {
             Random random = size.stream(draw);
             Edge edge{pick(random), pick(random)};
-            if (random.below(2) == 0) edge.to += edge.from % kRegions - edge.to % kRegions;
-            return edge.to < size.nodes ? edge : ParentGraph::kNoEdge;
+            if (random.below(2) == 0) edge.to += edge.from % region_count - edge.to % region_count;
+            return edge.to < size.nodes ? edge : ParentGraph::no_edge;
           }};
 }
 
@@ -96,7 +96,7 @@ ParentGraph regular_graph(ModelSize size) {
             const auto one = static_cast<Node>(draw % groups);
             const auto other = static_cast<Node>(draw / groups % groups);
             const auto member = static_cast<Node>(draw / groups / groups);
-            if (one >= other) return ParentGraph::kNoEdge;
+            if (one >= other) return ParentGraph::no_edge;
             const NodeShuffle partner(members, keyed_bits(size.key, one, other));
             return Edge{one * members + member, other * members + partner(member)};
           }};
@@ -123,15 +123,16 @@ ParentGraph clique_graph(ModelSize size) {
 /// Each run of six nodes is one component or is cut in two. A node joins an earlier one of its
 /// part, and sometimes a second.
 ParentGraph components_graph(ModelSize size) {
-  constexpr Node kRun = 6;
+  constexpr Node run_length = 6;
   return {size.nodes, std::int64_t{size.nodes} * 2, [=](std::int64_t draw) {
             const auto node = static_cast<Node>(draw / 2);
-            const Node run = node - node % kRun;
-            const Node cut = 1 + size.stream(-1 - run).below(kRun - 2);  // 1 stands for no cut.
+            const Node run = node - node % run_length;
+            const Node cut =
+                1 + size.stream(-1 - run).below(run_length - 2);  // 1 stands for no cut.
             const Node first = cut > 1 && node - run >= cut ? run + cut : run;
             Random random = size.stream(draw);
             if (node == first || (draw % 2 == 1 && random.below(2) == 0))
-              return ParentGraph::kNoEdge;
+              return ParentGraph::no_edge;
             return Edge{first + random.below(node - first), node};
           }};
 }
@@ -167,9 +168,9 @@ ParentGraph model_graph(GraphModel model, ModelSize size) {
 
 /// Whole numbers from 1 with a Pareto tail, like counts of synapses.
 double heavy_tailed_weight(std::uint64_t bits) {
-  constexpr double kTail = 1.3;
-  constexpr double kHeaviest = 2000;
-  return std::min(std::floor(std::pow(unit_interval(bits), -1 / kTail)), kHeaviest);
+  constexpr double tail_exponent = 1.3;
+  constexpr double heaviest_weight = 2000;
+  return std::min(std::floor(std::pow(unit_interval(bits), -1 / tail_exponent)), heaviest_weight);
 }
 
 ParentGraph given_graph(const Graph& distributed) {
@@ -178,7 +179,7 @@ ParentGraph given_graph(const Graph& distributed) {
                        const auto after = std::ranges::upper_bound(graph->offsets, entry);
                        const Edge edge{static_cast<Node>(after - graph->offsets.begin() - 1),
                                        graph->neighbours[entry]};
-                       return graph->directed || edge.from <= edge.to ? edge : ParentGraph::kNoEdge;
+                       return graph->directed || edge.from <= edge.to ? edge : ParentGraph::no_edge;
                      }};
   parent.directed = graph->directed;
   parent.keeps_loops = true;

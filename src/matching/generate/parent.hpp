@@ -10,11 +10,11 @@ namespace fovea::matching {
 
 /// The graph that both copies come from, as a recipe of which any rank can make any part.
 struct ParentGraph {
-  static constexpr Edge kNoEdge{no_node, no_node};
+  static constexpr Edge no_edge{no_node, no_node};
 
   Node nodes = 0;
   std::int64_t draws = 0;
-  /// The edge of a draw, or kNoEdge. Several draws may give the same edge.
+  /// The edge of a draw, or no_edge. Several draws may give the same edge.
   std::function<Edge(std::int64_t draw)> edge;
   std::function<double(Edge)> weight{};  ///< Empty if there are no weights.
   double weight_noise = 0;

@@ -7,9 +7,9 @@
 namespace fovea::qap {
 
 /// Columns in one tile of the swap table; rows of the field are padded to a multiple of it.
-inline constexpr int kTile = 16;
+inline constexpr int swap_tile = 16;
 
-/// The swap table is an upper triangle, stored tile after tile. A tile holds kTile columns and
+/// The swap table is an upper triangle, stored tile after tile. A tile holds swap_tile columns and
 /// every row down to its last column, so it holds both halves of its part of the diagonal. The
 /// first tile is the ragged one, which keeps the padding short.
 struct TileLayout {
@@ -17,18 +17,18 @@ struct TileLayout {
   int padding = 0;  ///< Unused columns ahead of facility 0.
 
   explicit TileLayout(int facilities)
-      : size(facilities), padding((kTile - facilities % kTile) % kTile) {}
+      : size(facilities), padding((swap_tile - facilities % swap_tile) % swap_tile) {}
 
   [[nodiscard]] int width() const { return size + padding; }
   /// Rows stored for the tile that holds this facility's column.
   [[nodiscard]] int rows(int column) const {
-    return ((column + padding) / kTile + 1) * kTile - padding;
+    return ((column + padding) / swap_tile + 1) * swap_tile - padding;
   }
-  /// Position of row 0 of a column; its further rows follow kTile apart.
+  /// Position of row 0 of a column; its further rows follow swap_tile apart.
   [[nodiscard]] std::size_t column_start(int column) const {
-    const int tile = (column + padding) / kTile;
-    const int rows_before = kTile * tile * (tile + 1) / 2 - tile * padding;
-    return static_cast<std::size_t>(rows_before) * kTile + (column + padding) % kTile;
+    const int tile = (column + padding) / swap_tile;
+    const int rows_before = swap_tile * tile * (tile + 1) / 2 - tile * padding;
+    return static_cast<std::size_t>(rows_before) * swap_tile + (column + padding) % swap_tile;
   }
   [[nodiscard]] std::size_t entries() const { return column_start(size); }
 };
@@ -59,7 +59,7 @@ struct Cheapest {
 [[nodiscard]] Cheapest<std::int32_t> sweep(const Sweep<std::int32_t>& table);
 [[nodiscard]] Cheapest<std::int64_t> sweep(const Sweep<std::int64_t>& table);
 
-/// matrix += left right', for aligned rows of `width` entries, a multiple of kTile.
+/// matrix += left right', for aligned rows of `width` entries, a multiple of swap_tile.
 void add_outer_product(std::int32_t* matrix, int rows, int width, const std::int32_t* left,
                        const std::int32_t* right);
 void add_outer_product(std::int64_t* matrix, int rows, int width, const std::int64_t* left,

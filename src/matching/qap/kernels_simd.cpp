@@ -15,7 +15,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 /// The least of `width` values, and through `where` its first position.
 template <class Word>
 HWY_INLINE Word least_of(const Word* values, int width, int& where) {
-  const hn::CappedTag<Word, kTile> d;
+  const hn::CappedTag<Word, swap_tile> d;
   const int lanes = static_cast<int>(hn::Lanes(d));
   auto least = hn::Load(d, values);
   for (int at = lanes; at < width; at += lanes) least = hn::Min(least, hn::Load(d, values + at));
@@ -27,12 +27,12 @@ HWY_INLINE Word least_of(const Word* values, int width, int& where) {
 }
 
 /// Updates one vector's worth of columns, starting at the padded column `first`.
-template <int kTerms, class Word>
+template <int term_total, class Word>
 HWY_INLINE void sweep_columns(const Sweep<Word>& table, int first, std::size_t start, int rows) {
-  const hn::CappedTag<Word, kTile> d;
+  const hn::CappedTag<Word, swap_tile> d;
   const int width = table.layout.width();
   const int padding = table.layout.padding;
-  const int second = (kTerms - 1) * width;
+  const int second = (term_total - 1) * width;
   const Word* HWY_RESTRICT flow = table.flow + padding;
   const Word* HWY_RESTRICT distance = table.distance + padding;
   const Word* HWY_RESTRICT banned_until = table.banned_until + start;
@@ -45,11 +45,11 @@ HWY_INLINE void sweep_columns(const Sweep<Word>& table, int first, std::size_t s
   const auto none = hn::Set(d, std::numeric_limits<Word>::max());
   auto any = none;
   auto allowed = none;
-  for (int row = 0; row < rows; ++row, costs += kTile, banned_until += kTile) {
+  for (int row = 0; row < rows; ++row, costs += swap_tile, banned_until += swap_tile) {
     auto cost =
         hn::Sub(hn::Load(d, costs), hn::Mul(hn::Sub(flow_0, hn::Set(d, flow[row])),
                                             hn::Sub(distance_0, hn::Set(d, distance[row]))));
-    if constexpr (kTerms == 2) {
+    if constexpr (term_total == 2) {
       cost = hn::Sub(cost, hn::Mul(hn::Sub(flow_1, hn::Set(d, flow[second + row])),
                                    hn::Sub(distance_1, hn::Set(d, distance[second + row]))));
     }
@@ -65,7 +65,7 @@ HWY_INLINE void sweep_columns(const Sweep<Word>& table, int first, std::size_t s
 
 template <class Word>
 HWY_INLINE Cheapest<Word> sweep_table(const Sweep<Word>& table) {
-  const int lanes = static_cast<int>(hn::Lanes(hn::CappedTag<Word, kTile>()));
+  const int lanes = static_cast<int>(hn::Lanes(hn::CappedTag<Word, swap_tile>()));
   const TileLayout layout = table.layout;
   for (int first = 0; first < layout.width(); first += lanes) {
     const std::size_t start = layout.column_start(first - layout.padding);
@@ -88,7 +88,7 @@ HWY_INLINE Cheapest<Word> sweep_table(const Sweep<Word>& table) {
 template <class Word>
 HWY_INLINE void add_outer(Word* HWY_RESTRICT matrix, int rows, int width, const Word* left,
                           const Word* HWY_RESTRICT right) {
-  const hn::CappedTag<Word, kTile> d;
+  const hn::CappedTag<Word, swap_tile> d;
   const int lanes = static_cast<int>(hn::Lanes(d));
   for (int row = 0; row < rows; ++row, matrix += width) {
     const auto factor = hn::Set(d, left[row]);

@@ -6,11 +6,11 @@
 namespace fovea::qap {
 namespace {
 
-constexpr double kLeastDifference = 0.25;  ///< Share of facilities in which two members differ.
-constexpr int kStaleGenerations = 12;      ///< An era ends after as many without a gain.
-constexpr double kFirstSwapsPerFacility = 1.5;
-constexpr double kSwapsGrowth = 3;
-constexpr double kMostSwapsPerFacility = 200;
+constexpr double least_difference = 0.25;  ///< Share of facilities in which two members differ.
+constexpr int stale_generations = 12;      ///< An era ends after as many without a gain.
+constexpr double first_swaps_per_facility = 1.5;
+constexpr double swaps_growth = 3;
+constexpr double most_swaps_per_facility = 200;
 
 std::vector<int> random_order(int size, Random& random) {
   std::vector<int> order(size);
@@ -23,7 +23,7 @@ bool much_alike(const QapAssignment& one, const QapAssignment& other) {
   const auto differences =
       std::inner_product(one.location.begin(), one.location.end(), other.location.begin(), 0,
                          std::plus{}, std::not_equal_to{});
-  return differences <= kLeastDifference * static_cast<double>(one.location.size());
+  return differences <= least_difference * static_cast<double>(one.location.size());
 }
 
 /// The facilities, led by those that a child inherits together: they stand near one location, or
@@ -90,8 +90,8 @@ QapAssignment Population::breed(int place, Random& random) const {
 }
 
 std::int64_t Population::swaps_per_child() const {
-  const double per_facility = kFirstSwapsPerFacility * std::pow(kSwapsGrowth, counters_.eras);
-  return std::llround(std::min(per_facility, kMostSwapsPerFacility) * instance_.size);
+  const double per_facility = first_swaps_per_facility * std::pow(swaps_growth, counters_.eras);
+  return std::llround(std::min(per_facility, most_swaps_per_facility) * instance_.size);
 }
 
 void Population::select(const std::vector<QapAssignment>& children, std::int64_t swaps) {
@@ -117,7 +117,7 @@ void Population::select(const std::vector<QapAssignment>& children, std::int64_t
     best_ = leader;
     counters_.confirmations = 0;
   }
-  if (counters_.stale < kStaleGenerations) return;
+  if (counters_.stale < stale_generations) return;
   ++counters_.eras;
   if (leader.cost == best_.cost) ++counters_.confirmations;
   members_.clear();

@@ -14,11 +14,11 @@ namespace {
 /// When a search without a time limit stops.
 struct StoppingRule {
   std::int64_t confirmations;  ///< Eras that must agree on the best cost.
-  double swaps;                ///< For each replica; shrinks above `kFullEffortSize` facilities.
+  double swaps;                ///< For each replica; shrinks above `full_effort_size` facilities.
 
   static StoppingRule of(Effort effort, int size) {
-    constexpr double kFullEffortSize = 100;
-    const double scale = std::min(size / kFullEffortSize, kFullEffortSize / size);
+    constexpr double full_effort_size = 100;
+    const double scale = std::min(size / full_effort_size, full_effort_size / size);
     if (effort == Effort::fast) return {1, 2e4 * scale};
     return effort == Effort::normal ? StoppingRule{3, 2e5 * scale} : StoppingRule{5, 2e6 * scale};
   }
@@ -122,7 +122,7 @@ class ReplicaNetwork final : public Network {
 
 void check_qap_inputs(const QapInstance& instance, const matching::QapOptions& options) {
   const std::int64_t entries = std::int64_t{instance.size} * instance.size;
-  if (instance.size < 1 || instance.size > kMaxFacilities || std::ssize(instance.flow) != entries ||
+  if (instance.size < 1 || instance.size > max_facilities || std::ssize(instance.flow) != entries ||
       std::ssize(instance.distance) != entries || !instance.costs_fit()) {
     throw InputError("a QAP needs two square matrices of its size, with costs below 2^62");
   }
@@ -143,8 +143,8 @@ namespace fovea::matching {
 
 MemoryNeed qap_memory(const QapInstance& instance) {
   // Two matrices, four or six in the couplings, and the swap table's three in 32 or 64 bits.
-  constexpr double kBytesPerEntry = 72;
-  return {.per_rank = kBytesPerEntry * instance.size * instance.size};
+  constexpr double bytes_per_entry = 72;
+  return {.per_rank = bytes_per_entry * instance.size * instance.size};
 }
 
 QapAssignment solve_qap(const QapInstance& instance, const QapOptions& options, Run& run) {

@@ -42,7 +42,7 @@ class SwapTableOf final : public SwapTable {
     std::fill_n(left_until_.data(), size_ * width_, 0);
     add_to_field(couplings_.own.flow.data(), couplings_.own.distance.data());
     for (std::size_t j = 0; j < size_; ++j) {
-      if (j % kTile == 0 && interrupted()) return false;
+      if (j % swap_tile == 0 && interrupted()) return false;
       for (const auto& term : couplings_.terms) {
         add_to_field(&term.flow[j * size_], &term.distance[location_[j] * size_]);
       }
@@ -71,7 +71,7 @@ class SwapTableOf final : public SwapTable {
   [[nodiscard]] std::optional<Swap> best(std::int64_t aspiration) const override {
     const bool aspires = cheapest_.any < aspiration;
     const Word cost = aspires ? cheapest_.any : cheapest_.allowed;
-    if (cost == kNever) return std::nullopt;
+    if (cost == never_best) return std::nullopt;
     const int column = aspires ? cheapest_.any_column : cheapest_.allowed_column;
     int row = 0;
     while (costs_[at(row, column)] != cost ||
@@ -86,10 +86,10 @@ class SwapTableOf final : public SwapTable {
  private:
   using Bits = std::make_unsigned_t<Word>;  // Scalar sums wrap, as those in the lanes do.
   using Array = LargeVector<Word>;
-  static constexpr Word kNever = std::numeric_limits<Word>::max();
+  static constexpr Word never_best = std::numeric_limits<Word>::max();
 
   [[nodiscard]] std::size_t at(int row, int column) const {
-    return column_start_[column] + static_cast<std::size_t>(row) * kTile;
+    return column_start_[column] + static_cast<std::size_t>(row) * swap_tile;
   }
 
   void add_to_field(const std::uint64_t* flow, const std::uint64_t* distance) {
@@ -147,14 +147,14 @@ class SwapTableOf final : public SwapTable {
   }
 
   void ban_idle_swaps(int moved) {
-    fresh_bans_[moved] = kNever;
+    fresh_bans_[moved] = never_best;
     if (!couplings_.has_twins) return;
     const int facility_kind = couplings_.facility_kind[moved];
     const int location_kind = couplings_.location_kind[location_[moved]];
     for (std::size_t other = 0; other < size_; ++other) {
       if (couplings_.facility_kind[other] == facility_kind ||
           couplings_.location_kind[location_[other]] == location_kind) {
-        fresh_bans_[other] = kNever;
+        fresh_bans_[other] = never_best;
       }
     }
   }
@@ -175,10 +175,11 @@ class SwapTableOf final : public SwapTable {
   void store_swaps(int moved, const Word* values, Word* table) const {
     const int rows = layout_.rows(moved);
     Word* column = table + column_start_[moved];
-    for (int other = 0; other < rows; ++other, column += kTile) *column = values[other];
-    if (rows < kTile) std::copy_n(values, rows, table + at(moved, 0));
-    for (int first = rows < kTile ? rows : rows - kTile; first < layout_.size; first += kTile) {
-      std::memcpy(table + at(moved, first), values + first, kTile * sizeof(Word));
+    for (int other = 0; other < rows; ++other, column += swap_tile) *column = values[other];
+    if (rows < swap_tile) std::copy_n(values, rows, table + at(moved, 0));
+    for (int first = rows < swap_tile ? rows : rows - swap_tile; first < layout_.size;
+         first += swap_tile) {
+      std::memcpy(table + at(moved, first), values + first, swap_tile * sizeof(Word));
     }
   }
 

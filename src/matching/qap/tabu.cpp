@@ -17,12 +17,12 @@ struct SettingRange {
   }
 };
 
-constexpr SettingRange kTenure{0.08, 0.35};
-constexpr SettingRange kPatience{1, 10};
-constexpr SettingRange kKick{0.05, 0.4};
+constexpr SettingRange tenure_scale{0.08, 0.35};
+constexpr SettingRange idle_limit{1, 10};
+constexpr SettingRange kick_size{0.05, 0.4};
 
 /// Table entries swept between two looks at the clock.
-constexpr int kEntriesPerPoll = 1 << 20;
+constexpr int entries_per_poll = 1 << 20;
 
 class TabuWalk {
  public:
@@ -31,8 +31,8 @@ class TabuWalk {
         best_(best),
         random_(random),
         size_(static_cast<int>(best.location.size())),
-        tenure_(kTenure.draw(size_, random)),
-        patience_(kPatience.draw(size_, random)),
+        tenure_(tenure_scale.draw(size_, random)),
+        patience_(idle_limit.draw(size_, random)),
         cost_(best.cost),
         valley_(best.cost) {}
 
@@ -77,7 +77,7 @@ class TabuWalk {
   }
 
   void kick() {
-    for (int left = kKick.draw(size_, random_); left > 0; --left) {
+    for (int left = kick_size.draw(size_, random_); left > 0; --left) {
       const int first = random_.below(size_);
       exchange(first, (first + 1 + random_.below(size_ - 1)) % size_, ban());
     }
@@ -104,7 +104,7 @@ std::int64_t tabu_search(SwapTable& table, QapAssignment& best, std::int64_t swa
   if (size < 2 || !table.load(best.location, interrupted)) return 0;
   TabuWalk walk(table, best, random);
   while (walk.swaps() < swaps && !interrupted()) {
-    const auto until = std::min(swaps, walk.swaps() + 1 + kEntriesPerPoll / (size * size));
+    const auto until = std::min(swaps, walk.swaps() + 1 + entries_per_poll / (size * size));
     while (walk.swaps() < until) walk.step();
   }
   return walk.swaps();
