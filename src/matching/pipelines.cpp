@@ -117,6 +117,23 @@ MatchResult grow_large(const Task& task, const Terrain& terrain) {
   return grown;
 }
 
+/// Repair and settling get less work where growth has left little in doubt. In clusters it is
+/// surer than it should be, so they count as doubt too.
+RefineOptions refining_after(const Task& task, const LocalProblem& problem,
+                             const MatchResult& grown) {
+  constexpr double rows_served_in_full = 3000;
+  constexpr double budget_per_doubt = 3;
+  RefineOptions options = task.refine_options();
+  if (options.objective != Objective::likelihood) return options;
+  const std::int64_t unsure =
+      std::ranges::count_if(grown.confidence, [](float chance) { return chance < 0.99F; });
+  const double rows = problem.a.size();
+  const double doubt = static_cast<double>(all_sum(task.a.comm, unsure)) / rows +
+                       closure_of(problem.b.offsets, problem.b.neighbours) / 2;
+  options.budget = std::min(1.0, std::max(budget_per_doubt * doubt, rows_served_in_full / rows));
+  return options;
+}
+
 void save_grown(const Task& task, const MatchResult& grown, CheckpointWriter& checkpoint) {
   checkpoint.put_slices(grown_partners, grown.partners);
   checkpoint.put_slices("grown.confidence", grown.confidence);
@@ -152,10 +169,11 @@ MatchResult match_whole(const Task& task) {
                                 ? load_grown(task.a.rows, *task.run.resumed())
                                 : scatter_result(task, grow_whole(task, problem, start));
   calibrate_clues(task, grown);
+  const RefineOptions options = refining_after(task, problem, grown);
   const bool keeps_start = start_scores_higher(task, grown.partners);
   Refinement refined = refine_from_smaller_side(
       std::move(problem), keeps_start ? start : gather_pairs(task, grown.partners, Gather::to_all),
-      task.refine_options(), task.run,
+      options, task.run,
       [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
   MatchResult whole{.partners = std::move(refined.partner),
                     .confidence = std::move(refined.confidence),

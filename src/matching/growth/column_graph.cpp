@@ -21,27 +21,31 @@ ColumnGraph::ColumnGraph(const Machine& machine, const GraphSide& side, LargeVec
   profiles = shared_profiles_.emplace(machine, own).values();
 }
 
-float ColumnGraph::closure() const {
+float closure_of(std::span<const std::int64_t> offsets, std::span<const Node> neighbours) {
   constexpr int samples = 2048;
   if (neighbours.empty()) return 0;
-  Random random(keyed_bits(size()));
+  const auto size = static_cast<Node>(offsets.size()) - 1;
+  const auto degree = [&](Node node) {
+    return static_cast<Node>(offsets[node + 1] - offsets[node]);
+  };
+  const auto around = [&](Node node) { return neighbours.subspan(offsets[node], degree(node)); };
+  Random random(keyed_bits(size));
   const auto any_of = [&](std::span<const Node> nodes) {
     return nodes[random.below(nodes.size())];
   };
   double excess = 0;
   int tried = 1;
   for (int sample = 0; sample < samples; ++sample) {
-    const Node right = random.below(size());
+    const Node right = random.below(size);
     if (degree(right) < 2) continue;
-    const Node shared = any_of((*this)[right]);
-    const Node other = any_of((*this)[right]);
-    const Node wrong = any_of((*this)[shared]);
+    const Node shared = any_of(around(right));
+    const Node other = any_of(around(right));
+    const Node wrong = any_of(around(shared));
     if (other == shared || wrong == right) continue;
     ++tried;
     const double by_degree =
-        1.0 * degree(wrong) * degree(other) / static_cast<double>(degrees.ends());
-    excess +=
-        (std::ranges::binary_search((*this)[wrong], other) ? 1 : 0) - std::min(1.0, by_degree);
+        1.0 * degree(wrong) * degree(other) / static_cast<double>(neighbours.size());
+    excess += (std::ranges::binary_search(around(wrong), other) ? 1 : 0) - std::min(1.0, by_degree);
   }
   return static_cast<float>(std::max(0.0, excess / tried));
 }

@@ -24,10 +24,6 @@ class ColumnGraph {
     return neighbours.subspan(offsets[column], degree(column));
   }
 
-  /// The chance that a wrong column which shares one neighbour with the right one shares another
-  /// too, beyond what degrees explain: 0 in random graphs, and high in clustered ones.
-  [[nodiscard]] float closure() const;
-
   DegreeTable degrees;
   std::span<const std::int64_t> offsets;
   std::span<const Node> neighbours;
@@ -42,5 +38,10 @@ class ColumnGraph {
   std::optional<SharedArray<Mark>> shared_marks_;
   std::optional<SharedArray<Profile>> shared_profiles_;
 };
+
+/// The chance that a wrong node which shares one neighbour with the right one shares another too,
+/// beyond what degrees explain: 0 in random graphs, and high in clustered ones. For a whole graph.
+[[nodiscard]] float closure_of(std::span<const std::int64_t> offsets,
+                               std::span<const Node> neighbours);
 
 }  // namespace fovea::matching

@@ -21,7 +21,7 @@ Terrain::Terrain(const Machine& where, const Links& first, const Links& second,
   profiles = std::move(made.a);
   profile_model = std::move(made.model);
   b_ = std::make_unique<ColumnGraph>(machine, side, std::move(made.b));
-  closure = b_->closure();
+  closure = closure_of(b_->offsets, b_->neighbours);
 }
 
 }  // namespace fovea::matching
