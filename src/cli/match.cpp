@@ -1,6 +1,7 @@
 #include "fovea/matching/match.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "cli/command.hpp"
 #include "cli/graph_options.hpp"
@@ -67,6 +68,7 @@ class MatchCommand final : public Command {
       truth = matching::read_truth(truth_path_, a, b);
       for (const std::string& note : truth->notes) run.note(note);
     }
+    malloc_trim(0);  // Large tables leave a heap that the solver's own arrays would not reuse.
     if (!run.admit(matching::memory_to_match(a.graph, b.graph, options_))) return;
 
     // Rounding, scoring and writing take about as long as reading did.
