@@ -129,8 +129,7 @@ std::vector<Node> Market::clear() {
   return rows;
 }
 
-std::vector<char> Market::award(std::span<const Claim> bids) {
-  for (const Claim& bid : bids) post(bid);
+void Market::award_posted() {
   exchange(comm_, outbox_, inbox_);
   const auto sorted = by_column(inbox_);
   for (std::size_t first = 0, last = 0; first < sorted.size(); first = last) {
@@ -144,6 +143,17 @@ std::vector<char> Market::award(std::span<const Claim> bids) {
     held_.set(best.column, firmly_held);
   }
   publish();
+}
+
+std::vector<char> Market::award(std::span<const Claim> bids) {
+  // Every row bids at first. A few columns at a time keep that from being the peak of memory.
+  constexpr Node turns = 8;
+  for (Node turn = 0; turn < turns; ++turn) {
+    for (const Claim& bid : bids) {
+      if (bid.column % turns == turn) post(bid);
+    }
+    award_posted();
+  }
   std::vector<char> won(bids.size());
   std::ranges::transform(bids, won.begin(),
                          [&](const Claim& bid) { return prices_[bid.column].leader == bid.row; });

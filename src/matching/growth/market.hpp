@@ -68,6 +68,7 @@ class Market {
   void take_claims(Node column);
   void store_claims(Node column);
   void reprice(std::span<const Claim> news);
+  void award_posted();
   void publish();
 
   MPI_Comm comm_;
