@@ -72,14 +72,18 @@ target_link_libraries(fovea INTERFACE fovea_matching fovea_energy fovea_learning
 
 if(FOVEA_PROGRAM)
   find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
+  find_package(Threads REQUIRED)
   file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
   add_executable(fovea_program ${cli_sources})
   set_target_properties(fovea_program PROPERTIES OUTPUT_NAME fovea INSTALL_RPATH_USE_LINK_PATH ON)
-  target_link_libraries(fovea_program PRIVATE fovea fovea_settings Boost::program_options)
+  target_link_libraries(fovea_program PRIVATE fovea fovea_settings Boost::program_options
+                        Threads::Threads)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/install.cmake)
+  add_executable(bench_library EXCLUDE_FROM_ALL jobs/bench/library.cpp)
+  target_link_libraries(bench_library PRIVATE fovea::fovea)
 endif()
 
 if(FOVEA_TESTS)

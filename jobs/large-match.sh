@@ -20,6 +20,8 @@ need_program
 stopped=75
 checkpoint=$3.checkpoint
 set_launcher "${SLURM_NTASKS:-${RANKS:-2}}"
+version() { stat -c '%i %y' -- "$checkpoint" 2>/dev/null || true; }
+version_at_start=$(version)
 # In a session of its own, the launcher hears of Ctrl-C only from the traps below.
 setsid "${launcher[@]}" "$FOVEA" match "$1" "$2" -o "$3" --checkpoint "$checkpoint" \
   --report "$3.report.json" "${@:4}" </dev/null &
@@ -34,6 +36,8 @@ status=0
 wait $job || status=$?
 
 if ((status == stopped)) && $out_of_time && [[ -n ${SLURM_JOB_ID:-} ]]; then
+  [[ $(version) != "$version_at_start" ]] ||
+    die "the time was up before anything could be saved; ask for more (sbatch -t)"
   scontrol requeue "$SLURM_JOB_ID"
 elif ((status == 0)) && ! grep -q '"timed_out": true' "$3.report.json"; then
   rm -f -- "$checkpoint"

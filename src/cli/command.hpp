@@ -23,6 +23,9 @@ class Command {
 
   /// Collective. Reads, calls the library, writes. Bad input is an InputError on all ranks.
   virtual void execute(Run& run) = 0;
+
+  /// Whether the positional inputs are streams, which need not be the same after a restart.
+  [[nodiscard]] virtual bool follows_stream() const { return false; }
 };
 
 /// Decides the options that a command gets without declaring them.

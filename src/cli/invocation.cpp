@@ -7,6 +7,7 @@
 
 #include "cli/config.hpp"
 #include "cli/spelling.hpp"
+#include "cli/start_up_guard.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/output.hpp"
@@ -133,6 +134,7 @@ Identity Invocation::identity(MPI_Comm comm) const {
   for (const Option& option : options_.all()) {
     Option::Words words = option.show();
     if (words == (unset++)->show() || !option.shapes_result) continue;
+    if (option.positional && command_->follows_stream()) continue;
     if (option.role == Option::Role::input) {
       for (std::string& word : words) word = fingerprint_file(comm, word);
     }
@@ -149,8 +151,11 @@ void Invocation::execute(MPI_Comm comm, std::chrono::steady_clock::time_point st
     if (rank_of(comm) == 0) check_outputs(options_);
   });
   run_options_.start = start;
-  if (has_checkpoint()) run_options_.identity = identity(comm);
-  Run run(comm, run_options_);
+  StartUpGuard guard(run_options_, rank_of(comm) == 0);
+  RunOptions running = run_options_;
+  running.on_milestone = [&guard](Milestone milestone) { guard.pass(milestone); };
+  if (has_checkpoint()) running.identity = identity(comm);
+  Run run(comm, std::move(running));
   for (const std::string& warning : warnings_) run.warn(warning);
   run.figure("command", std::string(info_.name));
   command_->execute(run);

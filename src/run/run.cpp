@@ -50,6 +50,11 @@ struct Run::State {
   std::optional<double> last_safe_point{};
   double next_save = save_interval(options, 0, 0);
   double save_cost = 0;
+  Save addition{};
+
+  void reach(Milestone milestone) const {
+    if (options.on_milestone) options.on_milestone(milestone);
+  }
 
   /// Collective.
   void save(Run& run, const Save& save_solver) {
@@ -58,6 +63,7 @@ struct Run::State {
     CheckpointWriter out(comm, options.checkpoint, options.identity);
     save_journal(comm, journal, out);
     save_solver(out);
+    if (addition) addition(out);
     out.commit();
     ++journal.checkpoints;
     save_cost = run.elapsed() - started;
@@ -76,6 +82,7 @@ struct Run::State {
 
 Run::Phase::Phase(Run& run, std::string_view name) : run_(run) {
   run_.state_->journal.phases.enter(name);
+  if (name == "write") run_.state_->reach(Milestone::under_way);
 }
 
 Run::Phase::~Phase() { run_.state_->journal.phases.leave(); }
@@ -123,6 +130,7 @@ bool Run::safe_point(const Save& save) {
                            static_cast<int>(saves && now >= state.next_save)};
   all_reduce(comm(), std::span(votes), MPI_MAX);
   const auto [late, stop, due] = votes;
+  if (saves) state.reach(Milestone::under_way);
   if (stop != 0) {
     state.save(*this, save);
     throw Interrupted(fmt::format("stopped on request; run the same command to go on from {}",
@@ -135,9 +143,21 @@ bool Run::safe_point(const Save& save) {
 }
 
 bool Run::wants_safe_point() const {
-  const bool saves = !options().checkpoint.empty();
-  return (saves && (stop_requested() || elapsed() >= state_->next_save)) || seconds_left() <= 0;
+  const bool save_is_due = !options().checkpoint.empty() && elapsed() >= state_->next_save;
+  return save_is_due || is_stopping() || seconds_left() <= 0;
 }
+
+bool Run::is_stopping() const {
+  return stop_requested() && !options().checkpoint.empty() && !state_->journal.timed_out;
+}
+
+void Run::save_now(const Save& save) {
+  if (options().checkpoint.empty() || state_->journal.timed_out) return;
+  state_->reach(Milestone::under_way);
+  state_->save_if_possible(*this, save);
+}
+
+void Run::also_save(Save save) { state_->addition = std::move(save); }
 
 const CheckpointReader* Run::resumed() const {
   return state_->resumed ? &*state_->resumed : nullptr;
@@ -145,6 +165,7 @@ const CheckpointReader* Run::resumed() const {
 
 bool Run::admit(const MemoryNeed& need) {
   const MemoryEstimate estimate = require_memory(comm(), need, "this job");
+  state_->reach(Milestone::inputs_read);
   figure("estimated_memory_bytes", static_cast<std::int64_t>(estimate.rank));
   figure("estimated_total_memory_bytes", static_cast<std::int64_t>(estimate.total));
   if (options().dry_run && state_->leads) {

@@ -18,13 +18,15 @@ fail() {
 # expect_text FILE TEXT
 expect_text() { grep -qF -- "$2" "$1" || fail "$1 lacks '$2': $(head -c 2000 "$1")"; }
 
-# The command exits with status 2 and says TEXT, once: expect_refusal TEXT COMMAND...
-expect_refusal() {
+# The command exits with STATUS and says TEXT, once: expect_status STATUS TEXT COMMAND...
+expect_status() {
   local status=0
-  "${@:2}" >stdout.txt 2>stderr.txt || status=$?
-  ((status == 2)) || fail "status $status from ${*:2}: $(<stderr.txt)"
-  [[ $(grep -cF -- "$1" stderr.txt) == 1 ]] || fail "expected '$1' once: $(<stderr.txt)"
+  "${@:3}" >stdout.txt 2>stderr.txt || status=$?
+  ((status == $1)) || fail "status $status from ${*:3}: $(<stderr.txt)"
+  [[ $(grep -cF -- "$2" stderr.txt) == 1 ]] || fail "expected '$2' once: $(<stderr.txt)"
 }
+
+expect_refusal() { expect_status 2 "$@"; }
 
 # A Python condition on the JSON file, which it knows as r: expect_json FILE CONDITION
 expect_json() {

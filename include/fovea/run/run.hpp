@@ -33,6 +33,12 @@
 
 namespace fovea {
 
+/// What a run has behind it.
+enum class Milestone {
+  inputs_read,  ///< From here on, a time limit leaves an answer.
+  under_way,    ///< From here on, there is something to save or to finish writing.
+};
+
 struct RunOptions {
   bool quiet = true;                                            ///< Print warnings only.
   bool dry_run = false;                                         ///< Make `Run::admit` answer no.
@@ -41,6 +47,7 @@ struct RunOptions {
   std::optional<double> checkpoint_every{};  ///< Seconds; by default, follows the cost of a save.
   Identity identity{};                       ///< A checkpoint with another identity is refused.
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+  std::function<void(Milestone)> on_milestone{};  ///< May hear of a milestone more than once.
 };
 
 /// A value in the report.
@@ -106,6 +113,13 @@ class Run {
   [[nodiscard]] bool safe_point(const Save& save = {});
   /// Whether a rank that works alone should head for the next safe point now.
   [[nodiscard]] bool wants_safe_point() const;
+  /// Whether the next safe point will save and throw, so that work before it is best dropped.
+  [[nodiscard]] bool is_stopping() const;
+  /// Collective. Saves now, if there is a checkpoint and no time limit has cut the run.
+  void save_now(const Save& save);
+  /// Adds to every later save, for what the solver does not know of, such as an observer's notes.
+  /// Replaces an earlier addition.
+  void also_save(Save save);
   /// The checkpoint to go on from, or null.
   [[nodiscard]] const CheckpointReader* resumed() const;
 
