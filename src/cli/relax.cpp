@@ -103,6 +103,13 @@ class Relax final : public Command {
       if (trace_) trace_->add(snapshot);
       if (frames_) frames_->add(snapshot);
     };
+    run.also_save([this](CheckpointWriter& out) {
+      if (trace_) trace_->save(out);
+      if (frames_) frames_->save(out);
+    });
+    if (run.resumed() == nullptr) return;
+    if (trace_) trace_->restore(*run.resumed());
+    if (frames_) frames_->restore(*run.resumed());
   }
 
   void conclude(Run& run, std::string_view name, double value, bool converged) const {

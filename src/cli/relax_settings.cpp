@@ -42,7 +42,7 @@ void RelaxSettings::declare(Options& options) {
   options.input("PROBLEM", problem, "a graph, a list of terms, a matrix or an image");
   options.output("output", output, "the state as node,value, or the image (.png, .pgm, .ppm)");
   options.output("trace", trace, "energy and window after each round, as CSV");
-  options.add("frames", "FOLDER", frames, "pictures of the window moving over a grid");
+  options.add("frames", "FOLDER", frames, "pictures of the window moving over a grid").incidental();
   add_seed(options, solving_.seed);
   add_effort(options, solving_.effort);
   declare_problem(options);

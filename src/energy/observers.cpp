@@ -38,6 +38,12 @@ void Trace::add(const Snapshot& snapshot) {
 
 void Trace::write(const std::string& path) const { write_parts(comm_, path, text_); }
 
+void Trace::save(CheckpointWriter& out) const { out.put_array("trace", text_); }
+
+void Trace::restore(const CheckpointReader& saved) {
+  if (saved.has("trace") && rank_of(comm_) == 0) text_ = saved.get_text("trace");
+}
+
 Frames::Frames(MPI_Comm comm, std::string folder, const Layout& layout, Partition neurons,
                double black)
     : comm_(comm),
@@ -83,6 +89,17 @@ void Frames::add(const Snapshot& snapshot) {
     image.samples.insert(image.samples.end(), {red, grey, grey});
   }
   write_image(comm_, fmt::format("{}/frame-{:04}.png", folder_, frames_++), image);
+}
+
+void Frames::save(CheckpointWriter& out) const {
+  out.put("frames", frames_);
+  out.put("next_frame_round", next_round_);
+}
+
+void Frames::restore(const CheckpointReader& saved) {
+  if (!saved.has("frames")) return;
+  frames_ = saved.get<int>("frames");
+  next_round_ = saved.get<std::int64_t>("next_frame_round");
 }
 
 }  // namespace fovea

@@ -42,7 +42,7 @@ class Descent {
     const double tolerance = options_.tolerance ? *options_.tolerance : default_tolerance();
     if (const CheckpointReader* saved = run_.resumed()) restore(*saved);
     network_.wake(neuron, tolerance);
-    show({});
+    if (run_.resumed() == nullptr) show({});
     if (may_go_on()) {
       const auto after_round = [this](const Attendance& so_far, const Window& window) {
         attendance_ = so_far;

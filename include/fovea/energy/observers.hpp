@@ -14,6 +14,9 @@ class Trace {
   explicit Trace(MPI_Comm comm);
   void add(const Snapshot& snapshot);
   void write(const std::string& path) const;
+  /// With these, a resumed run's trace is that of an unbroken one; see `Run::also_save`.
+  void save(CheckpointWriter& out) const;
+  void restore(const CheckpointReader& saved);
 
  private:
   MPI_Comm comm_;
@@ -28,6 +31,8 @@ class Frames {
   /// @param black The output that is drawn black; 1 is white.
   Frames(MPI_Comm comm, std::string folder, const Layout& layout, Partition neurons, double black);
   void add(const Snapshot& snapshot);
+  void save(CheckpointWriter& out) const;
+  void restore(const CheckpointReader& saved);
 
  private:
   MPI_Comm comm_;

@@ -27,7 +27,7 @@ struct Snapshot {
   std::function<double()> energy{};
 };
 
-/// Called on all ranks at the start and after each round.
+/// Called on all ranks at the start, unless the run is resumed, and after each round.
 using Observer = std::function<void(const Snapshot&)>;
 
 /// How the replicas of a discrete problem are annealed.

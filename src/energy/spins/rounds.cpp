@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "energy/spins/merge.hpp"
 #include "energy/spins/plan.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/dynamics/stepper.hpp"
-#include "fovea/run/stop.hpp"
 
 namespace fovea::spins {
 namespace {
@@ -54,8 +54,7 @@ class Rounds {
   Spins finish() && {
     const Stepper checks_the_options(run_.comm());
     calibrate();
-    if (const CheckpointReader* saved = run_.resumed()) restore(*saved);
-    show_best();
+    run_.resumed() != nullptr ? restore(*run_.resumed()) : show_best();
     while (glass_.rows().total() > 0 && may_go_on() && !plan_.is_over()) run_round();
     glass_.descend(best_.spins);
     return std::move(best_.spins);
@@ -77,13 +76,16 @@ class Rounds {
   void run_round() {
     std::vector<Score> scores;
     Spins states;
+    const std::int64_t sweeps_before = sweeps_;
     const Partition mine = Partition::even(workers_, plan_.batches());
     for (int k = mine.first(); k < mine.first() + mine.owned(); ++k) {
       const Candidate candidate = run_batch(k, scores.emplace_back());
       states.insert(states.end(), candidate.spins.begin(), candidate.spins.end());
     }
+    const std::int64_t own_sweeps = std::exchange(sweeps_, sweeps_before) - sweeps_before;
     // A round that a signal cut short is dropped, and run again after the checkpoint.
     if (any_rank(workers_, told_to_stop())) return;
+    sweeps_ += all_sum(workers_, own_sweeps);
     take_in(all_gather(workers_, scores), all_gather(workers_, states));
     show_best();
   }
@@ -192,9 +194,7 @@ class Rounds {
   }
 
   /// Whether a rank that anneals alone should drop its work. Together, they stop at safe points.
-  [[nodiscard]] bool told_to_stop() const {
-    return replicated_ && stop_requested() && run_.wants_safe_point();
-  }
+  [[nodiscard]] bool told_to_stop() const { return replicated_ && run_.is_stopping(); }
 
   [[nodiscard]] bool has_time(MPI_Comm comm) const {
     return !run_.has_time_limit() || !any_rank(comm, run_.seconds_left() <= 0);
@@ -209,6 +209,8 @@ class Rounds {
     const bool writes = rank_of(workers_) == 0;
     out.put("plan", plan_.memory);
     out.put("sweeps", sweeps_);
+    out.put("shown_rounds", shown_.rounds);
+    out.put("shown_updates", shown_.updates);
     out.put_slices("best", std::span(best_.spins).first(writes ? owned : 0));
     if (!batch_) return;
     out.put("batch_sweeps", batch_->sweeps);
@@ -225,6 +227,9 @@ class Rounds {
     };
     plan_.memory = saved.get<Plan::Memory>("plan");
     sweeps_ = saved.get<std::int64_t>("sweeps");
+    if (saved.has("shown_rounds")) {
+      shown_ = {saved.get<std::int64_t>("shown_rounds"), saved.get<std::int64_t>("shown_updates")};
+    }
     read("best", best_.spins);
     best_.energy = glass_.energy(best_.spins);
     if (!saved.has("replicas")) return;
