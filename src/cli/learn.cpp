@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <fstream>
-#include <iostream>
+#include <istream>
 
 #include "cli/command.hpp"
+#include "cli/live_input.hpp"
 #include "cli/series_options.hpp"
 #include "cli/solver_options.hpp"
 #include "fovea/core/comm.hpp"
@@ -55,6 +55,8 @@ class LearnCommand final : public Command {
     const auto phase = run.phase("write");
     write_parts(run.comm(), output_, rank_of(run.comm()) == 0 ? learning::to_json(*model) : "");
   }
+
+  [[nodiscard]] bool follows_stream() const override { return is_online_; }
 
  private:
   void declare_network(Options& options) {
@@ -144,25 +146,22 @@ class LearnCommand final : public Command {
     if (paths_.size() > 1 || !reading_.trial.empty()) {
       throw InputError("--online follows a single stream, without trials");
     }
-    if (!run.options().checkpoint.empty()) {
-      throw InputError(
-          "--online has no checkpoints: it keeps -o up to date, for --start to go on from");
-    }
     const bool leads = rank_of(run.comm()) == 0;
     const bool is_piped = paths_.empty() || paths_.front() == "-";
-    std::ifstream file;
+    // A shortened opening would spoil all that follows, so only a run with a model stops waiting.
+    bool has_model = false;
+    LiveInput lines([&] { return has_model && (run.is_stopping() || run.seconds_left() <= 0); });
     agree(run.comm(), [&] {
-      if (!leads || is_piped) return;
-      file.open(paths_.front(), std::ios::binary);
-      if (!file) throw InputError(paths_.front(), "cannot be opened");
+      if (leads && !is_piped) lines.open(paths_.front());
     });
-    learning::SeriesStream stream(run.comm(), is_piped ? std::cin : file,
-                                  is_piped ? "standard input" : paths_.front(), reading_);
-    return learning::learn_online(stream, training_, online_, run,
-                                  [&](const learning::Model& model) {
-                                    if (leads && !output_.empty() && output_ != "-")
-                                      write_file(output_, learning::to_json(model));
-                                  });
+    std::istream input(&lines);
+    learning::SeriesStream stream(run.comm(), input, is_piped ? "standard input" : paths_.front(),
+                                  reading_);
+    const auto publish = [&](const learning::Model& model) {
+      has_model = true;
+      if (leads && !output_.empty() && output_ != "-") write_file(output_, to_json(model));
+    };
+    return learning::learn_online(stream, training_, online_, run, publish);
   }
 
   std::vector<std::string> paths_;

@@ -42,7 +42,8 @@ struct OnlineOptions {
   double memory = 50;          ///< Horizons after which Levenberg-Marquardt has forgotten.
 };
 
-/// Collective. Returns the last model, or nothing after a dry run.
+/// Collective. Returns the last model, or nothing after a dry run. After a restart, a stream that
+/// opens as the last one did is taken up where that was left; any other is new in full.
 /// @param publish Gets the model so far now and then, by each rank's own clock.
 [[nodiscard]] std::optional<Model> learn_online(SeriesStream& stream,
                                                 const TrainingOptions& options,

@@ -114,9 +114,9 @@ void Coach::note_iteration(Search& search, const Network& network,
   }
 }
 
-void Coach::train(Search& search, const std::function<bool()>& out_of_time) {
+void Coach::train(Search& search, const std::function<bool()>& must_pause) {
   if (search.progress.outcome == Search::waiting) admit(search);
-  if (search.progress.outcome != Search::running || out_of_time()) return;
+  if (search.progress.outcome != Search::running || must_pause()) return;
   std::vector<Record> records = lesson(search);
   Prior prior = make_prior(recipe_, evaluator_, records, search);
   std::optional<Forcing> forcing;
@@ -134,7 +134,7 @@ void Coach::train(Search& search, const std::function<bool()>& out_of_time) {
   const bool going =
       optimize(objective, network, search, [&](const Network& at, const Assessment& as) {
         forcing ? note_iteration(search, forcing->remove(at), as) : note_iteration(search, at, as);
-        return progress.outcome == Search::running && progress.iterations < last && !out_of_time();
+        return progress.outcome == Search::running && progress.iterations < last && !must_pause();
       });
   if (!going) progress.outcome = Search::settled;
   progress.evaluations += cost().evaluations - evaluations;

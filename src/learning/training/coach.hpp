@@ -21,8 +21,8 @@ class Coach {
   void enter(const Stage& stage);
   /// Takes a start from the best that it has found so far into the current stage.
   void admit(Search& search);
-  /// A few iterations, the same number on any machine unless `out_of_time` cuts them short.
-  void train(Search& search, const std::function<bool()>& out_of_time);
+  /// A few iterations, the same number on any machine unless `must_pause` cuts them short.
+  void train(Search& search, const std::function<bool()>& must_pause);
   /// The best network of a start, as it goes into a model.
   [[nodiscard]] Member graduate(const Search& search);
 

@@ -3,119 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "fovea/core/error.hpp"
-#include "learning/training/optimizers.hpp"
-#include "learning/training/recipe.hpp"
+#include "fovea/core/random.hpp"
+#include "learning/training/summary.hpp"
+#include "learning/training/tracker.hpp"
 
 namespace fovea::learning {
 namespace {
 
 constexpr double seconds_between_models = 2;
-constexpr double online_rate = 3e-3;
-constexpr double online_damping = 0.1;  // Times the recent mean square error, for each target.
-constexpr double least_online_damping = 1e-10;
-constexpr int online_attempts = 8;
-constexpr double error_memory = 0.9;
-
-/// Follows a stream with one network. Each stretch starts from the state that the last one left,
-/// taken as given, and makes one update.
-class Tracker {
- public:
-  Tracker(MPI_Comm comm, const Recipe& recipe, const OnlineOptions& online, Model model)
-      : recipe_(recipe),
-        kept_(1 - 1 / online.memory),
-        model_(std::move(model)),
-        network_(model_.members.front().network),
-        evaluator_(comm, network_.layout, model_.scheme, recipe.evaluator),
-        learned_(learned_mask(recipe, network_.layout)),
-        optimizer_{recipe.options.rate.value_or(online_rate)} {
-    for (const std::size_t place : network_.layout.places(Group::initial_state)) {
-      learned_[place] = false;
-    }
-  }
-
-  /// Returns the mean square error with which the stretch was predicted, before it was learned.
-  double follow(const Series& stretch, bool repeats_first_row) {
-    Record record = sample(model_, stretch.trial(0)).record;
-    if (repeats_first_row) std::fill_n(record.weights.begin(), model_.outputs.size(), 0.0);
-    Objective objective(evaluator_, {&record, 1}, {.learned = learned_});
-    const double error = objective.value(network_).fit;
-    if (!std::isfinite(error)) {
-      throw InputError("the network has become unstable; lower --rate, or raise --horizon");
-    }
-    recent_ = repeats_first_row ? std::lerp(error, recent_, error_memory) : error;
-
-    const Observer once = [](const Network& /*at*/, const Assessment& /*there*/) { return false; };
-    if (recipe_.optimizer == Optimizer::levenberg_marquardt) {
-      update_recursively(objective, std::reduce(record.weights.begin(), record.weights.end()));
-    } else {
-      const auto step = recipe_.optimizer == Optimizer::adam ? adam : descend;
-      // One hard stretch must not slow all later ones down.
-      const double rate = optimizer_.pace;
-      step(objective, network_, optimizer_, once);
-      optimizer_.pace = std::min(recipe_.options.rate.value_or(online_rate),
-                                 2 * std::max(optimizer_.pace, rate / 8));
-    }
-    const std::array last{record.steps.size()};
-    const std::vector<double> state = evaluator_.simulate(network_, record, last).states;
-    std::ranges::copy(state, network_.initial_state().begin());
-    return error;
-  }
-
-  /// Its initial state is that at the start of the stream.
-  [[nodiscard]] Model model() const {
-    Model model = model_;
-    Network& network = model.members.front().network;
-    std::copy_n(network_.parameters.begin(), network.layout.initial_state(0),
-                network.parameters.begin());
-    return model;
-  }
-
-  [[nodiscard]] double recent_error() const { return recent_; }
-  [[nodiscard]] Cost cost() const { return evaluator_.cost(); }
-
- private:
-  /// Gauss-Newton on all stretches so far, of which only a fading curvature is kept.
-  void update_recursively(Objective& objective, double targets) {
-    std::vector<double> gradient(network_.parameters.size());
-    Curvature curvature;
-    const Assessment here = objective.curvature(network_, gradient, curvature);
-    if (!all_finite(curvature.shared)) return;
-    known_.resize(curvature.shared.size(), 0.0);
-    for (std::size_t i = 0; i < known_.size(); ++i) {
-      known_[i] = kept_ * known_[i] + targets * curvature.shared[i];
-    }
-    curvature.shared = known_;
-    for (double& slope : gradient) slope *= targets;
-
-    double damping =
-        std::max(online_damping * recent_ * targets / (1 - kept_), least_online_damping);
-    std::vector<double> step;
-    for (int attempt = 0; attempt < online_attempts; ++attempt, damping *= 10) {
-      if (!damped_step(curvature, network_.layout.neurons, gradient, damping, step)) continue;
-      Network trial = network_;
-      std::ranges::transform(network_.parameters, step, trial.parameters.begin(), std::plus());
-      if (objective.value(trial).value < here.value) {
-        network_ = std::move(trial);
-        return;
-      }
-    }
-  }
-
-  const Recipe& recipe_;
-  double kept_;
-  Model model_;
-  Network network_;
-  Evaluator evaluator_;
-  std::vector<bool> learned_;
-  OptimizerState optimizer_;
-  std::vector<double> known_;
-  double recent_ = 0;
-};
+constexpr std::int64_t rows_skipped_at_once = 1 << 14;
 
 TrainingOptions options_for_opening(TrainingOptions options, const Series& opening) {
   if (options.optimizer == Optimizer::lbfgs) {
@@ -134,38 +34,150 @@ TrainingOptions options_for_opening(TrainingOptions options, const Series& openi
   return options;
 }
 
+std::uint64_t key_of_rows(const Series& series) {
+  std::uint64_t key = 0;
+  for (const auto* cells : {&series.times, &series.inputs, &series.outputs}) {
+    for (const double cell : *cells) key = keyed_bits(key, std::bit_cast<std::uint64_t>(cell));
+  }
+  return key;
+}
+
+std::string column_list(const Series& series) {
+  std::string list;
+  for (const std::string& name : series.input_names) list += name + ' ';
+  list += "->";
+  for (const std::string& name : series.output_names) list += ' ' + name;
+  return list;
+}
+
+/// How far a stream has been learned from. Stored in checkpoints as it is.
+struct Bookmark {
+  std::uint64_t key = 0;  ///< Of the stream's opening, to know it if it comes again.
+  std::int64_t rows = 0;
+  std::int64_t earlier_rows = 0;  ///< Of the streams that earlier runs followed.
+};
+
+/// One run's part in following a stream.
+class Pursuit {
+ public:
+  Pursuit(SeriesStream& stream, const OnlineOptions& online, Run& run)
+      : stream_(stream), online_(online), run_(run), stretch_(stream.next(online.opening)) {
+    if (!stretch_) throw InputError("the stream has already ended");
+    report_reading(*stretch_, run);
+    opening_ = stretch_->series;
+    bookmark_.key = key_of_rows(opening_);
+    if (const CheckpointReader* saved = run.resumed()) restore(*saved);
+    run.also_save([this](CheckpointWriter& out) { save(out); });
+  }
+  Pursuit(const Pursuit&) = delete;
+  Pursuit& operator=(const Pursuit&) = delete;
+  ~Pursuit() { run_.also_save({}); }
+
+  /// The rows that set the scales: after a restart, those of the first run.
+  [[nodiscard]] const Series& opening() const { return opening_; }
+
+  void follow(Tracker& tracker, const std::function<void(const Model&)>& publish) {
+    const auto phase = run_.phase("follow");
+    const Run::Save save_tracker = [&](CheckpointWriter& out) {
+      out.put_array("online.model", to_json(tracker.model()));
+      tracker.save(out);
+    };
+    double published = run_.elapsed();
+    bool in_time = run_.safe_point(save_tracker);
+    while (in_time && stretch_) {
+      const bool repeats_row = bookmark_.rows > 0;
+      run_.record({{"loss", tracker.follow(stretch_->series, repeats_row)}});
+      run_.count_round();
+      bookmark_.rows += std::ssize(stretch_->series.times) - (repeats_row ? 1 : 0);
+      if (run_.elapsed() - published >= seconds_between_models) {
+        publish(tracker.model());
+        published = run_.elapsed();
+      }
+      stretch_ = stream_.next(online_.horizon);
+      in_time = run_.safe_point(save_tracker);
+    }
+    run_.save_now(save_tracker);  // For the next stream to go on from.
+    run_.set_converged(in_time);
+  }
+
+  [[nodiscard]] std::int64_t rows() const { return bookmark_.earlier_rows + bookmark_.rows; }
+
+ private:
+  void save(CheckpointWriter& out) const {
+    out.put("online.bookmark", bookmark_);
+    out.put_array("online.columns", column_list(opening_));
+    out.put_array("online.times", opening_.times);
+    out.put_array("online.inputs", opening_.inputs);
+    out.put_array("online.outputs", opening_.outputs);
+  }
+
+  void restore(const CheckpointReader& saved) {
+    if (const std::string then = saved.get_text("online.columns"); then != column_list(opening_)) {
+      throw InputError(run_.options().checkpoint,
+                       fmt::format("the checkpoint belongs to another run: the columns were {} and "
+                                   "are now {}",
+                                   excerpt(then), excerpt(column_list(opening_))));
+    }
+    opening_.times = saved.get_array<double>("online.times");
+    opening_.inputs = saved.get_array<double>("online.inputs");
+    opening_.outputs = saved.get_array<double>("online.outputs");
+    opening_.trial_ends = {opening_.rows()};
+
+    const auto last = saved.get<Bookmark>("online.bookmark");
+    if (last.key != bookmark_.key) {
+      bookmark_.earlier_rows = last.earlier_rows + last.rows;
+      run_.note("the stream is not the one that was begun, so all of its rows are new");
+      return;
+    }
+    bookmark_ = last;
+    if (last.rows > 0) skip_learned_rows();
+  }
+
+  void skip_learned_rows() {
+    run_.note(fmt::format("skipping the {} rows that were learned before", bookmark_.rows));
+    std::int64_t left = bookmark_.rows - 1;
+    while (stretch_ && (left -= std::ssize(stretch_->series.times) - 1) > 0) {
+      stretch_ = stream_.next(std::min(left, rows_skipped_at_once));
+    }
+    if (stretch_) stretch_ = stream_.next(online_.horizon);
+  }
+
+  SeriesStream& stream_;
+  const OnlineOptions& online_;
+  Run& run_;
+  std::optional<SeriesFile> stretch_;  ///< Read, but not yet learned from.
+  Series opening_;
+  Bookmark bookmark_;
+};
+
 }  // namespace
 
 std::optional<Model> learn_online(SeriesStream& stream, const TrainingOptions& options,
                                   const OnlineOptions& online, Run& run,
                                   const std::function<void(const Model&)>& publish) {
-  std::optional<SeriesFile> stretch = stream.next(online.opening);
-  if (!stretch) throw InputError("the stream has already ended");
-  report_reading(*stretch, run);
-  const TrainingOptions opening = options_for_opening(options, stretch->series);
-  const Recipe recipe = make_recipe(stretch->series, opening);
-  std::optional<Model> first = train(stretch->series, opening, run);
+  Pursuit pursuit(stream, online, run);
+  const Series& opening = pursuit.opening();
+  const Recipe recipe = make_recipe(opening, options_for_opening(options, opening));
+  const CheckpointReader* saved = run.resumed();
+  const bool was_following = saved != nullptr && saved->has("online.model");
+  std::optional<Model> first;
+  if (!was_following) {
+    first = train(opening, recipe.options, run);
+  } else if (run.admit(memory_need(recipe, sample_all(recipe.frame, opening), 1, run))) {
+    first = parse_model(saved->get_text("online.model"), run.options().checkpoint);
+  }
   if (!first) return std::nullopt;
   publish(*first);
 
-  const auto phase = run.phase("follow");
   Tracker tracker(run.comm(), recipe, online, std::move(*first));
-  std::int64_t rows = 1;
-  double published = run.elapsed();
-  for (; stretch && run.safe_point(); stretch = stream.next(online.horizon)) {
-    run.record({{"loss", tracker.follow(stretch->series, rows > 1)}});
-    run.count_round();
-    rows += static_cast<std::int64_t>(stretch->series.rows()) - 1;
-    if (run.elapsed() - published < seconds_between_models) continue;
-    publish(tracker.model());
-    published = run.elapsed();
-  }
+  if (was_following) tracker.restore(*saved);
+  pursuit.follow(tracker, publish);
+  const double error = std::sqrt(tracker.recent_error());
   run.count_updates(tracker.cost().updates);
-  run.set_converged(!stretch);
-  run.figure("rows", rows);
-  run.figure("recent_error", std::sqrt(tracker.recent_error()));
+  run.figure("rows", pursuit.rows());
+  run.figure("recent_error", error);
   run.note(fmt::format("followed {} rows; the latest were predicted with a scaled error of {:.3g}",
-                       rows, std::sqrt(tracker.recent_error())));
+                       pursuit.rows(), error));
   return tracker.model();
 }
 

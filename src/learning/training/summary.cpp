@@ -64,7 +64,8 @@ void describe_recipe(const Recipe& recipe, std::size_t trials, std::size_t start
   run.figure("gradient", std::string(name_of(recipe.evaluator.method)));
 }
 
-MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, std::size_t starts) {
+MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, std::size_t starts,
+                       const Run& run) {
   const Layout& layout = recipe.layout;
   double steps = 0;
   double longest = 0;
@@ -77,7 +78,8 @@ MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, st
   }
   const auto [kept, working] = optimizer_vectors(recipe);
   const auto parameters = static_cast<double>(layout.size());
-  const double searches = parameters * (static_cast<double>(starts) * (2 + kept) + working + 2);
+  const std::size_t copies = starts + (run.options().checkpoint.empty() ? 0 : 1);
+  const double searches = parameters * (static_cast<double>(copies) * (2 + kept) + working + 2);
   const double couplings =
       static_cast<double>(layout.synapses(layout.neurons)) * (layout.connections ? 2 : 3);
 

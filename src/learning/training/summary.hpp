@@ -12,7 +12,7 @@ namespace fovea::learning {
 void describe_recipe(const Recipe& recipe, std::size_t trials, std::size_t starts, Run& run);
 
 [[nodiscard]] MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records,
-                                     std::size_t starts);
+                                     std::size_t starts, const Run& run);
 
 /// A generous guess at the time from the last iteration to the written model.
 [[nodiscard]] double seconds_to_finish(const Recipe& recipe, std::size_t steps,

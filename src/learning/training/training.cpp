@@ -46,14 +46,9 @@ class Tournament {
 
   void play() {
     run_.resumed() != nullptr ? load(*run_.resumed()) : begin();
-    const auto out_of_time = [this] {
-      return run_.has_time_limit() && any_rank(team_, run_.seconds_left() <= 0);
-    };
     while (run_.safe_point([this](CheckpointWriter& out) { save(out); })) {
       if (std::ranges::any_of(searches_, is_running)) {
-        for_each_running([&](Search& search) {
-          if (!out_of_time()) coach_.train(search, out_of_time);
-        });
+        for_each_running([this](Search& search) { take_turn(search); });
         report_round();
       } else if (stage_ + 1 < stages_.size()) {
         next_stage();
@@ -93,6 +88,25 @@ class Tournament {
  private:
   static bool is_running(const Search& search) {
     return search.progress.outcome == Search::running || search.progress.outcome == Search::waiting;
+  }
+
+  [[nodiscard]] bool saves() const { return !run_.options().checkpoint.empty(); }
+  [[nodiscard]] bool is_stopping() const { return saves() && any_rank(team_, run_.is_stopping()); }
+  [[nodiscard]] bool is_out_of_time() const {
+    return run_.has_time_limit() && any_rank(team_, run_.seconds_left() <= 0);
+  }
+
+  /// Starts do not affect each other within a stage, so one that sits a round out loses nothing.
+  /// A turn that a stop request cuts short is undone, for a resumed run to go on bit for bit.
+  void take_turn(Search& search) {
+    if (is_stopping() || is_out_of_time()) return;
+    std::optional<Search> before = saves() ? std::optional(search) : std::nullopt;
+    bool stopped = false;
+    coach_.train(search, [&] {
+      stopped = is_stopping();
+      return stopped || is_out_of_time();
+    });
+    if (stopped && before) search = std::move(*before);
   }
 
   template <class Work>
@@ -197,7 +211,7 @@ std::optional<Model> train(const Series& series, const TrainingOptions& options,
   const std::size_t steps = total_steps(records);
   const std::vector<Stage> stages = plan_stages(recipe, steps);
   describe_recipe(recipe, series.trials(), stages.front().starts, run);
-  if (!run.admit(memory_need(recipe, records, stages.front().starts))) return std::nullopt;
+  if (!run.admit(memory_need(recipe, records, stages.front().starts, run))) return std::nullopt;
   if (options.check_gradient) check_first_gradient(recipe, records, run);
   run.reserve(seconds_to_finish(recipe, steps, stages.back().starts));
 

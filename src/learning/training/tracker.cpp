@@ -1,0 +1,110 @@
+#include "learning/training/tracker.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "fovea/core/error.hpp"
+
+namespace fovea::learning {
+namespace {
+
+constexpr double online_rate = 3e-3;
+constexpr double online_damping = 0.1;  // Times the recent mean square error, for each target.
+constexpr double least_online_damping = 1e-10;
+constexpr int online_attempts = 8;
+constexpr double error_memory = 0.9;
+
+}  // namespace
+
+Tracker::Tracker(MPI_Comm comm, const Recipe& recipe, const OnlineOptions& online, Model model)
+    : recipe_(recipe),
+      kept_(1 - 1 / online.memory),
+      model_(std::move(model)),
+      network_(model_.members.front().network),
+      evaluator_(comm, network_.layout, model_.scheme, recipe.evaluator),
+      learned_(learned_mask(recipe, network_.layout)),
+      optimizer_{recipe.options.rate.value_or(online_rate)} {
+  for (const std::size_t place : network_.layout.places(Group::initial_state)) {
+    learned_[place] = false;
+  }
+}
+
+double Tracker::follow(const Series& stretch, bool repeats_first_row) {
+  Record record = sample(model_, stretch.trial(0)).record;
+  if (repeats_first_row) std::fill_n(record.weights.begin(), model_.outputs.size(), 0.0);
+  Objective objective(evaluator_, {&record, 1}, {.learned = learned_});
+  const double error = objective.value(network_).fit;
+  if (!std::isfinite(error)) {
+    throw InputError("the network has become unstable; lower --rate, or raise --horizon");
+  }
+  recent_ = repeats_first_row ? std::lerp(error, recent_, error_memory) : error;
+
+  const Observer once = [](const Network& /*at*/, const Assessment& /*there*/) { return false; };
+  if (recipe_.optimizer == Optimizer::levenberg_marquardt) {
+    update_recursively(objective, std::reduce(record.weights.begin(), record.weights.end()));
+  } else {
+    const auto step = recipe_.optimizer == Optimizer::adam ? adam : descend;
+    // One hard stretch must not slow all later ones down.
+    const double rate = optimizer_.pace;
+    step(objective, network_, optimizer_, once);
+    optimizer_.pace = std::min(recipe_.options.rate.value_or(online_rate),
+                               2 * std::max(optimizer_.pace, rate / 8));
+  }
+  const std::array last{record.steps.size()};
+  const std::vector<double> state = evaluator_.simulate(network_, record, last).states;
+  std::ranges::copy(state, network_.initial_state().begin());
+  return error;
+}
+
+Model Tracker::model() const {
+  Model model = model_;
+  Network& network = model.members.front().network;
+  std::copy_n(network_.parameters.begin(), network.layout.initial_state(0),
+              network.parameters.begin());
+  return model;
+}
+
+void Tracker::save(CheckpointWriter& out) const {
+  out.put_array("online.parameters", network_.parameters);
+  out.put("online.pace", optimizer_.pace);
+  out.put_array("online.memory", optimizer_.memory);
+  out.put_array("online.curvature", known_);
+  out.put("online.error", recent_);
+}
+
+void Tracker::restore(const CheckpointReader& saved) {
+  saved.read_slice("online.parameters", 0, network_.parameters);
+  optimizer_ = {saved.get<double>("online.pace"), saved.get_array<double>("online.memory")};
+  known_ = saved.get_array<double>("online.curvature");
+  recent_ = saved.get<double>("online.error");
+}
+
+/// Gauss-Newton on all stretches so far, of which only a fading curvature is kept.
+void Tracker::update_recursively(Objective& objective, double targets) {
+  std::vector<double> gradient(network_.parameters.size());
+  Curvature curvature;
+  const Assessment here = objective.curvature(network_, gradient, curvature);
+  if (!all_finite(curvature.shared)) return;
+  known_.resize(curvature.shared.size(), 0.0);
+  for (std::size_t i = 0; i < known_.size(); ++i) {
+    known_[i] = kept_ * known_[i] + targets * curvature.shared[i];
+  }
+  curvature.shared = known_;
+  for (double& slope : gradient) slope *= targets;
+
+  double damping = std::max(online_damping * recent_ * targets / (1 - kept_), least_online_damping);
+  std::vector<double> step;
+  for (int attempt = 0; attempt < online_attempts; ++attempt, damping *= 10) {
+    if (!damped_step(curvature, network_.layout.neurons, gradient, damping, step)) continue;
+    Network trial = network_;
+    std::ranges::transform(network_.parameters, step, trial.parameters.begin(), std::plus());
+    if (objective.value(trial).value < here.value) {
+      network_ = std::move(trial);
+      return;
+    }
+  }
+}
+
+}  // namespace fovea::learning
