@@ -57,6 +57,11 @@ void AtomicFile::throw_if_failed() const {
   }
 }
 
+bool AtomicFile::reaches_writers(bool writes) {
+  if (writes && descriptor_ < 0) descriptor_ = open(draft_.c_str(), O_WRONLY | O_CLOEXEC);
+  return !any_rank(comm_, writes && descriptor_ < 0);
+}
+
 void AtomicFile::write_at(std::int64_t offset, std::span<const std::byte> bytes) {
   if (descriptor_ < 0 && !bytes.empty()) open_draft(0);
   while (!bytes.empty() && failure_ == 0) {

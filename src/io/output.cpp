@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <functional>
 #include <optional>
 #include <system_error>
+#include <utility>
 
 #include "fovea/core/atomic_file.hpp"
 #include "fovea/core/comm.hpp"
@@ -37,28 +39,20 @@ bool is_device_or_pipe(const std::string& path) {
                    "cannot write: " + std::generic_category().message(error));
 }
 
-/// Where one rank's bytes go. A failed write is reported by `commit`, so that the other ranks
-/// are not left waiting to send.
-class Destination {
+/// Standard output, a device or a pipe. A failed write is reported by `finish`, so that the other
+/// ranks are not left waiting to send.
+class Stream {
  public:
-  explicit Destination(const std::string& path) : path_(path) {
-    if (const auto stream = standard_stream(path)) {
-      descriptor_ = dup(*stream);
-    } else if (is_device_or_pipe(path)) {
-      descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-    } else {
-      file_.emplace(MPI_COMM_SELF, path);
-    }
-    if (!file_ && descriptor_ < 0) fail_writing(path, errno);
+  explicit Stream(const std::string& path) : path_(path) {
+    const auto stream = standard_stream(path);
+    descriptor_ = stream ? dup(*stream) : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor_ < 0) fail_writing(path, errno);
   }
-  ~Destination() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-  Destination(const Destination&) = delete;
-  Destination& operator=(const Destination&) = delete;
+  ~Stream() { close(descriptor_); }
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
 
   void write(std::string_view bytes) {
-    if (file_) return file_->append(std::as_bytes(std::span(bytes)));
     while (!bytes.empty() && failure_ == 0) {
       const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
       if (written >= 0) bytes.remove_prefix(written);
@@ -66,41 +60,21 @@ class Destination {
     }
   }
 
-  void commit() {
-    if (file_) file_->commit();
+  void finish() const {
     if (failure_ != 0) fail_writing(path_, failure_);
   }
 
  private:
   std::string path_;
-  std::optional<AtomicFile> file_;
   int descriptor_ = -1;
   int failure_ = 0;
 };
 
-}  // namespace
-
-void check_writable(const std::string& path) {
-  // Opening a pipe would wait for its reader, and closing it again would end that reader.
-  if (standard_stream(path) || !is_device_or_pipe(path)) {
-    const Destination trial(path);
-  } else if (access(path.c_str(), W_OK) != 0) {
-    fail_writing(path, errno);
-  }
-}
-
-void write_file(const std::string& path, std::string_view content) {
-  write_parts(MPI_COMM_SELF, path, content);
-}
-
-void write_parts(MPI_Comm comm, const std::string& path, std::string_view part) {
-  std::optional<Destination> destination;
-  agree(comm, [&] {
-    if (rank_of(comm) == 0) destination.emplace(path).write(part);
-  });
-
-  // The parts of the other ranks form one stream, of which each round moves one piece.
-  if (destination) part = {};
+/// Gives all parts, in order and in pieces, to `write` on rank 0.
+void relay_parts(MPI_Comm comm, std::string_view part,
+                 const std::function<void(std::string_view)>& write) {
+  const bool leads = rank_of(comm) == 0;
+  if (leads) write(std::exchange(part, {}));
   const auto size = static_cast<std::int64_t>(part.size());
   const std::int64_t start = sum_before(comm, size);
   const std::int64_t total = all_sum(comm, size);
@@ -111,11 +85,58 @@ void write_parts(MPI_Comm comm, const std::string& path, std::string_view part) 
     const std::int64_t to = std::clamp<std::int64_t>(done - start + piece_bytes, 0, size);
     outbox.front().assign(part.begin() + from, part.begin() + to);
     exchange(comm, outbox, piece);
-    if (destination) destination->write({piece.data(), piece.size()});
+    if (leads) write({piece.data(), piece.size()});
   }
+}
+
+void write_to_stream(MPI_Comm comm, const std::string& path, std::string_view part) {
+  std::optional<Stream> stream;
   agree(comm, [&] {
-    if (destination) destination->commit();
+    if (rank_of(comm) == 0) stream.emplace(path);
   });
+  relay_parts(comm, part, [&](std::string_view piece) { stream->write(piece); });
+  agree(comm, [&] {
+    if (stream) stream->finish();
+  });
+}
+
+void write_to_file(MPI_Comm comm, const std::string& path, std::string_view part) {
+  AtomicFile file(comm, path);
+  if (file.reaches_writers(!part.empty())) {
+    file.append(std::as_bytes(std::span(part)));
+  } else {
+    std::int64_t written = 0;
+    relay_parts(comm, part, [&](std::string_view piece) {
+      file.write_at(written, std::as_bytes(std::span(piece)));
+      written += std::ssize(piece);
+    });
+  }
+  file.commit();
+}
+
+}  // namespace
+
+void check_writable(const std::string& path) {
+  if (standard_stream(path)) {
+    const Stream trial(path);
+  } else if (!is_device_or_pipe(path)) {
+    const AtomicFile trial(MPI_COMM_SELF, path);
+  } else if (access(path.c_str(), W_OK) != 0) {
+    // Opening a pipe would wait for its reader, and closing it again would end that reader.
+    fail_writing(path, errno);
+  }
+}
+
+void write_file(const std::string& path, std::string_view content) {
+  write_parts(MPI_COMM_SELF, path, content);
+}
+
+void write_parts(MPI_Comm comm, const std::string& path, std::string_view part) {
+  if (any_rank(comm, rank_of(comm) == 0 && (standard_stream(path) || is_device_or_pipe(path)))) {
+    write_to_stream(comm, path, part);
+  } else {
+    write_to_file(comm, path, part);
+  }
 }
 
 }  // namespace fovea

@@ -1,5 +1,7 @@
 #include "fovea/io/output.hpp"
 
+#include <filesystem>
+
 #include "fovea/io/csv.hpp"
 #include "io/sample_file.hpp"
 
@@ -17,6 +19,27 @@ TEST(Output, JoinsPartsInRankOrder) {
   std::string expected;
   for (int rank = 0; rank < size_of(MPI_COMM_WORLD); ++rank) expected += part_of(rank);
   EXPECT_TRUE(file.content() == expected);
+}
+
+// As on a node's own disk: the path leads to the file on rank 0 alone.
+TEST(Output, ReachesAFolderThatOtherRanksCannotSee) {
+  const SampleFile marker("");
+  const std::filesystem::path folder = marker.path() + ".folder";
+  const auto former = std::filesystem::current_path();
+  const bool leads = rank_of(MPI_COMM_WORLD) == 0;
+  if (leads) {
+    std::filesystem::create_directory(folder);
+    std::filesystem::current_path(folder);
+  }
+  write_parts(MPI_COMM_WORLD, "parts.txt", std::to_string(rank_of(MPI_COMM_WORLD)));
+  std::filesystem::current_path(former);
+  if (!leads) return;
+  std::string expected;
+  for (int rank = 0; rank < size_of(MPI_COMM_WORLD); ++rank) expected += std::to_string(rank);
+  std::string found;
+  std::ifstream(folder / "parts.txt") >> found;
+  EXPECT_EQ(found, expected);
+  EXPECT_EQ(std::filesystem::remove_all(folder), 2);
 }
 
 TEST(Output, ACheckLeavesTheOldFile) {

@@ -19,6 +19,9 @@ class AtomicFile {
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
 
+  /// Collective. Whether each rank that `writes` can open the draft, which on another node takes
+  /// a shared file system.
+  [[nodiscard]] bool reaches_writers(bool writes);
   /// Not collective. A failure, such as a full disk, is reported by `commit`.
   void write_at(std::int64_t offset, std::span<const std::byte> bytes);
   /// Collective. Adds each rank's bytes, in rank order, after those appended before.

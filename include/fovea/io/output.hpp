@@ -17,7 +17,7 @@ void check_writable(const std::string& path);
 void write_file(const std::string& path, std::string_view content);
 
 /// Collective. Writes each rank's `part` in rank order; rank 0 starts its own with the header.
-/// The parts stream through rank 0 in pieces, so the file need not be visible to the others.
+/// Each rank writes its own part of a file that all can reach; other parts stream through rank 0.
 void write_parts(MPI_Comm comm, const std::string& path, std::string_view part);
 
 }  // namespace fovea
