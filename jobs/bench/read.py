@@ -94,6 +94,12 @@ LAYOUTS = {
     "CSV, quoted": ('"source","target"\n', "", "", '"{0}","{1}"\n', ""),
     "CSV, decimal commas": ("source;target;weight\r\n", "", "", "{0};{1};{2},25\r\n", ""),
     "CSV, 18-digit ids": ("source,target\n", "", "", f"{LONG_ID},{LONG_ID}\n", ""),
+    "CSV, names in words": ("source,target\n", "", "", "Zoë no. {0},Zoë no. {1}\n", ""),
+    "short names": ("", "", "", "n{0} n{1}\n", ""),
+    "sparse numbers": ("", "", "", "{0}007 {1}007\n", ""),
+    "SNAP": ("# Nodes: {n} Edges: {m}\n", "", "", "{0}\t{1}\n", ""),
+    "KONECT, bipartite": ("% bip unweighted\n", "", "", "{0} {1}\n", ""),
+    "padded with blanks": ("", "", "", "{0:>7}, {1:>7}\n", ""),
     "networkx": ("", "", "", "{0} {1} {{'weight': {2}.25}}\n", ""),
     "Matrix Market": (
         "%%MatrixMarket matrix coordinate pattern symmetric\n{n} {n} {m}\n",

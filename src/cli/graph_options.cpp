@@ -25,17 +25,6 @@ void add_direction(Options& options, std::optional<bool>& directed, bool value, 
   options.custom(value ? "directed" : "undirected", "", std::move(help), set, show).arity = 0;
 }
 
-void require_room_for_file(MPI_Comm comm, const std::string& path) {
-  std::error_code no_size;
-  const auto size = static_cast<double>(std::filesystem::file_size(path, no_size));
-  // XML and GML spend a hundred bytes on an edge, so their size says too little.
-  const std::string extension = file_extension(path);
-  const bool telling =
-      !no_size && extension != "graphml" && extension != "xml" && extension != "gml";
-  const double bytes = all_max(comm, telling ? size : 0);
-  require_memory(comm, {.divided = least_memory_per_file_byte * bytes}, "reading " + path);
-}
-
 }  // namespace
 
 void add_graph_options(Options& options, GraphReadOptions& reading) {
@@ -66,6 +55,17 @@ void add_decimal(Options& options, DecimalMark& decimal) {
                   {"point", DecimalMark::point},
                   {"comma", DecimalMark::comma}},
                  "the decimal mark, which settles 1,234");
+}
+
+void require_room_for_file(MPI_Comm comm, const std::string& path) {
+  std::error_code no_size;
+  const auto size = static_cast<double>(std::filesystem::file_size(path, no_size));
+  // XML and GML spend a hundred bytes on an edge, so their size says too little.
+  const std::string extension = file_extension(path);
+  const bool telling =
+      !no_size && extension != "graphml" && extension != "xml" && extension != "gml";
+  const double bytes = all_max(comm, telling ? size : 0);
+  require_memory(comm, {.divided = least_memory_per_file_byte * bytes}, "reading " + path);
 }
 
 NamedGraph load_graph(Run& run, const std::string& path, const GraphReadOptions& reading) {

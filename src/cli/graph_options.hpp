@@ -18,6 +18,9 @@ void add_edge_options(Options& options, GraphReadOptions& reading);
 
 void add_decimal(Options& options, DecimalMark& decimal);
 
+/// Collective. Refuses a file of edges or terms that is too large to be read into memory.
+void require_room_for_file(MPI_Comm comm, const std::string& path);
+
 /// Collective. Reads a graph in the phase "read", and says what was found. A file that cannot fit
 /// in memory is refused before it is read.
 [[nodiscard]] NamedGraph load_graph(Run& run, const std::string& path,

@@ -16,9 +16,10 @@ namespace fovea {
 namespace {
 
 constexpr std::size_t edges_per_batch = std::size_t{1} << 15;
-constexpr std::size_t edges_for_balance = std::size_t{1} << 18;  // a sample is enough
+constexpr std::size_t edges_for_balance = std::size_t{1} << 14;  // each rank's sample
 constexpr std::int64_t most_work_blocks = 1 << 14;
 constexpr std::int64_t work_per_row = 4;  // in entries
+constexpr std::int64_t entries_ahead = 24;
 constexpr Node buckets_per_rank = 256;
 constexpr int longest_shift = 16;  // so that a row's place in its bucket takes two bytes
 
@@ -75,7 +76,9 @@ class RowBuckets {
     graph_.offsets.assign(graph_.rows.owned() + 1, 0);
     const hwy::Sorter sorter;
     for (std::size_t bucket = 0; bucket < ends_.size(); ++bucket) sort(bucket, sorter);
-    std::partial_sum(graph_.offsets.begin(), graph_.offsets.end(), graph_.offsets.begin());
+    // An empty row ends where the one before it does.
+    std::partial_sum(graph_.offsets.begin(), graph_.offsets.end(), graph_.offsets.begin(),
+                     std::ranges::max);
   }
 
  private:
@@ -128,6 +131,11 @@ class RowBuckets {
     const std::int64_t slot = ends_[(row >> shift_) - first_bucket_]++;
     places_[slot] = static_cast<std::uint16_t>(row & ((1 << shift_) - 1));
     store(slot, entry);
+    // There are too many buckets for the processor to follow by itself.
+    const std::size_t soon = std::min<std::size_t>(slot + entries_ahead, places_.size());
+    __builtin_prefetch(places_.data() + soon);
+    __builtin_prefetch(graph_.neighbours.data() + soon);
+    if constexpr (has_weight<Entry>) __builtin_prefetch(graph_.weights.data() + soon);
   }
 
   void route() {
@@ -163,7 +171,7 @@ class RowBuckets {
     std::int64_t slot = begin;
     for (const Entry& entry : sorted_) {
       store(slot++, entry);
-      ++graph_.offsets[base + static_cast<Node>(position_of(entry) >> 32) + 1];
+      graph_.offsets[base + static_cast<Node>(position_of(entry) >> 32) + 1] = slot;
     }
   }
 

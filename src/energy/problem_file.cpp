@@ -90,7 +90,8 @@ class ProblemReader {
     if (all_sum(comm_, std::ssize(matrix.vector)) != matrix.rows) {
       throw InputError(path_, "the vector after the matrix has another length; give --bias");
     }
-    for (Node k = 0; k < std::ssize(matrix.vector); ++k) add_bias(k, matrix.vector[k]);
+    auto variable = static_cast<Node>(sum_before(comm_, std::ssize(matrix.vector)));
+    for (const double value : matrix.vector) add_bias(variable++, value);
     note("the vector after the matrix is the bias h");
     has_bias_ = true;
   }

@@ -1,7 +1,10 @@
 #include "fovea/energy/variable_names.hpp"
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -38,7 +41,13 @@ std::vector<Node> nodes_from(Node first, Node count) {
   return nodes;
 }
 
-std::vector<std::int64_t> labels_in(MPI_Comm comm, Node bound, std::span<const Edge> edges) {
+/// The labels that `edges` use; or only the first, if all from there up to `bound` follow.
+struct UsedLabels {
+  std::vector<std::int64_t> sorted;
+  std::optional<Node> first_of_all{};
+};
+
+UsedLabels labels_in(MPI_Comm comm, Node bound, std::span<const Edge> edges) {
   std::vector<std::int64_t> labels;
   constexpr int word = 64;
   if (bound / word > all_sum(comm, std::ssize(edges))) {
@@ -46,17 +55,34 @@ std::vector<std::int64_t> labels_in(MPI_Comm comm, Node bound, std::span<const E
     labels = all_gather(comm, labels);
     std::ranges::sort(labels);
     labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
-    return labels;
+    return {labels};
   }
   std::vector<std::uint64_t> used(bound / word + 1);
+  Node first = bound;
   for (const Edge& edge : edges) {
     for (const Node label : {edge.from, edge.to}) used[label / word] |= 1ULL << label % word;
+    first = std::min({first, edge.from, edge.to});
   }
   all_reduce(comm, std::span(used), MPI_BOR);
-  for (Node label = 0; label < bound; ++label) {
+  first = all_min(comm, first);
+  Node count = 0;
+  for (const std::uint64_t bits : used) count += std::popcount(bits);
+  if (count == bound - first) return {.first_of_all = first};
+  for (Node label = first; label < bound; ++label) {
     if ((used[label / word] >> label % word & 1) != 0) labels.push_back(label);
   }
-  return labels;
+  return {labels};
+}
+
+/// The label of node 0, if the ranks' labels rise from it by one a node.
+std::optional<std::int64_t> start_of_run(MPI_Comm comm, std::span<const std::int64_t> labels,
+                                         Node first_node) {
+  const std::int64_t start =
+      all_max<std::int64_t>(comm, labels.empty() ? 0 : labels.front() - first_node);
+  bool broken = false;
+  for (Node k = 0; k < std::ssize(labels); ++k)
+    broken = broken || labels[k] != start + first_node + k;
+  return any_rank(comm, broken) ? std::nullopt : std::optional(start);
 }
 
 void append_value(std::string& text, double value) {
@@ -80,7 +106,10 @@ VariableNames::VariableNames(std::vector<std::int64_t> sorted_labels) {
 }
 
 VariableNames VariableNames::of_labels(MPI_Comm comm, Node bound, std::span<Edge> edges) {
-  VariableNames names(labels_in(comm, bound, edges));
+  auto [labels, first_of_all] = labels_in(comm, bound, edges);
+  VariableNames names = first_of_all
+                            ? VariableNames(NodeNames(bound - *first_of_all, *first_of_all))
+                            : VariableNames(std::move(labels));
   const Node first = bound - names.size();
   const auto variable = [&](Node label) {
     return names.labels_.empty() ? label - first : names.variable_of(label);
@@ -98,15 +127,22 @@ VariableNames VariableNames::of_nodes(MPI_Comm comm, const NodeNames& names, std
     labels.push_back((by_value ? whole_number : plain_number)(mine[k]).value_or(-1));
   }
   if (any_rank(comm, std::ranges::count(labels, -1) > 0)) return VariableNames(names);
+  if (const auto start = start_of_run(comm, labels, share.first())) {
+    return VariableNames(NodeNames(names.size(), *start));
+  }
 
-  labels = all_gather(comm, labels);
-  std::vector<Node> order = nodes_from(0, names.size());
-  std::ranges::sort(order, {}, [&](Node node) { return labels[node]; });
+  std::vector<hwy::K64V64> order;
+  order.reserve(names.size());
+  for (const std::int64_t label : all_gather(comm, labels)) {
+    order.push_back({.value = order.size(), .key = static_cast<std::uint64_t>(label)});
+  }
+  hwy::Sorter()(order.data(), order.size(), hwy::SortAscending());
   std::vector<Node> variable(order.size());
   std::vector<std::int64_t> sorted;
-  for (const Node node : order) {
-    if (sorted.empty() || sorted.back() != labels[node]) sorted.push_back(labels[node]);
-    variable[node] = static_cast<Node>(sorted.size() - 1);
+  for (const hwy::K64V64& node : order) {
+    const auto label = static_cast<std::int64_t>(node.key);
+    if (sorted.empty() || sorted.back() != label) sorted.push_back(label);
+    variable[node.value] = static_cast<Node>(sorted.size() - 1);
   }
   for (Edge& edge : edges) edge = {variable[edge.from], variable[edge.to]};
   return VariableNames(std::move(sorted));

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "fovea/io/tokenizer.hpp"
+
 namespace fovea {
 namespace {
 
@@ -22,7 +24,7 @@ bool needs_quotes(std::string_view text) {
     return c == ',' || c == ';' || c == '"' || static_cast<unsigned char>(c) < ' ';
   };
   const bool opens_comment = text.starts_with('#') || text.starts_with('%');
-  return opens_comment || text.starts_with(' ') || text.ends_with(' ') ||
+  return opens_comment || trimmed(text).size() != text.size() ||
          std::ranges::any_of(text, is_special);
 }
 

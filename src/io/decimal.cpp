@@ -1,5 +1,6 @@
 #include "io/decimal.hpp"
 
+#include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -56,6 +57,11 @@ std::optional<double> read_with_point(std::string_view text) {
 }
 
 std::optional<double> read_with_comma(std::string_view text) {
+  double plain = 0;
+  const char* const end = text.data() + text.size();
+  const fast_float::parse_options comma(fast_float::chars_format::general, ',');
+  const auto result = fast_float::from_chars_advanced(text.data(), end, plain, comma);
+  if (result.ec == std::errc{} && result.ptr == end) return plain;
   return read_with_marks(text, ',', '.');
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "fovea/core/error.hpp"
 #include "fovea/io/tokenizer.hpp"
@@ -51,8 +52,12 @@ void sample_rows(TextSource text, Opening& opening) {
     while (opening.rows.size() < opening_rows && records.next()) {
       const auto fields = records.fields();
       if (opening.rows.empty() && declared_separator(fields[0], opening.separator)) continue;
+      const auto above =
+          std::span(opening.rows).first(std::min(opening.rows.size(), most_title_rows));
+      const bool repeats = std::ranges::any_of(
+          above, [&](auto& row) { return std::ranges::equal(row.cells, fields); });
       opening.rows.push_back(
-          {Cells(fields.begin(), fields.end()), records.first_line(), text.lines_read()});
+          {Cells(fields.begin(), fields.end()), records.first_line(), text.lines_read(), repeats});
     }
   } catch (const InputError&) {
     // The preview may end inside a quoted field. A real fault is met again by the real reading.
@@ -70,16 +75,14 @@ std::size_t usual_width(const Opening& opening) {
   return usual;
 }
 
+/// Cells that prove both marks, as the name `1,2` and the weight `0.5` do, settle nothing.
 DecimalMark shown_mark(const Opening& opening) {
-  DecimalMark shown = DecimalMark::automatic;
+  std::set<DecimalMark> shown;
   for (const auto& row : opening.rows) {
-    for (const std::string& cell : row.cells) {
-      const DecimalMark mark = proven_mark(cell);
-      if (mark == DecimalMark::comma) return mark;
-      if (mark == DecimalMark::point) shown = mark;
-    }
+    for (const std::string& cell : row.cells) shown.insert(proven_mark(cell));
   }
-  return shown;
+  shown.erase(DecimalMark::automatic);
+  return shown.size() == 1 ? *shown.begin() : DecimalMark::automatic;
 }
 
 }  // namespace
@@ -90,6 +93,7 @@ Opening read_opening(const TextSource& source, DecimalMark decimal, std::optiona
   TextSource text = source.preview();
   for (std::string_view line; text.next_line(line);) {
     line = trimmed(line);
+    if (is_ruling(line)) continue;
     if (!line.empty() && !is_comment(line)) break;
     if (line.size() > 1) opening.comments.emplace_back(trimmed(line.substr(1)));
   }
@@ -111,7 +115,8 @@ bool Opening::is_numeric(std::size_t column) const {
   int balance = 0;
   for (std::size_t row = rows.size() / 2; row < rows.size(); ++row) {
     const std::string_view text = cell(row, column);
-    if (!is_missing_value(text)) balance += looks_numeric(text) ? 1 : -1;
+    if (is_missing_value(text)) continue;
+    balance += looks_numeric(text) ? 1 : rows[row].repeats ? 0 : -1;
   }
   return balance > 0;
 }

@@ -23,6 +23,7 @@ struct Opening {
     Cells cells;
     std::int64_t line = 0;
     std::int64_t last_line = 0;
+    bool repeats = false;  ///< It equals one of the first rows, as a joined file's header does.
   };
 
   char separator = blanks;

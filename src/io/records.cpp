@@ -19,17 +19,39 @@ static_assert(std::endian::native == std::endian::little);
 /// Blanks, line ends, quotes, comment marks and the apostrophe all lie below this character.
 constexpr char first_ordinary = '(';
 
-/// The first byte that is `separator` or not ordinary, eight bytes at a time.
+/// The first byte that is `separator`, not ordinary or not ASCII, eight bytes at a time.
 const char* find_special(const char* text, char separator) {
   constexpr std::uint64_t ones = 0x0101010101010101;
   for (;; text += sizeof(std::uint64_t)) {
     std::uint64_t word = 0;
     std::memcpy(&word, text, sizeof word);
     const std::uint64_t others = word ^ (ones * static_cast<unsigned char>(separator));
-    const std::uint64_t below = (word - ones * first_ordinary) & ~word;
-    const std::uint64_t found = (below | ((others - ones) & ~others)) & (ones << 7U);
+    const std::uint64_t outside = (word - ones * first_ordinary) | word;
+    const std::uint64_t found = (outside | (others - ones)) & (ones << 7U);
     if (found != 0) return text + std::countr_zero(found) / 8;
   }
+}
+
+/// Goes on past the special bytes that mean nothing inside a field, as in `Zoë` and `New York`.
+const char* pass_harmless(const char* text, char separator) {
+  const auto is_visible = [separator](const char* at) {
+    const bool is_no_break_space = at[0] == '\xC2' && at[1] == '\xA0';
+    return static_cast<unsigned char>(*at) > ' ' && *at != '"' && *at != separator &&
+           !is_no_break_space;
+  };
+  while (is_visible(text) || (*text == ' ' && separator != blanks && is_visible(text + 1))) ++text;
+  return text;
+}
+
+/// Whether the first byte may belong to a comment, a guard, padding or a BOM.
+bool may_open_markup(const char* field) {
+  const auto first = static_cast<unsigned char>(field[0]);
+  return first < first_ordinary || first == 0xEF;
+}
+
+bool may_be_ruling(const char* line) {
+  return (line[1] == '-' || line[1] == '=' || line[1] == '`' || line[1] == '~') &&
+         line[1] == line[2];
 }
 
 /// What libcsv has made of one record so far.
@@ -61,6 +83,11 @@ void turn_separating_tabs_to_spaces(std::string& line, bool& in_quotes) {
 
 }  // namespace
 
+bool is_ruling(std::string_view line) {
+  if (line.find_first_not_of("-=+:|,; \t") != std::string_view::npos) return is_fence(line);
+  return line.find("--") != std::string_view::npos || line.find("===") != std::string_view::npos;
+}
+
 void RecordReader::add_field(std::string_view field) {
   if (size_ == most_fields) source_.fail(fmt::format("a row has over {} fields", most_fields));
   if (size_ == fields_.size()) fields_.resize(2 * size_);
@@ -71,6 +98,7 @@ void RecordReader::add_field(std::string_view field) {
 bool RecordReader::split_plain_line() {
   if (source_.slice_ended()) return false;
   const char* const start = source_.ahead().data();
+  if (may_be_ruling(start)) return false;
   const char separator = separator_;
   const char alternative = separator == blanks ? '\t' : separator;
   const char* field = start;
@@ -79,6 +107,8 @@ bool RecordReader::split_plain_line() {
     const bool quoted = *field == '"';
     if (quoted) ++field;
     const char* end = find_special(field, separator);
+    if (*end != separator && *end != '\n' && !may_open_markup(field))
+      end = pass_harmless(end, separator);
     if (end == field) return false;
     slot = {field, end};
     if (quoted && *end++ != '"') return false;
@@ -98,6 +128,12 @@ bool RecordReader::split_any_record() {
   for (std::string_view line; source_.next_line(line);) {
     first_line_ = source_.lines_read();
     const std::string_view content = trimmed(line);
+    // In a single column, dashes stand for a missing value.
+    if (marked_row_width_ == 1 ? is_fence(content) : is_ruling(content)) continue;
+    if (separator_ == '|' && content.size() > 1 && content.starts_with('|') &&
+        content.ends_with('|')) {
+      line = content.substr(1, content.size() - 2);
+    }
     const bool unquoted = split_unquoted(line);
     if (is_comment(content) && (size_ != marked_row_width_ || content.find(' ') == 1)) {
       if (comments_++ == 0) first_comment_line_ = first_line_;

@@ -24,8 +24,11 @@ inline constexpr std::size_t most_fields = std::size_t{1} << 23U;
   return trimmed_line.starts_with('#') || trimmed_line.starts_with('%');
 }
 
-/// Splits a source into records of fields, passing over comments and empty rows. Fields are
-/// trimmed, unquoted and freed of the formula guard, and last until the next record.
+/// Whether a trimmed line only draws a table, as a fence or `|---|---|` does.
+[[nodiscard]] bool is_ruling(std::string_view line);
+
+/// Splits a source into records of fields, passing over comments, rulings and empty rows. Fields
+/// are trimmed, unquoted and freed of the formula guard, and last until the next record.
 class RecordReader {
  public:
   RecordReader(TextSource& source, char separator) : source_(source), separator_(separator) {}

@@ -23,7 +23,8 @@ std::vector<std::string> bare_lines(TextSource& text) {
   std::string bare;
   bool in_quotes = false;
   for (std::string_view line; lines.size() < sampled_lines && text.next_line(line);) {
-    if (!in_quotes && (trimmed(line).empty() || is_comment(trimmed(line)))) continue;
+    const std::string_view content = trimmed(line);
+    if (!in_quotes && (content.empty() || is_comment(content) || is_ruling(content))) continue;
     if (line.ends_with('}')) line = line.substr(0, line.find("{'"));
     for (const char c : line) {
       const bool starts_field = bare.empty() || holds(" \t,;|\"", bare.back());
@@ -64,7 +65,7 @@ bool spaces_only_part_numbers(const std::vector<std::string>& lines) {
 /// Whether the bars belong to names, as in `sp|P1|X sp|P2|Y`: every word then has as many.
 bool has_spaced_bars(std::string_view line) {
   const std::size_t space = trimmed(line).find(' ');
-  if (space == std::string_view::npos) return false;
+  if (space == std::string_view::npos || line.starts_with('|')) return false;
   const auto bars = std::ranges::count(trimmed(line).substr(0, space), '|');
   return 2 * bars == std::ranges::count(line, '|');
 }
@@ -96,6 +97,8 @@ char choose_separator(TextSource text) {
       lower_case(lines[0]).starts_with(declaration)) {
     return lines[0].back();
   }
+  const auto has_borders = [](auto& line) { return line.starts_with('|') && line.ends_with('|'); };
+  if (2 * std::ranges::count_if(lines, has_borders) > std::ssize(lines)) return '|';
   for (const char candidate : {'\t', ';', ',', '|'}) {
     if (!separates(lines, candidate)) continue;
     return candidate == '\t' && spaces_only_part_numbers(lines) ? blanks : candidate;

@@ -31,6 +31,7 @@ class TableBuilder {
     records.keep_marked_rows(width);
     while (records.next()) {
       const auto fields = records.fields();
+      if (layout.heading.has(fields)) continue;
       if (fields.size() < width || filled_width(fields) > width) {
         source.fail(fmt::format("expected {}, found {} in the row that starts with {}",
                                 counted(std::ssize(layout.header), "column"), fields.size(),

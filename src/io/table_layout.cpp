@@ -16,24 +16,9 @@ namespace {
 constexpr auto key_columns = std::to_array<std::string_view>(
     {"t", "time", "timestamp", "date", "datetime", "node", "nodeid", "id", "name"});
 
-constexpr auto usual_units = std::to_array<std::string_view>(
-    {"",  "s",  "sec", "seconds", "ms", "us", "min", "h",  "v", "mv", "volt", "volts", "a", "ma",
-     "m", "mm", "cm",  "m/s",     "hz", "n",  "nm",  "kg", "k", "°c", "pa",   "bar",   "%", "rad"});
-
 bool has_key_column(const Cells& cells) {
   return std::ranges::any_of(key_columns,
                              [&](auto key) { return find_key(cells, key).has_value(); });
-}
-
-bool is_units_row(const Cells& cells) {
-  const auto values = std::span(cells).subspan(1);
-  if (std::ranges::all_of(values, is_missing_value) && column_key(cells[0]) != "s") return false;
-  const auto is_unit = [](const std::string& cell) {
-    return cell.starts_with('[') || cell.starts_with('(') ||
-           std::ranges::find(usual_units, column_key(cell)) != usual_units.end();
-  };
-  return std::ranges::none_of(cells, looks_numeric) &&
-         2 * std::ranges::count_if(cells, is_unit) >= std::ssize(cells);
 }
 
 class HeaderSearch {
@@ -151,6 +136,8 @@ TableLayout find_table_layout(const std::string& path, const Opening& opening,
       const std::int64_t line = opening.rows[layout.first_row++].line;
       layout.notes.push_back(fmt::format("{}:{}: skipped a row of units", path, line));
     }
+    // Without numbers, a row that equals the header may be data.
+    if (search.has_numbers()) layout.heading = Heading(opening, layout.first_row);
   } else if (!wanted.empty()) {
     layout.header = wanted;
     layout.header.resize(std::max(opening.width, opening.rows[0].cells.size()));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/opening.hpp"
+#include "io/odd_rows.hpp"
 
 namespace fovea {
 
@@ -8,6 +8,7 @@ struct TableLayout {
   Cells header;                      ///< Of the file's columns.
   std::vector<std::size_t> columns;  ///< Those to keep, in the table's order.
   std::size_t first_row = 0;         ///< Of data, in the opening.
+  Heading heading;
   std::vector<std::string> notes;
 };
 

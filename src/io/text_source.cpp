@@ -24,6 +24,7 @@ constexpr std::size_t fewest_opening_lines = 8;
 constexpr unsigned zlib_buffer_bytes = 1U << 15U;
 constexpr std::int64_t best_compression = 1032;  // of deflate
 constexpr std::size_t longest_excerpt = 60;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 std::size_t count_line_ends(std::string_view text) {
   return std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
@@ -51,6 +52,9 @@ TextSource::TextSource(std::string path) : path_(std::move(path)), buffer_(block
   compressed_ = gzdirect(file_.get()) == 0;
   drop_byte_order_mark();
   if (ahead().empty()) fail_file("the file is empty");
+  if (ahead().starts_with("\xFF\xFE") || ahead().starts_with("\xFE\xFF")) {
+    fail_file("the text is UTF-16: save it as UTF-8, or pass it through iconv -f UTF-16 -t UTF-8");
+  }
 }
 
 TextSource::TextSource(std::string name, std::string_view content)
@@ -64,8 +68,7 @@ TextSource::TextSource(std::string name, std::string_view content)
 }
 
 void TextSource::drop_byte_order_mark() {
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
-  while (ahead().starts_with(mark)) next_ += mark.size();
+  while (ahead().starts_with(byte_order_mark)) next_ += byte_order_mark.size();
 }
 
 TextSource TextSource::preview() const {
@@ -116,6 +119,7 @@ bool TextSource::take_line(std::string_view& line) {
   ++lines_read_;
   if (length > longest_line) fail(fmt::format("a line is over {} MiB long", longest_line >> 20U));
   line = ahead().substr(0, length);
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   next_ += length;
   if (ahead().starts_with('\0')) fail("found a zero byte: expected UTF-8 text, plain or gzipped");
   if (ahead().starts_with('\r')) ++next_;
@@ -141,15 +145,38 @@ std::size_t TextSource::read(std::span<char> bytes) {
   return filled;
 }
 
+std::string TextSource::read_rest() {
+  std::string rest(ahead());
+  for (next_ = end_; !exhausted_; next_ = end_) {
+    refill();
+    rest += ahead();
+  }
+  return rest;
+}
+
+void TextSource::read_at(std::int64_t offset, std::span<char> bytes) {
+  if (offset >= offset_ && offset - offset_ <= static_cast<std::int64_t>(end_)) {
+    next_ = offset - offset_;
+  } else {
+    seek(offset);
+  }
+  if (read(bytes) < bytes.size()) fail_file("the file changed while it was being read");
+}
+
+TextSource::Slice TextSource::slice_of(std::int64_t items) const {
+  const std::int64_t first = items * slice_ / slices_;
+  return {first, items * (slice_ + 1) / slices_ - first};
+}
+
 void TextSource::start_slice() {
   header_lines_ = lines_read_;
   if (slices_ == 1) return;
-  const std::int64_t start = position();
-  const auto boundary = [&](int slice) { return start + (size_ - start) * slice / slices_; };
+  const Slice bytes = slice_of(size_ - position());
+  const std::int64_t begin = position() + bytes.first;
   // A line belongs to the slice that holds its first byte.
-  if (slice_ + 1 < slices_) slice_end_ = boundary(slice_ + 1);
-  if (boundary(slice_) == start) return;
-  seek(boundary(slice_) - 1);
+  if (slice_ + 1 < slices_) slice_end_ = begin + bytes.count;
+  if (bytes.first == 0) return;
+  seek(begin - 1);
   std::string_view earlier;
   take_line(earlier);
   lines_read_ = header_lines_;

@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -34,9 +35,16 @@ std::optional<std::int64_t> to_integer(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(blank_characters);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(blank_characters) - first + 1);
+  constexpr std::string_view no_break_space = "\u00A0";
+  const auto is_blank = [](char c) { return std::ranges::count(blank_characters, c) > 0; };
+  for (std::size_t size = 0; !text.empty() && size != text.size();) {
+    size = text.size();
+    if (text.starts_with(no_break_space)) text.remove_prefix(no_break_space.size());
+    if (text.ends_with(no_break_space)) text.remove_suffix(no_break_space.size());
+    while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+    while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  }
+  return text;
 }
 
 std::string lower_case(std::string_view text) {
@@ -57,7 +65,8 @@ Tokenizer::Tokenizer(TextSource& source, std::string comment_marks, std::string_
 bool Tokenizer::next_line_or_empty() {
   while (source_.next_line(rest_)) {
     skip(0);
-    if (rest_.empty() || comment_marks_.find(rest_.front()) == std::string::npos) return true;
+    if (rest_.empty()) return true;
+    if (std::ranges::count(comment_marks_, rest_.front()) == 0 && !is_fence(rest_)) return true;
   }
   rest_ = {};
   return false;

@@ -24,19 +24,58 @@ double category_code(std::string_view text) {
   return static_cast<double>(bits >> 12);
 }
 
-bool holds_text(MPI_Comm comm, const Table& table, std::size_t column) {
-  bool found = false;
-  agree(comm, [&] {
-    for (std::size_t row = 0; row < table.rows() && !found; ++row) {
-      found = !table.is_missing(row, column) && !table.try_number(row, column);
-    }
-  });
-  return any_rank(comm, found);
-}
-
 /// The column that names the nodes.
 std::size_t node_column(const Table& table) {
   return table.find_column({"node", "id", "name"}).value_or(0);
+}
+
+/// A table of attributes, and the node of each row.
+struct NodeTable {
+  Table table;
+  std::vector<Node> nodes;
+};
+
+NodeTable read_node_table(const std::string& path, const NamedGraph& graph, DecimalMark decimal,
+                          std::vector<std::string>& notes) {
+  MPI_Comm comm = graph.graph.comm;
+  Table table = read_table(comm, path, {.decimal = decimal});
+  notes.insert(notes.end(), table.notes().begin(), table.notes().end());
+  auto nodes = graph.names.find(table.column(node_column(table)));
+  const std::int64_t unknown = all_sum<std::int64_t>(comm, std::ranges::count(nodes, no_node));
+  if (unknown == all_sum<std::int64_t>(comm, std::ssize(nodes))) {
+    throw InputError(path, fmt::format("column {} names no node of its graph",
+                                       excerpt(table.header()[node_column(table)])));
+  }
+  if (unknown > 0) {
+    notes.push_back(
+        fmt::format("{}: skipped {} that the graph lacks", path, counted(unknown, "node")));
+  }
+  return {std::move(table), std::move(nodes)};
+}
+
+/// Whether a node has text in the column. If most have numbers, that may be a slip, and is noted.
+bool holds_text(MPI_Comm comm, const NodeTable& file, std::size_t column,
+                std::vector<std::string>& notes) {
+  const Table& table = file.table;
+  std::int64_t surplus_of_numbers = 0;
+  std::int64_t first_text = INT64_MAX;
+  agree(comm, [&] {
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      if (file.nodes[row] == no_node || table.is_missing(row, column)) continue;
+      const bool is_number = table.try_number(row, column).has_value();
+      surplus_of_numbers += is_number ? 1 : -1;
+      if (!is_number && first_text == INT64_MAX) first_text = table.line(row);
+    }
+  });
+  first_text = all_min(comm, first_text);
+  if (first_text == INT64_MAX) return false;
+  if (all_sum(comm, surplus_of_numbers) > 0) {
+    notes.push_back(
+        fmt::format("{}:{}: text among the numbers of column {} makes them categories; "
+                    "leave a cell empty if its value is missing",
+                    table.path(), first_text, excerpt(table.header()[column])));
+  }
+  return true;
 }
 
 struct ColumnPairs {
@@ -73,20 +112,10 @@ struct Cell {
 };
 
 /// The table's cells, on the ranks that own their nodes.
-std::vector<Cell> routed_cells(const Table& table, std::span<const std::size_t> columns,
-                               const std::vector<bool>& is_category, const NamedGraph& graph,
-                               std::vector<std::string>& notes) {
+std::vector<Cell> routed_cells(const NodeTable& file, std::span<const std::size_t> columns,
+                               const std::vector<bool>& is_category, const NamedGraph& graph) {
   MPI_Comm comm = graph.graph.comm;
-  const auto nodes = graph.names.find(table.column(node_column(table)));
-  const std::int64_t unknown = all_sum<std::int64_t>(comm, std::ranges::count(nodes, no_node));
-  if (unknown == all_sum<std::int64_t>(comm, std::ssize(nodes))) {
-    throw InputError(table.path(), fmt::format("column {} names no node of its graph",
-                                               excerpt(table.header()[node_column(table)])));
-  }
-  if (unknown > 0) {
-    notes.push_back(
-        fmt::format("{}: skipped {} node(s) that the graph lacks", table.path(), unknown));
-  }
+  const auto& [table, nodes] = file;
   Outbox<Cell> outbox(size_of(comm));
   for (std::size_t row = 0; row < table.rows(); ++row) {
     for (int k = 0; k < std::ssize(columns) && nodes[row] != no_node; ++k) {
@@ -99,11 +128,11 @@ std::vector<Cell> routed_cells(const Table& table, std::span<const std::size_t> 
   return exchange(comm, outbox);
 }
 
-Attributes attributes_of(const Table& table, std::span<const std::size_t> columns,
-                         const std::vector<bool>& is_category, const NamedGraph& graph,
-                         std::vector<std::string>& notes) {
+Attributes attributes_of(const NodeTable& file, std::span<const std::size_t> columns,
+                         const std::vector<bool>& is_category, const NamedGraph& graph) {
+  const Table& table = file.table;
   const Partition& rows = graph.graph.rows;
-  const auto cells = routed_cells(table, columns, is_category, graph, notes);
+  const auto cells = routed_cells(file, columns, is_category, graph);
   Attributes attributes{is_category, std::vector(rows.owned() * columns.size(), missing_value)};
   agree(graph.graph.comm, [&] {
     for (const Cell& cell : cells) {
@@ -144,19 +173,16 @@ std::pair<Attributes, Attributes> read_attributes(const std::string& path_a,
                                                   const NamedGraph& b, DecimalMark decimal,
                                                   std::vector<std::string>& notes) {
   MPI_Comm comm = a.graph.comm;
-  const Table table_a = read_table(comm, path_a, {.decimal = decimal});
-  const Table table_b = read_table(comm, path_b, {.decimal = decimal});
-  for (const Table* table : {&table_a, &table_b}) {
-    notes.insert(notes.end(), table->notes().begin(), table->notes().end());
-  }
-  const ColumnPairs columns = shared_columns(table_a, table_b, notes);
+  const NodeTable of_a = read_node_table(path_a, a, decimal, notes);
+  const NodeTable of_b = read_node_table(path_b, b, decimal, notes);
+  const ColumnPairs columns = shared_columns(of_a.table, of_b.table, notes);
   std::vector<bool> is_category;
   for (std::size_t k = 0; k < columns.in_a.size(); ++k) {
-    is_category.push_back(holds_text(comm, table_a, columns.in_a[k]) ||
-                          holds_text(comm, table_b, columns.in_b[k]));
+    const bool in_a = holds_text(comm, of_a, columns.in_a[k], notes);
+    is_category.push_back(holds_text(comm, of_b, columns.in_b[k], notes) || in_a);
   }
-  auto of_a = attributes_of(table_a, columns.in_a, is_category, a, notes);
-  return {std::move(of_a), attributes_of(table_b, columns.in_b, is_category, b, notes)};
+  return {attributes_of(of_a, columns.in_a, is_category, a),
+          attributes_of(of_b, columns.in_b, is_category, b)};
 }
 
 }  // namespace fovea::matching

@@ -1,5 +1,3 @@
-#include <zlib.h>
-
 #include "fovea/core/random.hpp"
 #include "fovea/io/csv.hpp"
 #include "io/sample_file.hpp"
@@ -24,6 +22,12 @@ TEST(EdgeList, NamesAreText) {
       {"node1 node2\nnode2 node3\n", "node1-node2 node2-node3"},
       {"a b\n1 2\na 1\n", "1-2 1-a a-b"},
       {"hub 1\n1 2\n2 3\n", "1-2 1-hub 2-3"},
+      {"source,target\na,m\ns,v\ntotal,sum\n", "a-m s-v sum-total"},
+      {"source,target\n[name],[name]\nx,y\n", "x-y"},
+      {"source,target\n\"(0, 0)\",\"(0, 1)\"\n\"(1, 0)\",\"(1, 1)\"\n",
+       "(0, 0)-(0, 1) (1, 0)-(1, 1)"},
+      {"source,target\nO'Neil,É b \n", "O'Neil-É b"},
+      {"source,target,weight\n\"1,2\",x,0.5\nx,y,1.125\n", "1,2-x:0.5 x-y:1.125"},
   });
 }
 
@@ -45,6 +49,20 @@ TEST(EdgeList, ReadsTheSameHoweverItWasSaved) {
            "Two words\n1 2 0.5\n2 3 4\n",
            "\"V1\" \"V2\" \"V3\"\n\"1\" 1 2 0.5\n\"2\" 2 3 4\n",
            "from,to,weight\n1,2,0.5\nfrom,to,weight\n2,3,4\n",
+           "u,v,w\n1,2,0.5\nu,v,w\n2,3,4\n",
+           ",0,1,2\n0,1,2,0.5\n,0,1,2\n0,2,3,4\n",
+           "\uFEFFNet\nfrom,to,weight\n1,2,0.5\n\uFEFFNet\nfrom,to,weight\n2,3,4\n",
+           "\uFEFF1 2 0.5\n\uFEFF2 3 4\n",
+           "1\u00A0,2,0.5\n2,\u00A03,4\u00A0\n",
+           "from,to,weight\nid,id,kg\n1,2,0.5\n2,3,4\n",
+           "from,to,weight\n,,[kg]\n1,2,0.5\n2,3,4\n",
+           "```csv\n1,2,0.5\n2,3,4\n```\n",
+           "Here it is:\n\n```\nfrom,to,weight\n1,2,0.5\n2,3,4\n```\nHope that helps.\n",
+           "| from | to | weight |\n|:--|---|--:|\n| 1 | 2 | 0,5 |\n| 2 | 3 | 4 |\n",
+           " from | to | weight\n------+----+-------\n 1 | 2 | 0.5\n 2 | 3 | 4\n(2 rows)\n",
+           "from to weight\n---- -- ------\n1 2 0.5\n2 3 4\n",
+           "from,to,weight\n1,2,0.5\n2,3,4\nTotal,,4.5\n",
+           "1 2 0.5\n2 3 4\nTotal: 2 4.5\n",
            "A list of my edges\n1 2 0.5\n2 3 4\n",
            ",source,target,weight\n0,1,2,0.5\n1,2,3,4\n",
            ",0,1,2\n0,1,2,0.5\n1,2,3,4\n",
@@ -86,7 +104,9 @@ TEST(EdgeList, ObeysItsOptions) {
   expect_graphs({{"a b 2 3\n", "a-b:3"}}, {.weight = "4"});
   expect_graphs({{"from,to,x,y\na,b,2,3\n", "a-b:3"}}, {.weight = "Y"});
   expect_graphs({{"left right\na b\n", "a-b"}}, {.header = true});
-  expect_graphs({{"u v\n1 2\n", "1-2 u-v"}}, {.header = false});
+  expect_graphs({{"u v\n1 2\n", "1-2 u-v"}, {"1 2\n2 3\nsum 3\n", "1-2 2-3 3-sum"}},
+                {.header = false});
+  expect_graphs({{"u v\nx y\n1 2\n", "1-2 x-y"}, {"1 2\n1 2\n", "1-2"}}, {.header = true});
   expect_graphs({{"a;b;1,234\n", "a-b:1.234"}}, {.decimal = DecimalMark::comma});
   expect_graphs({{"a;b;1,234\n", "a-b:1234"}}, {.decimal = DecimalMark::point});
   expect_graphs({{"a;b;1,234\nb;c;0,5\n", "a-b:1.234 b-c:0.5"}});
@@ -105,6 +125,10 @@ TEST(EdgeList, TellsWhatItAssumed) {
       {"from,to,score\na,b,3\n", "column 'score' is read as weights"},
       {"a b\nb c\n#c d\n", ":3: 1 line, the first here, skipped"},
       {"10 20\n20 30\n3", ":3: 1 line, the first here, with one name"},
+      {"1 2\n2 3\n3 4\nExported 2024\n", ":4: 1 line, the first here, unlike the others"},
+      {"a b\nb c\nTotal 2\n", ":3: 1 line, the first here, unlike the others"},
+      {"1 2\n2 3\nTotal 2\n", ":3: 1 line, the first here, skipped as totals"},
+      {"u v\n1 2\nu v\n2 3\n", ":3: 1 line, the first here, skipped for repeating"},
       {"4 3\n1 2\n2 3\n3 1\n", "may be the counts"},
   });
   EXPECT_THAT(graph_from("source,target,weight\na,b,1\nb,c,2\n").facts.notes, testing::IsEmpty());
@@ -129,6 +153,8 @@ TEST(EdgeList, RefusesWhatItCannotRead) {
       {"1,2\n2,3\n3,4\n4 5\n", ":4: '4 5' does not use the separator"},
       {"a,b\n\"c,d\ne,f\n", ":2: a quote is never closed"},
       {std::string("a b\nb\0 c\n", 9), ":2: found a zero byte"},
+      {std::string("\xFF\xFEx\0 \0y\0", 8), "the text is UTF-16"},
+      {"1\u00A02\n2\u00A03\n", "holds a no-break space"},
       {"a b 1e308\na b 1e308\n", "no finite number"},
       {"# Directed graph\n# Nodes: 3 Edges: 5\n1 2\n", "5 edges are declared, but 1 found"},
   });
@@ -136,17 +162,6 @@ TEST(EdgeList, RefusesWhatItCannotRead) {
     EXPECT_THAT(refusal_of([&] { static_cast<void>(read_graph(MPI_COMM_WORLD, path)); }),
                 HasSubstr(std::string(path) + ": cannot read"));
   }
-}
-
-std::string gzipped(const std::string& text) {
-  const SampleFile file("");
-  if (rank_of(MPI_COMM_WORLD) == 0) {
-    gzFile out = gzopen(file.path().c_str(), "wb1");
-    gzwrite(out, text.data(), text.size());
-    gzclose(out);
-  }
-  barrier(MPI_COMM_WORLD);
-  return file.content();
 }
 
 TEST(EdgeList, ReadsFilesOfManyBlocks) {
@@ -162,8 +177,8 @@ TEST(EdgeList, ReadsFilesOfManyBlocks) {
 }
 
 std::string awkward_name(Random& random) {
-  const std::vector<std::string> pieces{"a",  "7", "é", ",", "\"",       " ",
-                                        "\n", "=", "'", "#", "long name"};
+  const std::vector<std::string> pieces{"a", "7", "é", ",",         "\"",     " ", "\n",
+                                        "=", "'", "#", "long name", "\u00A0", "--"};
   std::string name;
   for (int k = random.below(3); k >= 0; --k) name += pieces[random.below(pieces.size())];
   return name;

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <bit>
 #include <cstdlib>
 
+#include "fovea/core/random.hpp"
 #include "fovea/io/matrix_file.hpp"
 #include "io/sample_file.hpp"
 
@@ -190,11 +193,38 @@ TEST(PetscBinary, InfersItsWidths) {
       {usual.substr(0, usual.size() - 3), "2 values are declared, but 13 bytes"},
       {usual + std::string(16, '\0'), "complex"},
       {vector, "found a vector"},
+      {petsc_object<int, double>({1211216, 2, 2, 2, 1, 0, 1, 1}, {2, 3}), "but the rows hold 1"},
+      {petsc_object<int, double>({1211216, 2, 2, 2, 1, 1, 1, 2}, {2, 3}), "byte 28: 2 is out of"},
       {petsc_object<int, double>({1211216, 2, 2, 2000000000}, {}), "more than 16 bytes can hold"},
   });
-  auto bias = read_matrix(MPI_COMM_WORLD, SampleFile(usual + vector).path()).vector;
-  broadcast(MPI_COMM_WORLD, bias);
-  EXPECT_THAT(bias, ElementsAre(7, 8));
+  const auto bias = read_matrix(MPI_COMM_WORLD, SampleFile(usual + vector).path(), 0).vector;
+  EXPECT_THAT(all_gather(MPI_COMM_WORLD, bias), ElementsAre(7, 8));
+}
+
+// The file is longer than a block, and the slices' boundaries fall inside rows.
+TEST(PetscBinary, AgreesWithMatrixMarket) {
+  constexpr int rows = 400;
+  Random random(1);
+  std::vector<int> lengths;
+  std::vector<int> columns;
+  std::vector<double> values;
+  std::string text;
+  for (int row = 0; row < rows; ++row) {
+    lengths.push_back(row % 3 == 0 ? 0 : random.below(rows));
+    for (int column = 0; column < lengths.back(); ++column) {
+      columns.push_back(column);
+      values.push_back(random.below(4));
+      text += fmt::format("{} {} {}\n", row + 1, column + 1, values.back());
+    }
+  }
+  const auto stored = static_cast<int>(values.size());
+  const std::string binary = petsc_object<int, double>({1211216, rows, rows, stored}, {}) +
+                             petsc_object<int, double>(lengths, {}) + petsc_object(columns, values);
+  text = fmt::format("%%MatrixMarket matrix coordinate real general\n{0} {0} {1}\n{2}", rows,
+                     stored, text);
+  const auto expected = fingerprint(graph_from(text, {.keep_numbering = true}).graph);
+  EXPECT_EQ(fingerprint(graph_from(binary, {.keep_numbering = true}).graph), expected);
+  EXPECT_EQ(fingerprint(graph_from(gzipped(binary), {.keep_numbering = true}).graph), expected);
 }
 
 TEST(GraphFormats, KeepTheirNumberingOnRequest) {
@@ -202,6 +232,10 @@ TEST(GraphFormats, KeepTheirNumberingOnRequest) {
   EXPECT_THAT(replicate(named.graph).neighbours, ElementsAre(3, 1));
   EXPECT_THAT(named.names.find({"1", "4", "5", "x"}), ElementsAre(0, 3, no_node, no_node));
   EXPECT_EQ(spelled(named), "1 2-4 3");
+  const NamedGraph run = graph_from("7 5\n6 7\n", {.keep_numbering = true});
+  EXPECT_THAT(run.names.find({"5", "6", "7", "8"}), ElementsAre(0, 1, 2, no_node));
+  EXPECT_EQ(spelled(run), "5-7 6-7");
+  EXPECT_EQ(spelled(graph_from("8 5\n6 8\n", {.keep_numbering = true})), "5-8 6-8");
 }
 
 TEST(GraphFormats, CountPublishedFilesRight) {

@@ -1,6 +1,11 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cstring>
+#include <map>
 
 #include "io/names/name_key.hpp"
+#include "io/names/numerals.hpp"
 #include "io/sample_file.hpp"
 
 namespace fovea::samples {
@@ -58,6 +63,45 @@ TEST(NodeNames, OrderOfIdsFollowsTheSaltAlone) {
   int same_place = 0;
   for (std::size_t k = 0; k < names.size(); ++k) same_place += first[k] == second[k] ? 1 : 0;
   EXPECT_LT(same_place, 8);
+}
+
+TEST(Numerals, ArePlainlySpelledWholeNumbers) {
+  for (const Node value : {0, 7, 10, 123, 4096, 1234567, 99999999, 100000000, 999999999}) {
+    EXPECT_EQ(numeral_value(std::to_string(value)), value);
+  }
+  for (const char* name : {"", "00", "07", "-1", "+1", "1.0", "1e3", "12a", "/", ":", "1 2",
+                           "x12345678", "12345678x", "1000000000", "\xB1"}) {
+    EXPECT_EQ(numeral_value(name), no_node) << name;
+  }
+}
+
+// Numerals that are dense, sparse, far from 0 or among other names each take their own way.
+TEST(NodeNames, FollowTheirKeysWhateverTheNumerals) {
+  for (int seed = 0; seed < 24; ++seed) {
+    Random random(seed);
+    const int stride = std::array{1, 3, 1'000'003}[seed % 3];
+    const auto name = [&] {
+      const std::string digits = std::to_string(seed * 40 + stride * random.below(300));
+      return seed % 2 == 1 && random.below(9) == 0 ? "0" + digits : digits;
+    };
+    const NameKeys keys(seed);
+    std::map<std::uint64_t, std::string> by_key;
+    std::set<std::string> arcs;
+    std::string text;
+    for (int k = 0; k < 400; ++k) {
+      const std::string from = name();
+      const std::string to = name();
+      for (const std::string& end : {from, to}) by_key[keys(end)] = end;
+      arcs.insert(fmt::format("{}>{}", from, to));
+      text += fmt::format("{} {}\n", from, to);
+    }
+    StringList expected;
+    for (const auto& entry : by_key) expected.push_back(entry.second);
+    const NamedGraph named =
+        graph_from(text, {.directed = true, .salt = static_cast<std::uint64_t>(seed)});
+    EXPECT_EQ(all_names(named), expected);
+    EXPECT_EQ(spelled(named), fmt::format("{}", fmt::join(arcs, " ")));
+  }
 }
 
 TEST(NodeNames, OfANumberedFormatAreThoseOfAnEdgeList) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -46,6 +47,17 @@ class SampleFile {
  private:
   std::string path_;
 };
+
+inline std::string gzipped(const std::string& text) {
+  const SampleFile file("");
+  if (rank_of(MPI_COMM_WORLD) == 0) {
+    gzFile out = gzopen(file.path().c_str(), "wb1");
+    gzwrite(out, text.data(), text.size());
+    gzclose(out);
+  }
+  barrier(MPI_COMM_WORLD);
+  return file.content();
+}
 
 /// The message of the InputError that `action` throws.
 inline std::string refusal_of(const std::function<void()>& action) {

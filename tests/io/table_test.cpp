@@ -37,6 +37,8 @@ TEST(Table, ReadsASeriesHoweverItWasSaved) {
            "Tank test, day 2\n\nt\tu\ty\n[s]\t[V]\t[m]\n0\t1.5\tnull\n0.25\t2\t3\n",
            "Tank test,,\nOperator,Ann,\nt,u,y\ns,V,m\n0,1.5,NaN\n0.25,2,3,\n",
            "my tank test\nt u y\n0 1.5 nan\n0.25 2 3\n",
+           "```\n| t | u | y |\n|---|---|---|\n| 0 | 1.5 | |\n| 0.25 | 2 | 3 |\n```\n",
+           "t,u,y\ns,V,m\n0,1.5,\n\uFEFFt,u,y\ns,V,m\n0.25,2,3\n",
            "# t u y\n0 1.5 nan\n0.25 2 3\n",
            ",t,u,y\n0,0,1.5,\n1,0.25,2,3\n",
            "\"t\" \"u\" \"y\"\n\"1\" 0 1.5 NA\n\"2\" 0.25 2 3\n",
@@ -73,6 +75,7 @@ TEST(Table, TellsAHeaderFromData) {
   EXPECT_EQ(table_from("t,u,y\n,NA,\n1,2,3\n"), "t,u,y/?,?,?/1,2,3");
   EXPECT_EQ(table_from("t;y\n\u22121;1\u00A0500,5\n"), "t,y/-1,1500.5");
   EXPECT_EQ(table_from("y\n1\n2\n"), "y/1/2");
+  EXPECT_EQ(table_from("y\n1\n---\n2\n3\n"), "y/1/---/2/3");
   EXPECT_EQ(table_from("t;y\n0;1.234,5\n1;2.000\n"), "t,y/0,1234.5/1,2000");
 }
 

@@ -108,6 +108,14 @@ TEST_F(KnowledgeFiles, AttributeColumnsArePairedByName) {
   EXPECT_THAT(notes_, testing::Contains(HasSubstr("skipped 1 node")));
 }
 
+TEST_F(KnowledgeFiles, OnlyTheNodesCellsMakeAColumnCategories) {
+  const char* const of_b = "node,size\nx,1\n";
+  EXPECT_FALSE(
+      attributes("node,size\nid,litres\np,1\nq,2\nTotal,three\n", of_b).first.is_category[0]);
+  EXPECT_TRUE(attributes("node,size\np,1\nq,2\nr,?\n", of_b).first.is_category[0]);
+  EXPECT_THAT(notes_, testing::Contains(HasSubstr(":4: text among the numbers")));
+}
+
 TEST_F(KnowledgeFiles, BadAttributesAreRefusedWithTheCause) {
   EXPECT_THAT(refusal("node,kind\np,1\n", "node,size\nx,1\n"), HasSubstr("no attribute column"));
   EXPECT_THAT(refusal("node,kind\nx,1\n", "node,kind\nx,1\n"), HasSubstr("names no node"));

@@ -52,7 +52,8 @@ struct GraphReadOptions {
   /// The weights' column or attribute: a name, a column number from 1, or "none".
   std::string weight{};
 
-  /// Whether an edge list opens with a header. If unset, its content decides.
+  /// Whether an edge list opens with a header. If unset, its content decides, and also whether a
+  /// row holds units or totals.
   std::optional<bool> header{};
 
   /// Between an edge list's columns; ' ' stands for any run of blanks. If unset, its content
@@ -65,7 +66,8 @@ struct GraphReadOptions {
   /// matching different salts, so that shared names say nothing about the answer.
   std::uint64_t salt = 0;
 
-  /// Ids follow the file's own numbers if it has them (Gset, Matrix Market, METIS, DIMACS, PETSc).
+  /// Ids follow the file's own numbers if it has them (Gset, Matrix Market, METIS, DIMACS, PETSc),
+  /// or if its names are whole numbers without a gap.
   bool keep_numbering = false;
 
   Node block = row_block;  ///< Ranks' rows start at multiples of this.

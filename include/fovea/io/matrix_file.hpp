@@ -24,7 +24,8 @@ struct MatrixFile {
   Node columns = 0;
   bool symmetric = false;  ///< The file says so.
   std::vector<MatrixEntry> entries;
-  std::vector<double> vector;  ///< On rank 0: the vector that follows a PETSc matrix, if any.
+  /// The vector that follows a PETSc matrix, if any. Earlier ranks hold earlier parts.
+  std::vector<double> vector;
 };
 
 /// Collective; an InputError is thrown on all ranks. Reads Matrix Market or PETSc binary.

@@ -21,8 +21,9 @@ inline constexpr std::size_t longest_line = std::size_t{256} << 20U;
 /// A plain file of at least this size is read by all ranks, each taking one slice.
 inline constexpr std::int64_t smallest_sliced_file = std::int64_t{1} << 18U;
 
-/// Streams a file, plain or gzipped, as lines or as bytes. It drops a BOM and takes LF, CRLF and
-/// CR as line ends. Every failure is an InputError on the calling rank.
+/// Streams a file, plain or gzipped, as lines or as bytes. It drops the BOM before any line,
+/// as joined files have several, and takes LF, CRLF and CR as line ends. Every failure is an
+/// InputError on the calling rank.
 class TextSource {
  public:
   /// Zero bytes that follow the buffered text, so that scanners may load whole words.
@@ -60,6 +61,12 @@ class TextSource {
 
   /// Fills `bytes` from a binary file, and returns how many there were.
   std::size_t read(std::span<char> bytes);
+  [[nodiscard]] std::string read_rest();
+
+  /// The size of a file in which `read_at` works; -1 for a pipe or a gzipped file.
+  [[nodiscard]] std::int64_t seekable_size() const { return compressed_ ? -1 : size_; }
+  /// Fills `bytes`, which must lie within `seekable_size()`.
+  void read_at(std::int64_t offset, std::span<char> bytes);
 
   /// Number of the line last read, from 1. Inside a slice the first call counts the lines before
   /// it, so keep it for messages.
@@ -79,6 +86,13 @@ class TextSource {
   /// Under `read_in_slices`: narrows the rest of the file to this rank's lines. Call it after the
   /// header, which all ranks read. Otherwise it does nothing.
   void start_slice();
+
+  struct Slice {
+    std::int64_t first;
+    std::int64_t count;
+  };
+  /// Under `read_in_slices`: this rank's share of `items`. Otherwise all of them.
+  [[nodiscard]] Slice slice_of(std::int64_t items) const;
 
   /// Whether this rank has the first slice, or the whole file.
   [[nodiscard]] bool leads() const { return slice_ == 0; }

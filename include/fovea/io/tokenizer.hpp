@@ -14,8 +14,13 @@ namespace fovea {
 [[nodiscard]] std::optional<double> to_real(std::string_view text);
 [[nodiscard]] std::optional<std::int64_t> to_integer(std::string_view text);
 
-/// `text` without blanks at either end.
+/// `text` without blanks and no-break spaces at either end.
 [[nodiscard]] std::string_view trimmed(std::string_view text);
+
+/// Whether a trimmed line is a fence of Markdown, which comes along when text is pasted.
+[[nodiscard]] inline bool is_fence(std::string_view line) {
+  return line.starts_with("```") || line.starts_with("~~~");
+}
 
 /// `text` with ASCII letters in lower case.
 [[nodiscard]] std::string lower_case(std::string_view text);

@@ -106,6 +106,35 @@ std::optional<std::size_t> find_doubtful_row(const Opening& opening) {
   return doubtful ? std::optional(row) : std::nullopt;
 }
 
+bool joins_numbers(const Opening& opening, std::size_t row, const EndColumns& ends) {
+  return looks_numeric(opening.cell(row, ends.source)) &&
+         looks_numeric(opening.cell(row, ends.target));
+}
+
+bool mostly_joins_numbers(const Opening& opening, const EdgeLayout& layout) {
+  int balance = 0;
+  for (std::size_t row = layout.first_row; row < opening.rows.size(); ++row) {
+    if (!opening.rows[row].repeats) balance += joins_numbers(opening, row, layout.ends) ? 1 : -1;
+  }
+  return balance > 0;
+}
+
+/// Whether the row under the header describes the columns, as `id,id,kg` and `[name],[name]` do.
+bool has_units_row(const Opening& opening, const EdgeLayout& layout) {
+  const std::size_t row = layout.first_row;
+  if (row + 1 >= opening.rows.size() || opening.recurs_below(row)) return false;
+  const Cells& cells = opening.rows[row].cells;
+  if (std::ranges::any_of(cells, looks_numeric)) return false;
+  if (joins_numbers(opening, row + 1, layout.ends)) return true;
+  // A short name such as `m` may be a unit, so the two ends prove nothing unless they are equal.
+  const std::string_view source = opening.cell(row, layout.ends.source);
+  const std::string_view target = opening.cell(row, layout.ends.target);
+  const Cells& below = opening.rows[row + 1].cells;
+  if (!is_units_row(cells) || is_units_row(below)) return false;
+  return source == target || source.starts_with('[') || source.starts_with('(') ||
+         std::ranges::any_of(below, looks_numeric);
+}
+
 }  // namespace
 
 EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
@@ -123,7 +152,6 @@ EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
   const Cells header = start.header ? opening.header_at(*start.header) : Cells();
   if (const auto ends = find_end_columns(header)) {
     layout.ends = *ends;
-    layout.header = opening.rows[*start.header].cells;
     layout.ends.directed = ends->directed || has_directed_type(opening, header, start.first_row);
   } else if (start.header) {
     if (header[0].empty() && header.size() > 2) layout.ends = {.source = 1, .target = 2};
@@ -131,6 +159,11 @@ EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
   } else if (const auto row = find_doubtful_row(opening)) {
     note_reading(*row, "an edge; --header yes makes it a header");
   }
+  if (start.header && !options.header && has_units_row(opening, layout)) {
+    note_reading(layout.first_row++, "a row of units; --header yes makes it an edge");
+  }
+  layout.heading = Heading(opening, layout.first_row);
+  layout.numbered = mostly_joins_numbers(opening, layout);
   choose_weight_column(path, opening, header, options.weight, layout);
   return layout;
 }

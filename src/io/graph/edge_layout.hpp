@@ -1,14 +1,15 @@
 #pragma once
 
 #include "fovea/io/graph_file.hpp"
-#include "io/opening.hpp"
+#include "io/odd_rows.hpp"
 
 namespace fovea {
 
 /// Where an edge list keeps what.
 struct EdgeLayout {
-  Cells header;  ///< Empty unless it has known names, and so cannot be an edge.
+  Heading heading;
   EndColumns ends;
+  bool numbered = false;  ///< Most edges join two numbers.
   std::optional<std::size_t> weight;
   bool has_attributes = false;  ///< Lines end in one of networkx's dictionaries.
   std::size_t most_columns = SIZE_MAX;

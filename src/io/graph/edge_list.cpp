@@ -1,5 +1,4 @@
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -33,14 +32,23 @@ void read_snap_comments(const Opening& opening, Declaration& declared) {
 }
 
 /// The value under `key` in a dictionary such as `{'weight': 2.0}`, which the separator has cut up.
-std::optional<std::string> attribute_value(Fields pieces, const std::string& key) {
-  const std::string text = fmt::format("{}", fmt::join(pieces, ","));
-  std::size_t at = text.find(key);
-  if (at == std::string::npos) return std::nullopt;
-  at = std::min(text.find_first_not_of(", ", at + key.size()), text.size());
-  // NumPy's numbers print as np.float64(2.0).
-  if (text.compare(at, 3, "np.") == 0) at = text.find('(', at) + 1;
-  return text.substr(at, text.find_first_of(",)}", at) - at);
+std::optional<std::string_view> attribute_value(Fields pieces, std::string_view key) {
+  for (std::size_t k = 0; k < pieces.size(); ++k) {
+    const std::size_t at = pieces[k].find(key);
+    if (at == std::string_view::npos) continue;
+    std::string_view text = pieces[k].substr(at + key.size());
+    if (text.empty() && k + 1 < pieces.size()) text = pieces[k + 1];
+    if (text.starts_with(' ')) text.remove_prefix(1);
+    // NumPy's numbers print as np.float64(2.0).
+    if (text.starts_with("np.")) text.remove_prefix(text.find('(') + 1);
+    const auto ends_value = [](char c) { return c == ',' || c == ')' || c == '}'; };
+    return text.substr(0, std::ranges::find_if(text, ends_value) - text.begin());
+  }
+  return std::nullopt;
+}
+
+bool starts_with_digit(std::string_view name) {
+  return !name.empty() && name[0] >= '0' && name[0] <= '9';
 }
 
 class EdgeListParser {
@@ -49,6 +57,7 @@ class EdgeListParser {
       : source_(source),
         listing_(listing),
         is_konect_(listing.declared.format == GraphFormat::konect),
+        guesses_(!options.header),
         opening_(read_opening(source, options.decimal,
                               is_konect_ ? std::optional(blanks) : options.separator)),
         weight_key_(fmt::format("'{}':", options.weight.empty() ? "weight" : options.weight)) {
@@ -103,18 +112,38 @@ class EdgeListParser {
     const auto field = [&](std::size_t k) { return k < fields.size() ? fields[k] : ""; };
     const std::string_view from = field(layout_.ends.source);
     const std::string_view to = field(layout_.ends.target);
+    if (layout_.heading.has(fields)) return listing_.headings.add(line);
+    if (!(starts_with_digit(from) && starts_with_digit(to)) &&
+        skips_as_footer(fields, from, to, line))
+      return;
     if (from.empty() || to.empty()) return add_lone_node(fields, from, line);
-    // Files that were joined repeat their header.
-    if (std::ranges::equal(fields, layout_.header)) return;
     if (fields.size() > layout_.most_columns) check_width(fields);
     listing_.lines.add(listing_.list.edges.size(), line);
     if (two_sided_) {
-      listing_.add_named(fmt::format("left:{}", from), fmt::format("right:{}", to));
+      listing_.add_named(left_name_.assign("left:").append(from),
+                         right_name_.assign("right:").append(to));
     } else {
       listing_.add_named(from, to);
     }
     if (layout_.weight) listing_.weigh(weight_in(field(*layout_.weight)));
     if (layout_.has_attributes) weigh_by_attribute(fields);
+  }
+
+  /// Counts a row that may be a footer, and says whether it surely is one.
+  bool skips_as_footer(Fields fields, std::string_view from, std::string_view to,
+                       std::int64_t line) {
+    if (!layout_.numbered && !to.empty() && !starts_with_digit(to)) return false;
+    const bool is_summary = opens_summary(fields[0]);
+    const bool is_remark = layout_.numbered && to.empty() &&
+                           from.find(' ') != std::string_view::npos && !starts_with_digit(from);
+    const bool has_no_target = to.empty() && filled_width(fields) > 1;
+    if (guesses_ && (is_remark || (is_summary && (layout_.numbered || has_no_target)))) {
+      listing_.summaries.add(line);
+      return true;
+    }
+    const bool is_odd = layout_.numbered ? !looks_numeric(from) || !looks_numeric(to) : is_summary;
+    if (is_odd && !to.empty()) listing_.odd_edges.add(line);
+    return false;
   }
 
   void add_lone_node(Fields fields, std::string_view name, std::int64_t line) {
@@ -124,6 +153,9 @@ class EdgeListParser {
     // Such a line would otherwise turn an edge into one node with a strange name.
     const bool has_separator = name.find_first_of(",;\t") != std::string_view::npos ||
                                looks_numeric(name.substr(0, name.find(' '))) != looks_numeric(name);
+    if (starts_with_digit(name) && name.find("\u00A0") != std::string_view::npos) {
+      source_.fail(excerpt(name) + " holds a no-break space, which separates nothing");
+    }
     if (fields.size() == 1 && has_separator && opening_.width > 1) {
       source_.fail(fmt::format("{} does not use the separator of the other lines", excerpt(name)));
     }
@@ -158,10 +190,13 @@ class EdgeListParser {
   TextSource& source_;
   GraphListing& listing_;
   bool is_konect_;
+  bool guesses_;  ///< Which rows are no edges.
   Opening opening_;
   std::string weight_key_;
   EdgeLayout layout_;
   bool two_sided_ = false;
+  std::string left_name_;
+  std::string right_name_;
 };
 
 }  // namespace

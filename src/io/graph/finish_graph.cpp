@@ -135,6 +135,9 @@ class Verdict {
     };
     tell(listing_.lone_nodes, "line", "with one name only: each makes a node and no edge");
     tell(listing_.comments, "line", "skipped as comments for starting with # or %");
+    tell(listing_.headings, "line", "skipped for repeating the header or a title");
+    tell(listing_.summaries, "line", "skipped as totals or remarks; --header yes or no keeps them");
+    tell(listing_.odd_edges, "line", "unlike the others but read as edges; a # in front skips one");
     tell(listing_.zeros, "stored zero", "left out");
   }
 

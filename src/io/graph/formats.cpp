@@ -28,7 +28,7 @@ constexpr auto known_formats = std::to_array<KnownFormat>({
     {GraphFormat::pajek, "pajek", parse_pajek, false},
     {GraphFormat::graphml, "graphml", parse_graphml, false},
     {GraphFormat::gml, "gml", parse_gml, false},
-    {GraphFormat::petsc, "petsc", parse_petsc_binary, false},
+    {GraphFormat::petsc, "petsc", parse_petsc_binary, true},
 });
 
 const KnownFormat& known_format(GraphFormat format) {

@@ -8,6 +8,7 @@
 #include "fovea/io/graph_file.hpp"
 #include "fovea/io/line_index.hpp"
 #include "io/names/name_table.hpp"
+#include "io/names/numerals.hpp"
 
 namespace fovea {
 
@@ -45,7 +46,8 @@ struct Count {
 };
 
 /// One rank's share of a graph file as a parser leaves it: nothing is merged yet. Ends of edges
-/// are either numbers from 0, below `declared.nodes`, or numbers that `names` gives out.
+/// are numbers from 0, below `declared.nodes`, if the file declares its nodes. Otherwise each is a
+/// number that `names` gives out or, for a numeral, the complement of its value.
 class GraphListing {
  public:
   explicit GraphListing(std::uint64_t salt) : names(salt) {}
@@ -60,8 +62,8 @@ class GraphListing {
     // Waiting requests point into the array, so it must not move under them.
     if (list.edges.size() == list.edges.capacity()) names.flush();
     Edge& edge = list.edges.emplace_back();
-    names.request(from, &edge.from);
-    names.request(to, &edge.to);
+    name_end(from, edge.from);
+    name_end(to, edge.to);
   }
 
   /// Gives the last edge a weight. If any edge has one, the others get 1.
@@ -88,8 +90,9 @@ class GraphListing {
   Declaration declared;
   EdgeList list;
   NameTable names;
-  StringList labels;           ///< Of numbered nodes, where one rank reads the whole file.
-  std::vector<double> vector;  ///< The one that follows a PETSc matrix.
+  StringList labels;              ///< Of numbered nodes, where one rank reads the whole file.
+  std::vector<double> vector;     ///< A slice of the one that follows a PETSc matrix.
+  std::vector<Node> row_lengths;  ///< A slice of those of a PETSc matrix.
   std::vector<std::string> notes;
 
   LineIndex lines;           ///< Of the edges, in formats with one on each line.
@@ -98,9 +101,19 @@ class GraphListing {
   std::int64_t filled_rows = 0;
   Count lone_nodes;
   Count comments;
+  Count headings;  ///< Repeated ones.
+  Count summaries;
+  Count odd_edges;  ///< Those that may be a footer instead.
   Count zeros;
   Count lower;  ///< Entries in each triangle of a matrix that stores only one.
   Count upper;
+
+ private:
+  void name_end(std::string_view name, Node& end) {
+    const Node value = numeral_value(name);
+    end = ~value;
+    if (value == no_node) names.request(name, &end);
+  }
 };
 
 /// Collective. Parses the file, agrees on its declaration and notes, and checks its counts.

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "fovea/io/tokenizer.hpp"
+#include "io/graph/numbered_lines.hpp"
 #include "io/graph/parsers.hpp"
 
 namespace fovea {
@@ -50,8 +50,8 @@ class MatrixMarketParser {
 
   void read_size_line() {
     words_.next_line();
-    const std::int64_t rows = words_.integer("a row count", 0, most_nodes);
-    const std::int64_t columns = words_.integer("a column count", 0, most_nodes);
+    const std::int64_t rows = read_node_count(words_, "a row count");
+    const std::int64_t columns = read_node_count(words_, "a column count");
     if (symmetry_ != Symmetry::general && rows != columns) {
       words_.fail(fmt::format("a {} x {} matrix cannot be symmetric", rows, columns));
     }

@@ -12,7 +12,12 @@
 namespace fovea {
 namespace {
 
-void renumber(LargeVector<Edge>& edges, const LargeVector<Node>& ids) {
+using Directory = std::shared_ptr<const NameDirectory>;
+
+/// Numerals index an array if that has at most this many entries for each that a rank lists.
+constexpr std::int64_t sparsest_numerals = 16;
+
+void renumber(LargeVector<Edge>& edges, const Node* ids) {
   for (Edge& edge : edges) edge = {ids[edge.from], ids[edge.to]};
 }
 
@@ -21,28 +26,90 @@ void enter_labels(GraphListing& listing) {
   for (std::size_t k = 0; k < numbers.size(); ++k)
     listing.names.request(listing.labels[k], &numbers[k]);
   listing.names.flush();
-  renumber(listing.list.edges, numbers);
+  renumber(listing.list.edges, numbers.data());
 }
 
-/// Enters each number that this rank's edges use as a name, and a share of all the others.
-void enter_numbers(MPI_Comm comm, GraphListing& listing) {
-  const auto request = [&](Node number, Node* destination) {
-    const fmt::format_int name(listing.declared.first_number + number);
+/// Numerals that name a node whether or not an edge uses them.
+struct DeclaredShare {
+  Node first = 0;
+  Node end = 0;
+};
+
+/// Turns the numbers of declared nodes into the numerals that the file writes for them.
+DeclaredShare spell_as_numerals(MPI_Comm comm, GraphListing& listing) {
+  const auto first = static_cast<Node>(listing.declared.first_number);
+  for (Edge& edge : listing.list.edges) edge = {~(first + edge.from), ~(first + edge.to)};
+  const Partition share = Partition::even(comm, static_cast<Node>(listing.declared.nodes));
+  return {first + share.first(), first + share.first() + share.owned()};
+}
+
+Directory number_by_table(MPI_Comm comm, GraphListing& listing, DeclaredShare declared) {
+  const auto request = [&](Node value, Node* destination) {
+    const fmt::format_int name(value);
     listing.names.request({name.data(), name.size()}, destination);
   };
-  const Partition share = Partition::even(comm, static_cast<Node>(listing.declared.nodes));
-  for (Node k = 0; k < share.owned(); ++k) request(share.first() + k, nullptr);
-  // The table numbers names as it meets them, so those of the share need no look-up.
+  for (Node value = declared.first; value < declared.end; ++value) request(value, nullptr);
   for (Edge& edge : listing.list.edges) {
-    for (Node* end : {&edge.from, &edge.to}) {
-      if (share.owns(*end)) {
-        *end -= share.first();
-      } else {
-        request(*end, end);
-      }
-    }
+    if (edge.from < 0) request(~edge.from, &edge.from);
+    if (edge.to < 0) request(~edge.to, &edge.to);
   }
   listing.names.flush();
+  LargeVector<Node> ids;
+  Directory directory = merge_names(comm, std::move(listing.names), {}, ids);
+  renumber(listing.list.edges, ids.data());
+  return directory;
+}
+
+Directory number_by_array(MPI_Comm comm, GraphListing& listing, DeclaredShare declared,
+                          Node bound) {
+  NumeralSet numerals(comm, bound);
+  for (Node value = declared.first; value < declared.end; ++value) numerals.use(value);
+  for (const Edge edge : listing.list.edges) {
+    if (edge.from < 0) numerals.use(~edge.from);
+    if (edge.to < 0) numerals.use(~edge.to);
+  }
+  const std::size_t texts = listing.names.size();
+  LargeVector<Node> merged;
+  Directory directory = merge_names(comm, std::move(listing.names), numerals.deal(), merged);
+
+  // Numerals lie before the table's numbers, so that either kind of end is an index.
+  LargeVector<Node> ids(bound + texts);
+  std::copy_n(merged.begin(), texts, ids.begin() + bound);
+  numerals.spread(std::span(merged).subspan(texts), ids.data() + bound);
+  renumber(listing.list.edges, ids.data() + bound);
+  return directory;
+}
+
+Directory number_ends(MPI_Comm comm, GraphListing& listing, DeclaredShare declared) {
+  Node lowest_end = -declared.end;
+  for (const Edge edge : listing.list.edges)
+    lowest_end = std::min({lowest_end, edge.from, edge.to});
+  const Node bound = -all_min(comm, lowest_end);
+  const std::int64_t listed = 2 * std::ssize(listing.list.edges) + declared.end - declared.first;
+  const bool is_dense = bound / sparsest_numerals <= all_sum(comm, listed) / size_of(comm);
+  return bound > 0 && is_dense ? number_by_array(comm, listing, declared, bound)
+                               : number_by_table(comm, listing, declared);
+}
+
+/// If all names are numerals and leave no gap, numbers the nodes in their order.
+std::optional<NodeNames> number_in_order(MPI_Comm comm, GraphListing& listing) {
+  auto& edges = listing.list.edges;
+  Node first = most_nodes;
+  Node bound = 0;
+  for (const Edge edge : edges) {
+    first = std::min({first, ~edge.from, ~edge.to});
+    bound = std::max({bound, -edge.from, -edge.to});
+  }
+  first = all_min(comm, first);
+  const Node count = all_max(comm, bound) - first;
+  if (count <= 0 || count > 2 * all_sum(comm, std::ssize(edges))) return std::nullopt;
+  NumeralSet numerals(comm, count);
+  for (const Edge edge : edges) {
+    for (const Node end : {edge.from, edge.to}) numerals.use(~end - first);
+  }
+  if (all_sum(comm, std::ssize(numerals.deal())) < count) return std::nullopt;
+  for (Edge& edge : edges) edge = {~edge.from - first, ~edge.to - first};
+  return NodeNames(count, first);
 }
 
 /// The plain spelling of a whole number that `name` spells otherwise, as `1e+05` and `007` do.
@@ -91,17 +158,18 @@ void note_two_spellings(const NameDirectory& directory, const std::string& path,
 NodeNames number_nodes(MPI_Comm comm, const std::string& path, GraphListing& listing,
                        bool keep_numbering) {
   const Declaration& declared = listing.declared;
-  const bool is_named = declared.nodes < 0;
+  const bool has_text = declared.nodes < 0 && any_rank(comm, listing.names.size() > 0);
+  DeclaredShare share;
   if (any_rank(comm, !listing.labels.empty())) {
     enter_labels(listing);
-  } else if (!is_named) {
+  } else if (declared.nodes >= 0) {
     if (keep_numbering) return {static_cast<Node>(declared.nodes), declared.first_number};
-    enter_numbers(comm, listing);
+    share = spell_as_numerals(comm, listing);
+  } else if (keep_numbering && !has_text) {
+    if (auto names = number_in_order(comm, listing)) return *std::move(names);
   }
-  LargeVector<Node> ids;
-  auto directory = merge_names(comm, std::move(listing.names), ids);
-  renumber(listing.list.edges, ids);
-  if (is_named) note_two_spellings(*directory, path, listing);
+  Directory directory = number_ends(comm, listing, share);
+  if (has_text) note_two_spellings(*directory, path, listing);
   return NodeNames(std::move(directory));
 }
 

@@ -5,6 +5,12 @@
 
 namespace fovea {
 
+[[nodiscard]] inline std::int64_t read_node_count(Tokenizer& words, std::string_view what) {
+  const std::int64_t count = words.integer(what, 0);
+  if (count > most_nodes) words.fail(too_many_nodes);
+  return count;
+}
+
 /// Reads a node's number, from 1 in the file, and returns it from 0.
 [[nodiscard]] inline std::int64_t read_node(Tokenizer& words, const GraphListing& listing) {
   return words.integer("a node number", 1, listing.declared.nodes) - 1;

@@ -38,7 +38,7 @@ class PajekParser {
     if (keyword == "*network" && listing_.declared.nodes < 0) return;
     if (keyword == "*vertices" && listing_.declared.nodes < 0) {
       section_ = Section::vertices;
-      listing_.declared.nodes = words_.integer("a node count", 0, most_nodes);
+      listing_.declared.nodes = read_node_count(words_, "a node count");
       if (words_.has_word()) first_mode_ = words_.integer("a count", 0, listing_.declared.nodes);
       return;
     }

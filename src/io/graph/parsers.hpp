@@ -1,6 +1,6 @@
 #pragma once
 
-// One function for each format. None communicates. Those that call `start_slice` run on every rank
+// One function for each format. None communicates. Those that take slices run on every rank
 // for a large file; the others are run by one rank.
 
 #include "io/graph/listing.hpp"
@@ -32,5 +32,8 @@ inline constexpr int deepest_nesting = 200;
 
 /// Collective. Turns each slice's row numbers into those of the file.
 void join_metis_slices(MPI_Comm comm, const std::string& path, GraphListing& listing);
+
+/// Collective. Gives each slice's entries their rows, and drops the zeros.
+void join_petsc_slices(MPI_Comm comm, const std::string& path, GraphListing& listing);
 
 }  // namespace fovea

@@ -45,13 +45,15 @@ void settle_listing(MPI_Comm comm, const std::string& path, std::int64_t lines_b
   listing.lines.shift(lines_before);
   listing.entries = all_sum(comm, listing.entries);
   for (Count* count :
-       {&listing.lone_nodes, &listing.comments, &listing.zeros, &listing.lower, &listing.upper}) {
+       {&listing.lone_nodes, &listing.comments, &listing.headings, &listing.summaries,
+        &listing.odd_edges, &listing.zeros, &listing.lower, &listing.upper}) {
     *count = over_all_slices(comm, *count, lines_before);
   }
   if (any_rank(comm, !listing.list.weights.empty())) {
     listing.list.weights.resize(listing.list.edges.size(), 1);
   }
   if (listing.declared.format == GraphFormat::metis) join_metis_slices(comm, path, listing);
+  if (listing.declared.format == GraphFormat::petsc) join_petsc_slices(comm, path, listing);
   check_entry_count(path, listing.entries, listing);
 }
 

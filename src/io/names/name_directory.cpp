@@ -1,5 +1,6 @@
 #include "io/names/name_directory.hpp"
 
+#include <fmt/format.h>
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
@@ -190,10 +191,18 @@ class KeySearch {
 }  // namespace
 
 std::shared_ptr<const NameDirectory> merge_names(MPI_Comm comm, NameTable table,
+                                                 std::span<const Node> numerals,
                                                  LargeVector<Node>& ids) {
   const auto slots = table.take_slots();
-  NamePost post(comm, slots.size());
+  NamePost post(comm, slots.size() + numerals.size());
   for (const auto& slot : slots) post.add(slot.key, table.long_name(slot));
+  LargeVector<std::uint64_t> numeral_keys;
+  numeral_keys.reserve(numerals.size());
+  for (const Node value : numerals) {
+    const fmt::format_int digits(value);
+    const std::string_view name(digits.data(), digits.size());
+    post.add(numeral_keys.emplace_back(table.keys()(name)), NameKeys::is_short(name) ? "" : name);
+  }
   post.deliver();
 
   NameDirectory directory{.comm = comm, .keys = table.keys()};
@@ -204,8 +213,10 @@ std::shared_ptr<const NameDirectory> merge_names(MPI_Comm comm, NameTable table,
   for (Node& place : places) place += directory.nodes.first();
   post.reply(places);
 
+  ids.reserve(slots.size() + numerals.size());
   ids.resize(slots.size());
   for (const auto& slot : slots) ids[slot.number] = post.take_reply(slot.key);
+  for (const std::uint64_t key : numeral_keys) ids.push_back(post.take_reply(key));
   return std::make_shared<const NameDirectory>(std::move(directory));
 }
 

@@ -29,9 +29,10 @@ struct NameDirectory {
   }
 };
 
-/// Collective. Merges the ranks' flushed tables.
-/// @param[out] ids The node of each of the table's numbers.
+/// Collective. Merges the ranks' flushed tables and their `numerals`.
+/// @param[out] ids The node of each of the table's numbers, and then of each numeral.
 [[nodiscard]] std::shared_ptr<const NameDirectory> merge_names(MPI_Comm comm, NameTable table,
+                                                               std::span<const Node> numerals,
                                                                LargeVector<Node>& ids);
 
 /// Collective. The node of each name, or no_node.

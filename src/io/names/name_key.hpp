@@ -36,6 +36,13 @@ class NameKeys {
     return {reinterpret_cast<const char*>(&storage), size};
   }
 
+  /// The bytes of a short name, the first one lowest.
+  [[nodiscard]] static std::uint64_t short_word(std::string_view name) {
+    if (name.size() >= 4) return load_both_ends<std::uint32_t>(name);
+    if (name.size() >= 2) return load_both_ends<std::uint16_t>(name);
+    return name.empty() ? 0 : load<std::uint8_t>(name, 0);
+  }
+
  private:
   static constexpr std::size_t word_bytes = 8;
 
@@ -51,12 +58,6 @@ class NameKeys {
   static std::uint64_t load_both_ends(std::string_view name) {
     const std::size_t last = name.size() - sizeof(Half);
     return load<Half>(name, 0) | load<Half>(name, last) << (8 * last);
-  }
-
-  static std::uint64_t short_word(std::string_view name) {
-    if (name.size() >= 4) return load_both_ends<std::uint32_t>(name);
-    if (name.size() >= 2) return load_both_ends<std::uint16_t>(name);
-    return name.empty() ? 0 : load<std::uint8_t>(name, 0);
   }
 
   std::uint64_t mask_;

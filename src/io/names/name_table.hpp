@@ -12,7 +12,9 @@
 namespace fovea {
 
 inline constexpr Node most_nodes = 2'000'000'000;
-inline constexpr const char* too_many_nodes = "a graph may have at most 2000000000 nodes";
+inline constexpr const char* too_many_nodes =
+    "a graph may have at most 2000000000 nodes, since ids have 32 bits: leave out isolated nodes, "
+    "or split it into its components";
 
 /// Numbers the names that one rank meets, from 0. A large table misses the cache on every look-up,
 /// so names wait in a batch while their slots are fetched.

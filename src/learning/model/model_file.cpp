@@ -279,10 +279,7 @@ Model parse_model(std::string_view text, const std::string& name) {
 Model read_model(MPI_Comm comm, const std::string& path) {
   std::string text;
   agree(comm, [&] {
-    if (rank_of(comm) != 0) return;
-    TextSource source(path);
-    std::vector<char> block(std::size_t{1} << 16U);
-    while (const std::size_t count = source.read(block)) text.append(block.data(), count);
+    if (rank_of(comm) == 0) text = TextSource(path).read_rest();
   });
   broadcast(comm, text);
   return parse_model(text, path);
