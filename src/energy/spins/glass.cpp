@@ -51,7 +51,7 @@ Glass::Glass(const Graph& couplings, LargeVector<double> fields, Node chunk)
 
 LaneRows Glass::lane_rows() const {
   return {couplings().offsets().data(), couplings().columns().data(), pushes_.data(),
-          biases_.data()};
+          biases_.data(), rows().total() > most_replicated_variables && !stirs_by_chunk_};
 }
 
 double Glass::sum_of_chunks(std::span<const double> sums) const { return exact_sum(comm(), sums); }

@@ -24,6 +24,7 @@ struct LaneRows {
   const Node* columns = nullptr;
   const float* pushes = nullptr;
   const float* biases = nullptr;
+  bool scattered = false;  ///< A sweep skips through more rows than the cache holds.
 };
 
 /// @param[out] out `lane_count` forces for each of `rows`.

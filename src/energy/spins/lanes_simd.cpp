@@ -57,11 +57,24 @@ void gather(LaneRows couplings, std::span<const Node> rows, const Lanes* spins, 
   }
 }
 
+/// Asks for the couplings of rows whose turn is near, in two stages since each needs an offset.
+HWY_INLINE void fetch_ahead(const LaneRows& couplings, std::span<const Node> rows, std::size_t at) {
+  constexpr std::size_t lead = 12;
+  if (at + 2 * lead >= rows.size()) return;
+  __builtin_prefetch(couplings.offsets + rows[at + 2 * lead]);
+  __builtin_prefetch(couplings.biases + rows[at + 2 * lead]);
+  const std::int64_t entry = couplings.offsets[rows[at + lead]];
+  __builtin_prefetch(couplings.columns + entry);
+  __builtin_prefetch(couplings.pushes + entry);
+}
+
 bool flip(LaneRows couplings, std::span<const Node> rows, Lanes* spins, float temperature,
           const float* noise, std::uint64_t first, std::uint64_t key) {
   const Floats half_temperature = hn::Set(Tag(), temperature / 2);
   unsigned any = 0;
-  for (const Node row : rows) {
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    if (couplings.scattered) fetch_ahead(couplings, rows, at);
+    const Node row = rows[at];
     const std::uint64_t bits = (((first + row) * golden_step) ^ key) * golden_step;
     const float* draws = noise + (bits >> (64 - noise_bits));
     unsigned flips = 0;

@@ -5,6 +5,11 @@
 namespace fovea::spins {
 namespace {
 
+// Where two large states differ nearly everywhere, they differ in one region that is slow to search
+// and all but mirrors the regions of the opposite sign.
+constexpr double most_differing = 0.75;
+constexpr std::size_t always_searched = 1 << 12;
+
 /// The regions of one chunk in which a state differs from another.
 class Regions {
  public:
@@ -18,10 +23,16 @@ class Regions {
 
   void flip_gaining(const Replicas& others, int lane, int sign) {
     const Lanes* other = others.data() + first_;
+    std::size_t differing = 0;
     for (std::size_t k = 0; k < best_.size(); ++k) {
       const int differs = best_[k] != sign * spin_in(other[k], lane) ? 1 : 0;
       unvisited_[k] = differs;
       agreed_[k] = static_cast<std::int8_t>(best_[k] * (1 - differs));
+      differing += differs;
+    }
+    if (static_cast<double>(differing) > most_differing * static_cast<double>(best_.size()) &&
+        best_.size() > always_searched) {
+      return;
     }
     const auto end = unvisited_.end();
     for (auto next = unvisited_.begin(); (next = std::find(next, end, 1)) != end;) {
