@@ -16,6 +16,7 @@ namespace {
 constexpr int directions_per_group = 2;
 /// No one step suits every loss: a long one errs by curvature, a short one by rounding.
 constexpr std::array difference_steps{1e-4, 1e-6, 1e-8};
+constexpr double convincing_error = 1e-7;  // No further step is tried.
 
 /// A random unit vector over some parameters.
 std::vector<double> random_direction(std::size_t size, Random& random) {
@@ -49,11 +50,13 @@ double check_gradient(Evaluator& evaluator, const Network& network,
         }
         return evaluator.loss(moved, records).fit;
       };
+      const double size = std::max(typical, std::abs(slope));
       double error = std::numeric_limits<double>::infinity();
       for (const double step : difference_steps) {
         error = std::min(error, std::abs((loss_at(step) - loss_at(-step)) / (2 * step) - slope));
+        if (error <= convincing_error * size) break;
       }
-      if (error > 0) worst = std::max(worst, error / std::max(typical, std::abs(slope)));
+      if (error > 0) worst = std::max(worst, error / size);
     }
   }
   return worst;

@@ -13,6 +13,8 @@
 namespace fovea::learning {
 namespace {
 
+constexpr double short_tape_bytes = 8e6;
+
 class Adjoint final : public Method {
  public:
   Adjoint(Simulation& simulation, double memory_budget)
@@ -28,7 +30,7 @@ class Adjoint final : public Method {
       const Batch batch = records.first(batch_size(records));
       records = records.subspan(batch.size());
       steps_ = batch.front()->steps.size();
-      stretch_ = gradient.empty() ? 0 : longest_stretch(batch.size());
+      stretch_ = gradient.empty() ? 0 : choose_stretch(batch.size());
       loss += run_forward(batch);
       if (!gradient.empty()) run_backward(gradient);
     }
@@ -70,8 +72,9 @@ class Adjoint final : public Method {
     return count;
   }
 
-  /// The longest tape within the budget, since the last stretch need not be run twice.
-  std::size_t longest_stretch(std::size_t rows) {
+  /// The whole run if it fits the budget. Otherwise nearly all of it is run twice however long the
+  /// tape, and a short one stays in the cache.
+  std::size_t choose_stretch(std::size_t rows) {
     const double allowed = budget_ / static_cast<double>(rows);
     const std::size_t leanest = leanest_stretch(steps_);
     if (bytes(steps_, leanest) > allowed) {
@@ -79,8 +82,11 @@ class Adjoint final : public Method {
           "the adjoint of {} steps needs at least {:.3g} MB a rank; raise --memory-budget", steps_,
           bytes(steps_, leanest) / 1e6));
     }
-    auto stretch = static_cast<std::size_t>(
-        std::min(allowed / step_bytes_, static_cast<double>(std::max(steps_, leanest))));
+    std::size_t stretch = std::max(steps_, leanest);
+    if (bytes(steps_, stretch) > allowed) {
+      const double tape = std::min(allowed, short_tape_bytes / static_cast<double>(rows));
+      stretch = std::max(leanest, static_cast<std::size_t>(tape / step_bytes_));
+    }
     while (bytes(steps_, stretch) > allowed) --stretch;
     note_storage(static_cast<double>(rows) * bytes(steps_, stretch));
     return stretch;
