@@ -37,13 +37,7 @@ class GenerateEnergy final : public Command {
       throw InputError("--bias is for --as hopfield; other files hold their own linear terms");
     }
     recipe_.sides = size_.value_or(recipe_.sides);
-    const double variables = Grid(recipe_.sides, 1).cells();
-    const double lines = recipe_.model == EnergyModel::lattice
-                             ? Grid(recipe_.sides, 1).dimensions()
-                             : std::min(recipe_.degree, variables) / 2;
-    constexpr double bytes_per_line = 40;
-    require_memory(run.comm(), {.divided = bytes_per_line * variables * (lines + 1)},
-                   "this problem");
+    require_memory(run.comm(), memory_to_write(recipe_), "this problem");
     write_energy(run.comm(), output_, recipe_);
     if (!bias_.empty()) write_energy_bias(run.comm(), bias_, recipe_);
   }

@@ -84,6 +84,15 @@ std::string energy_header(const EnergyRecipe& recipe, std::int64_t linear, std::
 
 }  // namespace
 
+MemoryNeed memory_to_write(const EnergyRecipe& recipe) {
+  constexpr double bytes_per_line = 30;
+  const double variables = variables_of(recipe);
+  const double couplings = recipe.model == EnergyModel::lattice
+                               ? Grid(recipe.sides, 1).dimensions()
+                               : std::min(recipe.degree, variables) / 2;
+  return {.divided = bytes_per_line * variables * (couplings + 1)};
+}
+
 void write_energy(MPI_Comm comm, const std::string& path, const EnergyRecipe& recipe) {
   if (recipe.kind == ProblemKind::image) throw InputError("images cannot be generated");
   if (recipe.kind == ProblemKind::maxcut && field_size(recipe) != 0) {
@@ -93,6 +102,7 @@ void write_energy(MPI_Comm comm, const std::string& path, const EnergyRecipe& re
   const bool from_one = is_matrix || recipe.kind == ProblemKind::maxcut;
   const Partition share = Partition::even(comm, variables_of(recipe));
   std::string text;
+  text.reserve(static_cast<std::size_t>(memory_to_write(recipe).divided / size_of(comm)));
   const auto append_term = [&](Node i, Node j, double value) {
     append_number(text, (is_matrix ? std::max(i, j) : std::min(i, j)) + (from_one ? 1 : 0), ' ');
     append_number(text, (is_matrix ? std::min(i, j) : std::max(i, j)) + (from_one ? 1 : 0), ' ');

@@ -8,6 +8,7 @@
 
 #include "fovea/attention/grid.hpp"
 #include "fovea/energy/problem_file.hpp"
+#include "fovea/run/memory.hpp"
 
 namespace fovea {
 
@@ -41,5 +42,8 @@ void write_energy(MPI_Comm comm, const std::string& path, const EnergyRecipe& re
 
 /// Writes the linear terms of a Hopfield energy as a table for `--bias`. Collective.
 void write_energy_bias(MPI_Comm comm, const std::string& path, const EnergyRecipe& recipe);
+
+/// What `write_energy` takes.
+[[nodiscard]] MemoryNeed memory_to_write(const EnergyRecipe& recipe);
 
 }  // namespace fovea
