@@ -174,6 +174,15 @@ TEST(Training, GoesOnFromACheckpointOfVersionOne) {
   EXPECT_LT(error_of(fit(circle, options, {.checkpoint = checkpoint.path()}), circle), 0.015);
 }
 
+TEST(Training, FinishesOneNetworkWhenNoTimeIsLeft) {
+  const Series series = lesson({.steps = 50});
+  RunOptions late{.time_limit = 60};
+  late.start -= std::chrono::hours(1);
+  const Model model = fit(series, {.neurons = 3, .starts = 4}, late);
+  EXPECT_EQ(model.members.size(), 1U);
+  EXPECT_LT(error_of(model, series), 10);
+}
+
 TEST(Training, RefusesOptionsThatDoNotGoTogether) {
   const Series series = lesson({.steps = 10});
   const auto refusal = [&](const TrainingOptions& options) {

@@ -64,10 +64,16 @@ Sampled sample(const Model& model, const Trial& trial) {
   require_bounded_steps(trial, model.timing);
   Sampled result;
   Record& record = result.record;
-  for (std::size_t row = 0; row < trial.times.size(); ++row) {
+  const std::size_t rows = trial.times.size();
+  for (auto* cells : {&record.targets, &record.weights})
+    cells->reserve(rows * model.outputs.size());
+  record.inputs.reserve(rows * model.scheme.stages() * model.inputs.size());
+  record.steps.reserve(rows);
+  result.points.reserve(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
     result.points.push_back(record.steps.size());
     add_targets(model, trial, row, record);
-    if (row + 1 == trial.times.size()) break;
+    if (row + 1 == rows) break;
     const double interval = trial.times[row + 1] - trial.times[row];
     const double steps = steps_across(interval, model.timing);
     for (std::size_t step = 0; step < static_cast<std::size_t>(steps); ++step) {
@@ -77,7 +83,7 @@ Sampled sample(const Model& model, const Trial& trial) {
       }
     }
   }
-  add_inputs(model, trial, trial.times.size() - 1, 0, record);
+  add_inputs(model, trial, rows - 1, 0, record);
   return result;
 }
 

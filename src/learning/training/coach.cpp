@@ -114,7 +114,7 @@ void Coach::note_iteration(Search& search, const Network& network,
   }
 }
 
-void Coach::train(Search& search, const std::function<bool()>& must_pause) {
+void Coach::train(Search& search, Timekeeper& timekeeper, const std::function<bool()>& must_pause) {
   if (search.progress.outcome == Search::waiting) admit(search);
   if (search.progress.outcome != Search::running || must_pause()) return;
   std::vector<Record> records = lesson(search);
@@ -131,8 +131,10 @@ void Coach::train(Search& search, const std::function<bool()>& must_pause) {
   Search::Progress& progress = search.progress;
   const std::int64_t last = progress.iterations + round_length_;
   const std::int64_t evaluations = cost().evaluations;
+  timekeeper.begin_iteration();
   const bool going =
       optimize(objective, network, search, [&](const Network& at, const Assessment& as) {
+        timekeeper.lap();
         forcing ? note_iteration(search, forcing->remove(at), as) : note_iteration(search, at, as);
         return progress.outcome == Search::running && progress.iterations < last && !must_pause();
       });

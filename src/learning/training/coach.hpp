@@ -8,6 +8,7 @@
 #include "learning/training/pieces.hpp"
 #include "learning/training/recipe.hpp"
 #include "learning/training/search.hpp"
+#include "learning/training/timekeeper.hpp"
 
 namespace fovea::learning {
 
@@ -22,7 +23,7 @@ class Coach {
   /// Takes a start from the best that it has found so far into the current stage.
   void admit(Search& search);
   /// A few iterations, the same number on any machine unless `must_pause` cuts them short.
-  void train(Search& search, const std::function<bool()>& must_pause);
+  void train(Search& search, Timekeeper& timekeeper, const std::function<bool()>& must_pause);
   /// The best network of a start, as it goes into a model.
   [[nodiscard]] Member graduate(const Search& search);
 

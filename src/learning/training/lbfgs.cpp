@@ -42,6 +42,7 @@ class TaoRound {
     check(MatLMVMSetHistorySize(history, static_cast<PetscInt>(lbfgs_history(size_))));
     check(TaoSetFromOptions(tao));
     check(TaoSetUp(tao));
+    memory_.reserve(2 * size_ * (lbfgs_history(size_) + 1));
     replay(history);
   }
 

@@ -44,9 +44,14 @@ void hold_out_targets(const Record& whole, const Piece& piece, std::size_t outpu
 
 }  // namespace
 
+std::size_t total_steps(std::span<const Record> records) {
+  std::size_t steps = 0;
+  for (const Record& record : records) steps += record.steps.size();
+  return steps;
+}
+
 std::vector<Piece> choose_pieces(std::span<const Record> records, std::size_t budget) {
-  std::size_t total = 0;
-  for (const Record& record : records) total += record.steps.size();
+  const std::size_t total = total_steps(records);
   const std::size_t longest = total <= budget ? budget : budget / pieces_per_budget;
   const double share = std::min(1.0, static_cast<double>(budget) / static_cast<double>(total));
 

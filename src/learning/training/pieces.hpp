@@ -10,6 +10,8 @@
 
 namespace fovea::learning {
 
+[[nodiscard]] std::size_t total_steps(std::span<const Record> records);
+
 /// Steps `first` to `first + steps` of a record.
 struct Piece {
   std::size_t record;

@@ -13,6 +13,7 @@ namespace fovea::learning {
 namespace {
 
 constexpr std::size_t steps_to_check = 2000;
+constexpr double tao_vectors = 38;  // Besides its history, as measured.
 
 const char* name_of(Optimizer optimizer) {
   constexpr std::array known_names{"Levenberg-Marquardt", "L-BFGS", "Adam", "plain descent"};
@@ -33,7 +34,7 @@ std::pair<double, double> optimizer_vectors(const Recipe& recipe) {
     case Optimizer::levenberg_marquardt:
       return {0, 3 * static_cast<double>(layout.initial_state(0))};
     case Optimizer::lbfgs:
-      return {2 * (history + 1), 3 * history + 16};
+      return {2 * (history + 1), 3 * history + tao_vectors};
     case Optimizer::adam:
       return {2, 3};
     default:
@@ -73,8 +74,8 @@ MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, st
   for (const Record& record : records) {
     steps += static_cast<double>(record.steps.size());
     longest = std::max(longest, static_cast<double>(record.steps.size()));
-    data +=
-        static_cast<double>(record.steps.size() + record.inputs.size() + 4 * record.targets.size());
+    data += static_cast<double>(2 * record.steps.size() + record.inputs.size() +
+                                5 * record.targets.size());
   }
   const auto [kept, working] = optimizer_vectors(recipe);
   const auto parameters = static_cast<double>(layout.size());
@@ -84,28 +85,17 @@ MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, st
       static_cast<double>(layout.synapses(layout.neurons)) * (layout.connections ? 2 : 3);
 
   const auto neurons = static_cast<double>(layout.neurons);
-  const double step = static_cast<double>(recipe.frame.scheme.stages()) * 2 *
-                      static_cast<double>(staggered(layout.neurons + layout.inputs));
-  const double taped = layout.connections ? longest : std::min(steps, largest_batch * longest);
+  const double step = static_cast<double>(recipe.frame.scheme.stages()) *
+                      static_cast<double>(staggered(layout.neurons + layout.inputs + 1) +
+                                          staggered(layout.neurons));
+  double taped = layout.connections ? longest : std::min(steps, largest_batch * longest);
+  if (recipe.evaluator.window.enabled) taped = 0;  // It follows the activity, which is not known.
+  const bool tape_fits = taped * step * sizeof(double) <= recipe.evaluator.memory_budget;
+  const double tape = tape_fits ? taped * step : 2 * std::sqrt(taped * step * neurons);
   const double method =
-      recipe.evaluator.method == GradientMethod::adjoint
-          ? std::min(taped * step, recipe.evaluator.memory_budget / sizeof(double))
-          : 2 * neurons * neurons * neurons;
+      recipe.evaluator.method == GradientMethod::adjoint ? tape : 2 * neurons * neurons * neurons;
   return {.divided = couplings * sizeof(double),
           .per_rank = (2 * data + searches + method) * sizeof(double)};
-}
-
-double seconds_to_finish(const Recipe& recipe, std::size_t steps, std::size_t members) {
-  constexpr double fixed_part = 0.05;
-  constexpr double per_step = 1e-6;
-  constexpr double per_synapse_and_step = 1e-8;
-  constexpr double per_written_number = 1e-6;
-  const auto synapses = static_cast<double>(recipe.layout.synapses(recipe.layout.neurons));
-  const double each =
-      static_cast<double>(steps) *
-          (per_step + synapses * per_synapse_and_step / (recipe.layout.connections ? 1 : 5)) +
-      synapses * per_written_number;
-  return fixed_part + static_cast<double>(members) * each;
 }
 
 void check_first_gradient(const Recipe& recipe, std::span<const Record> records, Run& run) {
@@ -118,13 +108,13 @@ void check_first_gradient(const Recipe& recipe, std::span<const Record> records,
                         cut_pieces(records, pieces, recipe.layout, scheme.stages(), {}), run);
 }
 
-void report_searches(const Recipe& recipe, std::span<const Search> finalists,
+void report_searches(const Recipe& recipe, std::span<const Search::Progress> finalists,
                      std::span<const Search::Progress> chosen, Run& run) {
   std::vector<double> evaluations;
   std::vector<double> errors;
-  for (const Search& search : finalists) {
-    evaluations.push_back(static_cast<double>(search.progress.evaluations));
-    errors.push_back(std::sqrt(search.progress.best.pooled));
+  for (const Search::Progress& finalist : finalists) {
+    evaluations.push_back(static_cast<double>(finalist.evaluations));
+    errors.push_back(std::sqrt(finalist.best.pooled));
   }
   run.figure("start_evaluations", evaluations);
   run.figure("start_errors", errors);

@@ -14,16 +14,12 @@ void describe_recipe(const Recipe& recipe, std::size_t trials, std::size_t start
 [[nodiscard]] MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records,
                                      std::size_t starts, const Run& run);
 
-/// A generous guess at the time from the last iteration to the written model.
-[[nodiscard]] double seconds_to_finish(const Recipe& recipe, std::size_t steps,
-                                       std::size_t members);
-
 /// Checks the gradient of the first start on the opening of the data. Collective.
 void check_first_gradient(const Recipe& recipe, std::span<const Record> records, Run& run);
 
 /// @param finalists The starts of the last stage, the best first.
 /// @param chosen Those that went into the model.
-void report_searches(const Recipe& recipe, std::span<const Search> finalists,
+void report_searches(const Recipe& recipe, std::span<const Search::Progress> finalists,
                      std::span<const Search::Progress> chosen, Run& run);
 
 }  // namespace fovea::learning

@@ -10,6 +10,7 @@
 #include "learning/training/coach.hpp"
 #include "learning/training/prior.hpp"
 #include "learning/training/summary.hpp"
+#include "learning/training/timekeeper.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -17,12 +18,6 @@ namespace {
 /// A network joins the model if its mean square error is at most this multiple of the best.
 constexpr double worst_member = 2;
 constexpr double least_bytes_per_connection = 40;
-
-std::size_t total_steps(std::span<const Record> records) {
-  std::size_t steps = 0;
-  for (const Record& record : records) steps += record.steps.size();
-  return steps;
-}
 
 /// Whether ranks do better with starts of their own than by sharing records or neurons.
 bool should_deal(const Recipe& recipe, std::size_t records, std::size_t starts, MPI_Comm comm) {
@@ -42,9 +37,11 @@ class Tournament {
         run_(run),
         deals_starts_(should_deal(recipe, records.size(), stages_.front().starts, run.comm())),
         team_(deals_starts_ ? MPI_COMM_SELF : run.comm()),
-        coach_(team_, recipe, records) {}
+        coach_(team_, recipe, records),
+        timekeeper_(run) {}
 
   void play() {
+    timekeeper_.calibrate(coach_.evaluator(), recipe_, records_, stages_.back().starts);
     run_.resumed() != nullptr ? load(*run_.resumed()) : begin();
     while (run_.safe_point([this](CheckpointWriter& out) { save(out); })) {
       if (std::ranges::any_of(searches_, is_running)) {
@@ -61,11 +58,13 @@ class Tournament {
   }
 
   [[nodiscard]] Model make_model() {
-    const std::vector<Search> all = searches_;
+    std::vector<Search::Progress> finalists;
+    for (const Search& search : searches_) finalists.push_back(search.progress);
     const double worst = worst_member * searches_.front().progress.best.pooled;
     std::erase_if(searches_,
                   [&](const Search& search) { return search.progress.best.pooled > worst; });
-    searches_.resize(std::min({searches_.size(), recipe_.members, stages_.back().starts}));
+    searches_.resize(std::min(
+        {searches_.size(), recipe_.members, stages_.back().starts, timekeeper_.members()}));
 
     Model model = recipe_.frame;
     std::vector<Search::Progress> chosen;
@@ -81,7 +80,7 @@ class Tournament {
           "the steps with --substeps");
     }
     run_.count_updates(coach_.cost().updates);
-    report_searches(recipe_, all, chosen, run_);
+    report_searches(recipe_, finalists, chosen, run_);
     return model;
   }
 
@@ -102,7 +101,7 @@ class Tournament {
     if (is_stopping() || is_out_of_time()) return;
     std::optional<Search> before = saves() ? std::optional(search) : std::nullopt;
     bool stopped = false;
-    coach_.train(search, [&] {
+    coach_.train(search, timekeeper_, [&] {
       stopped = is_stopping();
       return stopped || is_out_of_time();
     });
@@ -144,6 +143,7 @@ class Tournament {
 
   void enter_stage() {
     coach_.enter(stages_[stage_]);
+    timekeeper_.enter(stages_[stage_]);
     for (Search& search : searches_) search.progress.outcome = Search::waiting;
   }
 
@@ -184,6 +184,7 @@ class Tournament {
       searches_.push_back(Search::load(in, i, recipe_.layout));
     }
     coach_.enter(stages_.at(stage_));
+    timekeeper_.enter(stages_[stage_]);
   }
 
   const Recipe& recipe_;
@@ -193,6 +194,7 @@ class Tournament {
   bool deals_starts_;
   MPI_Comm team_;  ///< The ranks that work on a start together.
   Coach coach_;
+  Timekeeper timekeeper_;
   std::size_t stage_ = 0;
   std::vector<Search> searches_;
 };
@@ -208,12 +210,10 @@ std::optional<Model> train(const Series& series, const TrainingOptions& options,
   for (std::size_t r = 0; r < records.size(); ++r) {
     records[r].initial_state = r % recipe.layout.initial_states;
   }
-  const std::size_t steps = total_steps(records);
-  const std::vector<Stage> stages = plan_stages(recipe, steps);
+  const std::vector<Stage> stages = plan_stages(recipe, total_steps(records));
   describe_recipe(recipe, series.trials(), stages.front().starts, run);
   if (!run.admit(memory_need(recipe, records, stages.front().starts, run))) return std::nullopt;
   if (options.check_gradient) check_first_gradient(recipe, records, run);
-  run.reserve(seconds_to_finish(recipe, steps, stages.back().starts));
 
   Tournament tournament(recipe, records, stages, run);
   {
