@@ -4,17 +4,20 @@
 
 #include <new>
 
+#include "core/pages.hpp"
+
 namespace fovea {
 namespace {
 
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::align_val_t cache_line{64};
 
 }  // namespace
 
 void* allocate_large(std::size_t bytes) {
   if (bytes < huge_page) return ::operator new(bytes, cache_line);
-  void* block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  // The kernel aligns a mapping of whole huge pages. Its unused end is never touched.
+  void* block = mmap(nullptr, in_whole_huge_pages(bytes), PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (block == MAP_FAILED) throw std::bad_alloc();
   madvise(block, bytes, MADV_HUGEPAGE);
   return block;
@@ -24,7 +27,7 @@ void release_large(void* block, std::size_t bytes) noexcept {
   if (bytes < huge_page) {
     ::operator delete(block, cache_line);
   } else {
-    munmap(block, bytes);
+    munmap(block, in_whole_huge_pages(bytes));
   }
 }
 

@@ -3,29 +3,19 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
-#include <filesystem>
 #include <map>
-#include <memory>
+
+#include "core/shared_pages.hpp"
 
 namespace fovea {
 namespace {
 
-constexpr std::size_t shared_alignment = 64;
 constexpr std::size_t fill_piece = std::size_t{4} << 20;
-// MPI's own message buffers grow in the same place.
-constexpr std::size_t spare_shared_bytes_per_rank = std::size_t{8} << 20;
-
-/// Touching a window's pages past the room in /dev/shm would kill the process.
-bool shared_memory_holds(MPI_Comm node, std::size_t size) {
-  std::error_code unknown;
-  const auto room = std::filesystem::space("/dev/shm", unknown).available;
-  return !any_rank(node, !unknown && size + size_of(node) * spare_shared_bytes_per_rank > room);
-}
 
 MPI_Comm ranks_sharing(const Machine& machine, std::size_t size) {
   MPI_Comm node = MPI_COMM_NULL;
   MPI_Comm_split_type(machine.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  const int group = shared_memory_holds(node, size) ? machine.ranks_per_node : 1;
+  const int group = SharedPages::fit(node, size) ? machine.ranks_per_node : 1;
   if (group <= 0) return node;
   MPI_Comm part = MPI_COMM_NULL;
   MPI_Comm_split(node, rank_of(node) / group, 0, &part);
@@ -44,7 +34,8 @@ SharedBytes::SharedBytes(const Machine& machine, std::size_t size) : comm_(machi
     find_proxies();
   }
   if (sharers_ != MPI_COMM_NULL && size_of(sharers_) > 1) {
-    map_window(size);
+    pages_ = std::make_unique<SharedPages>(sharers_, size);
+    data_ = pages_->data();
   } else {
     private_.resize(size);
     data_ = private_.data();
@@ -56,7 +47,6 @@ SharedBytes::~SharedBytes() {
   // Freeing is collective, and the other ranks may not be failing with this one.
   if (std::uncaught_exceptions() > 0) return;
   const TrafficScope scope(0, 0);
-  if (window_ != MPI_WIN_NULL) MPI_Win_free(&window_);
   if (sharers_ != MPI_COMM_NULL) MPI_Comm_free(&sharers_);
 }
 
@@ -67,23 +57,6 @@ void SharedBytes::find_proxies() {
   for (int rank = 0; rank < std::ssize(leaders); ++rank) copies[leaders[rank]].push_back(rank);
   copies.erase(leaders[me]);
   for (const auto& [leader, ranks] : copies) proxies_.push_back(ranks[me % ranks.size()]);
-}
-
-void SharedBytes::map_window(std::size_t size) {
-  const std::size_t rank = rank_of(sharers_);
-  const std::size_t ranks = size_of(sharers_);
-  void* base = nullptr;
-  auto room = static_cast<MPI_Aint>(size + shared_alignment);
-  {
-    const TrafficScope scope(0);
-    int unit = 1;
-    MPI_Win_allocate_shared(rank == 0 ? room : 0, unit, MPI_INFO_NULL, sharers_, &base, &window_);
-    MPI_Win_shared_query(window_, 0, &room, &unit, &base);
-  }
-  // Pages are mapped whole, so all ranks skip the same bytes.
-  auto space = static_cast<std::size_t>(room);
-  data_ = static_cast<std::byte*>(std::align(shared_alignment, size, base, space));
-  std::fill(data_ + size * rank / ranks, data_ + size * (rank + 1) / ranks, std::byte{0});
 }
 
 void SharedBytes::fill(std::span<const std::byte> mine) {
@@ -107,7 +80,7 @@ void SharedBytes::fill(std::span<const std::byte> mine) {
 }
 
 void SharedBytes::synchronise() const {
-  if (window_ == MPI_WIN_NULL) return;
+  if (!pages_) return;
   std::atomic_thread_fence(std::memory_order_seq_cst);
   barrier(sharers_);
   std::atomic_thread_fence(std::memory_order_seq_cst);

@@ -27,22 +27,22 @@ LocalProblem turned_round(LocalProblem problem) {
   return turned;
 }
 
-Refinement turned_round(Refinement found, Node columns) {
+MatchResult turned_round(MatchResult found, Node columns) {
   std::vector<float> confidence(columns);
-  for (Node row = 0; row < std::ssize(found.partner); ++row) {
-    if (found.partner[row] != no_node) confidence[found.partner[row]] = found.confidence[row];
+  for (Node row = 0; row < std::ssize(found.partners); ++row) {
+    if (found.partners[row] != no_node) confidence[found.partners[row]] = found.confidence[row];
   }
   found.confidence = std::move(confidence);
-  found.partner = turned_round(found.partner, columns);
-  for (RunnerUp& one : found.runners_up) std::swap(one.row, one.column);
+  found.partners = turned_round(found.partners, columns);
+  for (Alternative& one : found.alternatives) std::swap(one.row, one.column);
   return found;
 }
 
 }  // namespace
 
-Refinement refine_from_smaller_side(LocalProblem problem, const Matching& start,
-                                    const RefineOptions& options, Run& run,
-                                    const Run::Save& save_context) {
+MatchResult refine_from_smaller_side(LocalProblem problem, const Matching& start,
+                                     const RefineOptions& options, Run& run,
+                                     const Run::Save& save_context) {
   const Node rows = problem.a.size();
   const Node columns = problem.b.size();
   if (rows / 2 <= columns) return refine(problem, start, options, run, save_context);

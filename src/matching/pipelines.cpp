@@ -171,17 +171,10 @@ MatchResult match_whole(const Task& task) {
   calibrate_clues(task, grown);
   const RefineOptions options = refining_after(task, problem, grown);
   const bool keeps_start = start_scores_higher(task, grown.partners);
-  Refinement refined = refine_from_smaller_side(
+  MatchResult whole = refine_from_smaller_side(
       std::move(problem), keeps_start ? start : gather_pairs(task, grown.partners, Gather::to_all),
       options, task.run,
       [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
-  MatchResult whole{.partners = std::move(refined.partner),
-                    .confidence = std::move(refined.confidence),
-                    .unrelated = refined.unrelated,
-                    .converged = refined.converged};
-  for (const RunnerUp& one : refined.runners_up) {
-    whole.alternatives.push_back({one.row, one.column, one.probability});
-  }
   tidy_alternatives(whole, task.options.top);
   return scatter_result(task, std::move(whole));
 }

@@ -5,44 +5,56 @@
 
 #include "fovea/core/comm.hpp"
 #include "fovea/core/exact_sum.hpp"
+#include "fovea/core/shared_array.hpp"
+#include "matching/sorted.hpp"
 
 namespace fovea::matching {
 namespace {
 
-/// Entries of a graph that a rank handles between two exchanges. It bounds the memory.
-constexpr std::int64_t entries_per_batch = 1 << 18;
+/// Entries of a graph that a rank handles between two exchanges. They stay in the cache.
+constexpr std::int64_t entries_per_batch = 1 << 17;
+constexpr std::size_t entries_ahead = 32;
 
-/// An entry of a graph's rows, under the names that a map gives to its two ends.
+/// An entry of A's rows, between the partners of its two ends.
 struct MappedArc {
   Node from;
   Node to;
   double weight;
 };
 
-/// Walks a graph's own entries in batches and maps both ends, wherever their owners are.
+/// Walks A's own entries in batches and maps both ends.
 class ArcMapper {
  public:
-  /// @param image A node or `no_node` for each owned row.
-  /// @param both_ways Whether to give both entries of an undirected edge, or one.
-  ArcMapper(const Graph& graph, std::span<const Node> image, bool both_ways)
-      : graph_(graph), image_(image), both_ways_(both_ways) {}
+  /// Collective. @param both_ways Whether to give both entries of an undirected edge, or one.
+  ArcMapper(const Graph& a, std::span<const Node> partners, bool both_ways)
+      : a_(a), partners_({a.comm}, partners), both_ways_(both_ways) {}
 
   /// Collective. Maps the next batch; false if no rank had any left.
   bool next() {
-    if (!any_rank(graph_.comm, entry_ < graph_.offsets.back())) return false;
-    collect();
-    const Partition& rows = graph_.rows;
-    const auto images = ask(
-        graph_.comm, std::span<const Node>(targets_), [&](Node node) { return rows.owner(node); },
-        [&](Node node) { return image_[node - rows.first()]; });
-    for (std::size_t k = 0; k < arcs_.size(); ++k) arcs_[k].to = images[k];
-    std::erase_if(arcs_, [](const MappedArc& arc) { return arc.to == no_node; });
+    if (!any_rank(a_.comm, entry_ < a_.offsets.back())) return false;
+    const std::int64_t end = std::min(entry_ + entries_per_batch, a_.offsets.back());
+    arcs_.resize(end - entry_);
+    std::size_t kept = 0;
+    for (; entry_ < end; ++entry_) {
+      while (a_.offsets[row_ + 1] <= entry_) ++row_;
+      __builtin_prefetch(
+          &partners_[a_.neighbours[std::min<std::int64_t>(entry_ + entries_ahead, end - 1)]]);
+      const Node source = a_.rows.first() + row_;
+      const Node target = a_.neighbours[entry_];
+      // Every entry is written and then perhaps overwritten, since no processor can predict which.
+      const MappedArc arc{partners_[source], partners_[target], a_.weight(entry_)};
+      const int counts = static_cast<int>(both_ways_) | stands_for_edge(source, target);
+      arcs_[kept] = arc;
+      seen_ += counts;
+      kept += std::min(arc.from, arc.to) == no_node ? 0 : counts;
+    }
+    arcs_.resize(kept);
     return true;
   }
 
-  /// The arcs of the batch of which both ends have an image.
+  /// The arcs of the batch of which both ends have a partner.
   [[nodiscard]] std::span<const MappedArc> arcs() const { return arcs_; }
-  /// This rank's arcs so far, with or without an image.
+  /// This rank's arcs so far, with or without partners.
   [[nodiscard]] std::int64_t seen() const { return seen_; }
 
  private:
@@ -51,56 +63,38 @@ class ArcMapper {
     return ~(from ^ to ^ static_cast<int>(from < to)) & 1;
   }
 
-  /// Every entry is written and then perhaps overwritten, since no processor can predict which.
-  void collect() {
-    const std::int64_t end = std::min(entry_ + entries_per_batch, graph_.offsets.back());
-    arcs_.resize(end - entry_);
-    targets_.resize(end - entry_);
-    std::size_t kept = 0;
-    for (; entry_ < end; ++entry_) {
-      while (graph_.offsets[row_ + 1] <= entry_) ++row_;
-      const Node target = graph_.neighbours[entry_];
-      const int counts =
-          static_cast<int>(both_ways_) | stands_for_edge(graph_.rows.first() + row_, target);
-      arcs_[kept] = {image_[row_], no_node, graph_.weight(entry_)};
-      targets_[kept] = target;
-      seen_ += counts;
-      kept += image_[row_] == no_node ? 0 : counts;
-    }
-    arcs_.resize(kept);
-    targets_.resize(kept);
-  }
-
-  const Graph& graph_;
-  std::span<const Node> image_;
+  const Graph& a_;
+  SharedArray<Node> partners_;
   bool both_ways_;
   Node row_ = 0;
   std::int64_t entry_ = 0;
   std::int64_t seen_ = 0;
   std::vector<MappedArc> arcs_;
-  std::vector<Node> targets_;
 };
 
 struct Overlap {
   std::int64_t edges = 0;
+  std::int64_t unit_edges = 0;  ///< Of weight 1 in both graphs, which the sums leave out.
   ExactSum min_weight;
   ExactSum product;
 
   /// Looks arcs up in the rows of B that this rank owns.
   void add(const Graph& b, std::span<const MappedArc> arcs) {
-    constexpr std::size_t entries_ahead =
-        32;  // Rows come in no order: fetch their start, then entries.
     const auto row_of = [&](std::size_t k) {
       return arcs[std::min(k, arcs.size() - 1)].from - b.rows.first();
     };
     for (std::size_t k = 0; k < arcs.size(); ++k) {
+      // Rows come in no order: fetch their start, then their entries.
       __builtin_prefetch(&b.offsets[row_of(k + 2 * entries_ahead)]);
       __builtin_prefetch(b.neighbours.data() + b.offsets[row_of(k + entries_ahead)]);
-      const auto row = b.neighbours_of(row_of(k));
-      const auto found = std::ranges::lower_bound(row, arcs[k].to);
-      if (found == row.end() || *found != arcs[k].to) continue;
-      const double weight = b.weight(&*found - b.neighbours.data());
+      const Node* found = find_sorted(b.neighbours_of(row_of(k)), arcs[k].to);
+      if (found == nullptr) continue;
+      const double weight = b.weight(found - b.neighbours.data());
       ++edges;
+      if (weight == 1 && arcs[k].weight == 1) {
+        ++unit_edges;
+        continue;
+      }
       min_weight.add(std::min(arcs[k].weight, weight));
       product.add(arcs[k].weight * weight);
     }
@@ -112,10 +106,17 @@ std::int64_t count_induced(const Graph& b, std::span<const Node> partners, bool 
   for (const Node partner : partners) {
     if (partner != no_node) outbox[b.rows.owner(partner)].push_back(partner);
   }
-  std::vector<Node> taken(b.rows.owned(), no_node);
-  for (const Node partner : exchange(b.comm, outbox)) taken[partner - b.rows.first()] = partner;
+  std::vector<std::uint8_t> own(b.rows.owned());
+  for (const Node partner : exchange(b.comm, outbox)) own[partner - b.rows.first()] = 1;
+  const SharedArray<std::uint8_t> taken({b.comm}, own);
   std::int64_t induced = 0;
-  for (ArcMapper mapper(b, taken, both_ways); mapper.next();) induced += std::ssize(mapper.arcs());
+  for (Node row = 0; row < b.rows.owned(); ++row) {
+    if (own[row] == 0) continue;
+    const Node least = both_ways ? 0 : b.rows.first() + row;
+    for (const Node other : b.neighbours_of(row)) {
+      induced += taken[other] & static_cast<int>(other >= least);
+    }
+  }
   return all_sum(b.comm, induced);
 }
 
@@ -132,6 +133,8 @@ Score score_matching(const Graph& a, const Graph& b, std::span<const Node> partn
     exchange(a.comm, outbox, received);
     overlap.add(b, received);
   }
+  overlap.min_weight.add(static_cast<double>(overlap.unit_edges));
+  overlap.product.add(static_cast<double>(overlap.unit_edges));
   Score score;
   score.matched =
       all_sum<std::int64_t>(a.comm, std::ssize(partners) - std::ranges::count(partners, no_node));

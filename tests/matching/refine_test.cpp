@@ -17,8 +17,8 @@ namespace {
 
 constexpr RefineOptions thrifty{.budget = 0.05};
 
-Refinement refined(const LocalProblem& problem, const Matching& start = {},
-                   const RefineOptions& options = thrifty, MPI_Comm comm = MPI_COMM_WORLD) {
+MatchResult refined(const LocalProblem& problem, const Matching& start = {},
+                    const RefineOptions& options = thrifty, MPI_Comm comm = MPI_COMM_WORLD) {
   Run run(comm);
   return refine(problem, start, options, run);
 }
@@ -64,7 +64,7 @@ TEST(Refine, GivesTheBruteForceOptimumOnSmallGraphsOfEveryKind) {
       const Matching found =
           refined(problem_of(a, b, kind.directed), {},
                   {.objective = objective, .effort = Effort::fast}, MPI_COMM_SELF)
-              .partner;
+              .partners;
       EXPECT_EQ(score_of(a, b, kind.directed, objective, found), best) << "draw " << draw;
       EXPECT_EQ(distinct_partners(found), std::min(rows, columns)) << "draw " << draw;
     }
@@ -75,8 +75,8 @@ TEST(Refine, MendsAStartOnEveryKindOfGraph) {
   for (const Kind kind : {Kind{}, Kind{.directed = true, .loops = true},
                           Kind{.weighted = true, .negative = true}, Kind{true, true, true, true}}) {
     const Planted pair(150, 10, 0.1, kind, 90);
-    const Refinement result = refined(pair.problem, pair.start);
-    EXPECT_EQ(share_right(result.partner, pair.truth), 1);
+    const MatchResult result = refined(pair.problem, pair.start);
+    EXPECT_EQ(share_right(result.partners, pair.truth), 1);
     EXPECT_FALSE(result.unrelated);
     EXPECT_TRUE(result.converged);
   }
@@ -87,7 +87,7 @@ TEST(Refine, ReachesThePlantedScoreOfEachObjective) {
   for (const Objective objective :
        {Objective::overlap, Objective::min_weight, Objective::product}) {
     const Matching found =
-        refined(pair.problem, pair.start, {.objective = objective, .budget = 0.05}).partner;
+        refined(pair.problem, pair.start, {.objective = objective, .budget = 0.05}).partners;
     EXPECT_GE(score_of(pair.a, pair.b, true, objective, found),
               score_of(pair.a, pair.b, true, objective, pair.truth));
   }
@@ -99,7 +99,7 @@ TEST(Refine, BreaksAnIsomorphismThatConservesNegativeWeights) {
   Matching identity(20);
   std::iota(identity.begin(), identity.end(), 0);
   const RefineOptions options{.objective = Objective::min_weight, .budget = 0.05};
-  const Matching found = refined(problem_of(ring, ring), identity, options).partner;
+  const Matching found = refined(problem_of(ring, ring), identity, options).partners;
   EXPECT_EQ(score_of(ring, ring, false, Objective::min_weight, found), 0);
 }
 
@@ -107,7 +107,7 @@ TEST(Refine, MatchesACompleteGraphByItsWeightsInAnyUnit) {
   Planted pair(40, 40, 0, {.weighted = true}, 30);
   for (LinkWeights& weights : pair.problem.b.weights)
     weights = {1000 * weights.out, 1000 * weights.in};
-  EXPECT_EQ(refined(pair.problem, pair.start).partner, pair.truth);
+  EXPECT_EQ(refined(pair.problem, pair.start).partners, pair.truth);
 }
 
 TEST(Refine, MatchesSmallComponentsToEachOther) {
@@ -121,7 +121,7 @@ TEST(Refine, MatchesSmallComponentsToEachOther) {
   const Matching same = shuffled_nodes(240, random);
   const double edges =
       score_of(a, noisy_copy(a, same, 0, false, random), false, Objective::overlap, same);
-  const Matching found = refined(problem_of(a, b), {}, {.budget = 0.3}).partner;
+  const Matching found = refined(problem_of(a, b), {}, {.budget = 0.3}).partners;
   EXPECT_GE(score_of(a, b, false, Objective::overlap, found), 0.97 * edges);
 }
 
@@ -132,10 +132,10 @@ TEST(Refine, KeepsPinnedPairsAndFollowsTheBonus) {
   problem.pinned.assign(20, no_node);
   problem.pinned[1] = 2;
   problem.bonus = [](Node row, Node column) { return row == 3 && column == 7 ? 12.F : 0.F; };
-  const Refinement result = refined(problem);
-  EXPECT_EQ(result.partner[0], 0);
-  EXPECT_EQ(result.partner[1], 2);
-  EXPECT_EQ(result.partner[3], 7);
+  const MatchResult result = refined(problem);
+  EXPECT_EQ(result.partners[0], 0);
+  EXPECT_EQ(result.partners[1], 2);
+  EXPECT_EQ(result.partners[3], 7);
   EXPECT_EQ(result.confidence[1], 1);
   EXPECT_GT(result.confidence[3], 0.9);
   EXPECT_LT(result.confidence[4], 0.25);
@@ -144,11 +144,11 @@ TEST(Refine, KeepsPinnedPairsAndFollowsTheBonus) {
 TEST(Confidence, IsOneOverTheNumberOfTwinsWhoAreTheRunnersUp) {
   Adjacency star = no_arcs(5);
   for (Node leaf = 1; leaf < 5; ++leaf) add_edge(star, 0, leaf);
-  const Refinement result = refined(problem_of(star, star), {}, {.top = 3});
+  const MatchResult result = refined(problem_of(star, star), {}, {.top = 3});
   EXPECT_EQ(result.confidence, (std::vector<float>{1, 0.25, 0.25, 0.25, 0.25}));
-  EXPECT_EQ(result.runners_up.size(), 8);
-  for (const auto& [row, column, probability] : result.runners_up) {
-    EXPECT_NE(column, result.partner[row]);
+  EXPECT_EQ(result.alternatives.size(), 8);
+  for (const auto& [row, column, probability] : result.alternatives) {
+    EXPECT_NE(column, result.partners[row]);
     EXPECT_EQ(probability, 0.25);
   }
 }
@@ -157,14 +157,14 @@ TEST(Confidence, FollowsTheAccuracyOnAThinGraph) {
   Planted pair(1000, 3, 0.2, {}, 0);
   // The start holds only rows that are plain to see, so it gives none of the doubtful ones away.
   for (Node& column : pair.start) column = pair.problem.b.degree(column) < 3 ? no_node : column;
-  const Refinement result = refined(pair.problem, pair.start, {.budget = 0.3});
+  const MatchResult result = refined(pair.problem, pair.start, {.budget = 0.3});
   double rows = 0;
   double right = 0;
   double confidence = 0;
   double sure = 0;
   double sure_and_right = 0;
   for (Node row = 0; row < 1000; ++row) {
-    const double is_right = result.partner[row] == pair.truth[row] ? 1 : 0;
+    const double is_right = result.partners[row] == pair.truth[row] ? 1 : 0;
     ++rows;
     right += is_right;
     confidence += result.confidence[row];
@@ -180,7 +180,7 @@ TEST(Confidence, IsLowOnUnrelatedGraphs) {
   Random random(7);
   for (const double degree : {3.0, 10.0, 40.0}) {
     const Adjacency a = random_arcs(200, degree / 200, {}, random);
-    const Refinement result = refined(problem_of(a, random_arcs(200, degree / 200, {}, random)));
+    const MatchResult result = refined(problem_of(a, random_arcs(200, degree / 200, {}, random)));
     EXPECT_TRUE(result.unrelated);
     EXPECT_LT(std::ranges::max(result.confidence), 0.5);
   }
@@ -189,9 +189,9 @@ TEST(Confidence, IsLowOnUnrelatedGraphs) {
 TEST(Refine, CopesWithGraphsWithoutEdges) {
   Random random(8);
   for (const Node columns : {1, 30, 100}) {
-    const Refinement result =
+    const MatchResult result =
         refined(problem_of(random_arcs(30, 0.1, {}, random), no_arcs(columns)));
-    EXPECT_EQ(distinct_partners(result.partner), std::min(30, columns));
+    EXPECT_EQ(distinct_partners(result.partners), std::min(30, columns));
     EXPECT_LT(std::ranges::max(result.confidence), 0.5);
   }
 }
@@ -200,9 +200,9 @@ TEST(Refine, DoesNotDependOnTheRankCount) {
   const Planted pair(300, 3, 0.15, {}, 150);
   for (const Objective objective : {Objective::likelihood, Objective::overlap}) {
     const RefineOptions options{.objective = objective, .budget = 0.1};
-    const Refinement together = refined(pair.problem, pair.start, options);
-    const Refinement alone = refined(pair.problem, pair.start, options, MPI_COMM_SELF);
-    EXPECT_EQ(together.partner, alone.partner);
+    const MatchResult together = refined(pair.problem, pair.start, options);
+    const MatchResult alone = refined(pair.problem, pair.start, options, MPI_COMM_SELF);
+    EXPECT_EQ(together.partners, alone.partners);
     EXPECT_EQ(together.confidence, alone.confidence);
   }
 }
@@ -212,7 +212,7 @@ TEST(Refine, GivesTheSameAnswerHoweverOftenItIsStopped) {
   const RefineOptions options{.objective = Objective::min_weight, .budget = 0.02};
   const auto name = "fovea-refine-" + std::to_string(all_max(MPI_COMM_WORLD, getpid()));
   const std::string path = std::filesystem::temp_directory_path() / name;
-  std::optional<Refinement> resumed;
+  std::optional<MatchResult> resumed;
   int stops = 0;
   while (!resumed) {
     fovea::Run run(MPI_COMM_WORLD, {.checkpoint = path, .checkpoint_every = 0});
@@ -226,18 +226,18 @@ TEST(Refine, GivesTheSameAnswerHoweverOftenItIsStopped) {
     take_stop_request();
   }
   if (rank_of(MPI_COMM_WORLD) == 0) std::filesystem::remove(path);
-  const Refinement straight = refined(pair.problem, pair.start, options);
+  const MatchResult straight = refined(pair.problem, pair.start, options);
   EXPECT_GT(stops, 5);
-  EXPECT_EQ(resumed->partner, straight.partner);
+  EXPECT_EQ(resumed->partners, straight.partners);
   EXPECT_EQ(resumed->confidence, straight.confidence);
 }
 
 TEST(Refine, ReturnsItsStartWithLittleConfidenceWhenNoTimeIsLeft) {
   const Planted pair(150, 10, 0.1, {}, 40);
   fovea::Run run(MPI_COMM_WORLD, {.time_limit = 0});
-  const Refinement result = refine(pair.problem, pair.start, {}, run);
+  const MatchResult result = refine(pair.problem, pair.start, {}, run);
   EXPECT_FALSE(result.converged);
-  EXPECT_EQ(result.partner, pair.start);
+  EXPECT_EQ(result.partners, pair.start);
   EXPECT_LT(result.confidence[0], 0.5);
 }
 

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Machine {
   MPI_Comm comm = MPI_COMM_SELF;
   int ranks_per_node = 0;  ///< If positive, splits real nodes into imitated ones of this size.
 };
+
+class SharedPages;
 
 /// Zeroed bytes that the ranks of a node share. If the node has too little shared memory, each
 /// rank has a copy instead. Making and destroying it is collective.
@@ -40,11 +43,10 @@ class SharedBytes {
 
  private:
   void find_proxies();
-  void map_window(std::size_t size);
 
   MPI_Comm comm_;
   MPI_Comm sharers_ = MPI_COMM_NULL;
-  MPI_Win window_ = MPI_WIN_NULL;
+  std::unique_ptr<SharedPages> pages_;
   LargeVector<std::byte> private_;
   std::byte* data_ = nullptr;
   std::vector<int> proxies_;
@@ -62,8 +64,11 @@ class SharedArray {
   /// Collective. Joins the ranks' parts in rank order.
   SharedArray(const Machine& machine, std::span<const T> mine)
       : SharedArray(machine, all_sum(machine.comm, mine.size())) {
-    bytes_.fill(std::as_bytes(mine));
+    assign(mine);
   }
+
+  /// Collective. Puts the ranks' parts at the front, in rank order, once all have done reading.
+  void assign(std::span<const T> mine) { bytes_.fill(std::as_bytes(mine)); }
 
   [[nodiscard]] const T& operator[](std::size_t index) const { return values_[index]; }
   [[nodiscard]] std::span<const T> values() const { return values_; }

@@ -48,7 +48,7 @@ void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
   ++sums.sure_rows;
   sums.b_known += std::ranges::count_if(
       images, [&](Node column) { return network.held()[column] >= sure_belief; });
-  for (const Node neighbour : network.terrain().a.matrix.columns_of(row)) {
+  for (const Node neighbour : network.terrain().matrix.columns_of(row)) {
     const Belief belief = beliefs[neighbour];
     if (belief.chance < sure_belief) continue;
     ++sums.a_known;

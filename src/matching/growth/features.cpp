@@ -1,8 +1,10 @@
 #include "matching/growth/features.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "fovea/core/random.hpp"
 #include "matching/growth/ball_shape.hpp"
@@ -13,10 +15,11 @@ namespace {
 constexpr int lanes = 8;
 constexpr float per_unit_sent = 32;
 constexpr float per_unit_stored = 4096;
+constexpr int sent_zero = 128;
+constexpr int last_depth = 2;
 constexpr std::int64_t links_ahead = 48;
 
-/// What a node tells its neighbours: small, since they read it at random.
-using Message = std::array<std::int8_t, lanes>;
+using Message = FeatureFinder::Message;
 using Means = std::array<float, lanes>;
 
 Message packed(const Means& values) {
@@ -24,7 +27,7 @@ Message packed(const Means& values) {
   for (int k = 0; k < lanes; ++k) {
     // Rounds by truncating a positive number, which vectorises.
     const float scaled = std::min(std::max(values[k] * per_unit_sent, -127.0F), 127.0F);
-    message[k] = static_cast<std::int8_t>(static_cast<int>(scaled + 128.5F) - 128);
+    message[k] = static_cast<std::uint8_t>(static_cast<int>(scaled + (sent_zero + 0.5F)));
   }
   return message;
 }
@@ -41,9 +44,15 @@ Means scores_of(Means means, Node degree) {
 
 class FeatureSweep {
  public:
-  FeatureSweep(const GraphSide& side, std::span<const std::int64_t> offsets,
-               std::span<const Node> columns, std::span<const Mark> marks)
-      : side_(side), offsets_(offsets), columns_(columns), marks_(marks) {
+  FeatureSweep(SharedArray<Message>& board, const GraphSide& side,
+               std::span<const std::int64_t> offsets, std::span<const Node> columns,
+               std::span<const Mark> marks)
+      : board_(board),
+        heard_(board.values()),
+        side_(side),
+        offsets_(offsets),
+        columns_(columns),
+        marks_(marks) {
     const DegreeTable degrees(side.links.comm, offsets);
     for (int bin = 0; bin < std::ssize(degrees.counts()); ++bin) {
       Means& waves = waves_.emplace_back();
@@ -54,12 +63,11 @@ class FeatureSweep {
     }
   }
 
-  LargeVector<Features> run() {
-    const Node rows = side_.links.rows.owned();
-    features_.resize(rows);
-    heard_.resize(side_.matrix.local_size());
-    told_.resize(heard_.size());
-    for (Node row = 0; row < rows; ++row) told_[row] = packed(waves_of(row));
+  LargeVector<Features> run(std::span<const Node> chosen) {
+    chosen_ = chosen;
+    features_.resize(chosen.size());
+    told_.resize(side_.links.rows.owned());
+    for (Node row = 0; row < std::ssize(told_); ++row) told_[row] = packed(waves_of(row));
 
     sweep(0, [&](Node row, Means& means) {
       if (!marks_.empty()) add_marks(row, means);
@@ -80,7 +88,7 @@ class FeatureSweep {
       const Means w = scores_of(means, degree(row));
       return Means{w[0], w[1], w[3], w[0] * waves_of(row)[0], w[marks_.empty() ? 2 : 6]};
     });
-    sweep(2, [&](Node row, Means& means) {
+    sweep(last_depth, [&](Node row, Means& means) {
       means[5] = side_.links.has_loops && side_.links.loops[row] != 0 ? 1 : 0;
       means[6] = waves_of(row)[0];
       means[7] = waves_of(row)[1];
@@ -102,39 +110,54 @@ class FeatureSweep {
   /// stored as the features of this `depth`, and returns the row's next message.
   template <class Finish>
   void sweep(int depth, Finish finish) {
-    heard_.swap(told_);
-    side_.matrix.ghosts().all().refresh(std::span(heard_));
-    const std::int64_t last = std::ssize(columns_) - 1;
-    for (Node row = 0; row < std::ssize(features_); ++row) {
-      Means means{};
-      for (auto link = offsets_[row]; link < offsets_[row + 1]; ++link) {
-        __builtin_prefetch(&heard_[columns_[std::min(link + links_ahead, last)]]);
-        add_message(heard_[columns_[link]], means);
-      }
-      const float scale = 1 / (per_unit_sent * static_cast<float>(std::max(1, degree(row))));
-      for (float& mean : means) mean *= scale;
+    board_.assign(told_);
+    std::size_t place = 0;
+    for (Node row = 0; row < std::ssize(told_); ++row) {
+      const bool is_chosen = place < chosen_.size() && chosen_[place] == row;
+      if (!is_chosen && depth == last_depth) continue;
+      Means means = mean_heard(row);
       told_[row] = packed(finish(row, means));
+      if (!is_chosen) continue;
       for (int k = 0; k < lanes; ++k) {
-        features_[row].values[depth * lanes + k] =
+        features_[place].values[depth * lanes + k] =
             static_cast<std::int16_t>(static_cast<int>(means[k] * per_unit_stored));
       }
+      ++place;
     }
+  }
+
+  [[nodiscard]] Means mean_heard(Node row) const {
+    using Bytes [[gnu::vector_size(lanes)]] = std::uint8_t;
+    using Sums [[gnu::vector_size(2 * lanes)]] = std::uint16_t;
+    constexpr std::int64_t links_per_sum = 256;
+    const std::int64_t last = std::ssize(columns_) - 1;
+    Means means{};
+    for (auto first = offsets_[row]; first < offsets_[row + 1]; first += links_per_sum) {
+      const auto end = std::min(first + links_per_sum, offsets_[row + 1]);
+      Sums sums{};
+      for (auto link = first; link < end; ++link) {
+        __builtin_prefetch(&heard_[columns_[std::min(link + links_ahead, last)]]);
+        sums += __builtin_convertvector(std::bit_cast<Bytes>(heard_[columns_[link]]), Sums);
+      }
+      const auto zero = static_cast<int>(end - first) * sent_zero;
+      const auto totals = std::bit_cast<std::array<std::uint16_t, lanes>>(sums);
+      for (int k = 0; k < lanes; ++k) means[k] += static_cast<float>(totals[k] - zero);
+    }
+    const float scale = 1 / (per_unit_sent * static_cast<float>(std::max(1, degree(row))));
+    for (float& mean : means) mean *= scale;
+    return means;
   }
 
   /// They take the places of the features that spatial graphs have least use for.
   void add_ball_shapes() {
     constexpr std::array<int, BallShape::count> places{12, 13, 14, 15, 17, 18, 19, 20};
     BallShape measure(offsets_, columns_);
-    for (Node row = 0; row < std::ssize(features_); ++row) {
-      const auto shape = measure(row);
+    for (std::size_t place = 0; place < chosen_.size(); ++place) {
+      const auto shape = measure(chosen_[place]);
       for (int k = 0; k < BallShape::count; ++k) {
-        features_[row].values[places[k]] = static_cast<std::int16_t>(shape[k] * per_unit_stored);
+        features_[place].values[places[k]] = static_cast<std::int16_t>(shape[k] * per_unit_stored);
       }
     }
-  }
-
-  static void add_message(const Message& message, Means& sums) {
-    for (int k = 0; k < lanes; ++k) sums[k] += static_cast<float>(message[k]);
   }
 
   void add_marks(Node row, Means& means) const {
@@ -148,7 +171,7 @@ class FeatureSweep {
       // Without direction the second weight says nothing new, but the first one's square does.
       const float in =
           side_.links.directed ? score(marks_[link].in) * share : (out * out / share - share) / 2;
-      const float wave = static_cast<float>(heard_[columns_[link]][0]) / per_unit_sent;
+      const float wave = static_cast<float>(heard_[columns_[link]][0] - sent_zero) / per_unit_sent;
       means[4] += out;
       means[5] += in;
       means[6] += out * wave;
@@ -156,23 +179,28 @@ class FeatureSweep {
     }
   }
 
+  SharedArray<Message>& board_;
+  std::span<const Message> heard_;
   const GraphSide& side_;
   std::span<const std::int64_t> offsets_;
   std::span<const Node> columns_;
   std::span<const Mark> marks_;
   std::vector<Means> waves_;  ///< By degree bin: cosines of its quantile.
-  LargeVector<Message> heard_;
+  std::span<const Node> chosen_;
   LargeVector<Message> told_;
   LargeVector<Features> features_;
 };
 
 }  // namespace
 
-LargeVector<Features> features_of(const GraphSide& side) {
-  return FeatureSweep(side, side.links.offsets, side.matrix.columns(), side.marks).run();
+LargeVector<Features> FeatureFinder::of(const GraphSide& side) {
+  LargeVector<Node> all(side.links.rows.owned());
+  std::iota(all.begin(), all.end(), 0);
+  return FeatureSweep(board_, side, side.links.offsets, side.links.neighbours, side.marks).run(all);
 }
 
-LargeVector<Features> features_of_thinned(const GraphSide& side, float kept) {
+LargeVector<Features> FeatureFinder::of_thinned(const GraphSide& side, float kept,
+                                                std::span<const Node> rows) {
   const Links& links = side.links;
   const auto bound = static_cast<std::uint64_t>(kept * 0x1p32F);
   LargeVector<std::int64_t> offsets(links.offsets.size());
@@ -183,14 +211,14 @@ LargeVector<Features> features_of_thinned(const GraphSide& side, float kept) {
     const auto node = static_cast<std::uint64_t>(links.rows.first() + row);
     for (auto link = links.offsets[row]; link < links.offsets[row + 1]; ++link) {
       const auto other = static_cast<std::uint64_t>(links.neighbours[link]);
-      columns[next] = side.matrix.columns()[link];
+      columns[next] = links.neighbours[link];
       if (!marks.empty()) marks[next] = side.marks[link];
       next += mix((node + other) << 32 | (node ^ other)) >> 32 < bound ? 1 : 0;
     }
     offsets[row + 1] = next;
   }
   columns.resize(next);
-  return FeatureSweep(side, offsets, columns, marks).run();
+  return FeatureSweep(board_, side, offsets, columns, marks).run(rows);
 }
 
 }  // namespace fovea::matching

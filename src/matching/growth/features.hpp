@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 
+#include "fovea/core/shared_array.hpp"
 #include "matching/growth/side.hpp"
 
 namespace fovea::matching {
@@ -17,10 +18,24 @@ struct Features {
   std::array<std::int16_t, count> values{};
 };
 
-/// For each owned row. Collective.
-[[nodiscard]] LargeVector<Features> features_of(const GraphSide& side);
+/// Finds features by passing messages along the links. All operations are collective.
+class FeatureFinder {
+ public:
+  /// What a node tells its neighbours: eight bytes, since they read it at random.
+  using Message = std::array<std::uint8_t, 8>;
 
-/// The same for a copy of the graph in which each link survives with chance `kept`. Collective.
-[[nodiscard]] LargeVector<Features> features_of_thinned(const GraphSide& side, float kept);
+  FeatureFinder(const Machine& machine, Node most_nodes) : board_(machine, most_nodes) {}
+
+  /// For each owned row.
+  [[nodiscard]] LargeVector<Features> of(const GraphSide& side);
+  /// For some owned rows, in ascending order, of a copy of the graph in which each link survives
+  /// with chance `kept`.
+  [[nodiscard]] LargeVector<Features> of_thinned(const GraphSide& side, float kept,
+                                                 std::span<const Node> rows);
+
+ private:
+  /// A rank's rows have neighbours everywhere, so ghosts would outnumber them many times.
+  SharedArray<Message> board_;
+};
 
 }  // namespace fovea::matching

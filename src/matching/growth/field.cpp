@@ -61,7 +61,7 @@ FieldKernel::FieldKernel(const Terrain& terrain, const Losses& losses, const Mar
       proposer_(terrain, odds_, market.held()) {}
 
 std::span<const Shortlist> FieldKernel::shortlists(std::span<const Node> batch) {
-  const GraphMatrix& matrix = terrain_.a.matrix;
+  const GraphMatrix& matrix = terrain_.matrix;
   const auto works = std::span(work_).first(batch.size());
   for (const Node row : batch) {
     __builtin_prefetch(&rows_[row]);
@@ -114,7 +114,7 @@ void FieldKernel::collect_votes(RowWork& work) {
   work.known_links = 0;
   voted_.start(work.degree);
   for (auto link = a.links.offsets[row]; link < a.links.offsets[row + 1]; ++link) {
-    const Belief belief = beliefs_[a.matrix.columns()[link]];
+    const Belief belief = beliefs_[terrain_.matrix.columns()[link]];
     if (belief.column == no_node) continue;
     const bool is_echo = belief.source == tag_of(work.node);
     const float chance =

@@ -172,14 +172,14 @@ bool Growth::begin_settling(int passes) {
 void Growth::wake_doubtful() {
   constexpr std::uint8_t beyond_doubt = 250;
   const auto beliefs = network_.beliefs();
-  const GraphSide& a = network_.terrain().a;
+  const GraphMatrix& matrix = network_.terrain().matrix;
   const auto has_belief = [&](Node row) { return beliefs[row].column != no_node; };
-  for (Node row = 0; row < a.links.rows.owned(); ++row) {
+  for (Node row = 0; row < matrix.rows().owned(); ++row) {
     const Belief belief = beliefs[row];
     if (belief.chance >= beyond_doubt && network_.held()[belief.column] == Market::firmly_held)
       continue;
     const bool has_news = has_belief(row) || network_.row(row).hinted ||
-                          std::ranges::any_of(a.matrix.columns_of(row), has_belief);
+                          std::ranges::any_of(matrix.columns_of(row), has_belief);
     if (has_news) network_.wake(row);
   }
 }

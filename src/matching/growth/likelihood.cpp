@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "matching/sorted.hpp"
+
 namespace fovea::matching {
 
 /// A product of many factors, which takes a logarithm only when it must.
@@ -126,9 +128,9 @@ void PairOdds::search_hub(Tally& tally, Node column) const {
   constexpr std::size_t samples = 32;
   const auto links = b_[column];
   for (const Ballot& vote : votes_) {
-    const auto at = std::ranges::lower_bound(links, vote.column);
-    if (at == links.end() || *at != vote.column) continue;
-    conserve(tally, vote, b_.offsets[column] + (at - links.begin()));
+    if (const Node* at = find_sorted(links, vote.column)) {
+      conserve(tally, vote, at - b_.neighbours.data());
+    }
   }
   const float stands_for = static_cast<float>(tally.degree - tally.conserved) / samples;
   for (std::size_t k = 0; k < samples; ++k) {

@@ -16,7 +16,7 @@ GrowthNetwork::GrowthNetwork(const Terrain& terrain, BenefitKind benefit)
       benefit_kind_(benefit),
       mean_degree_(terrain.a.degrees.mean()),
       rows_(partition_.owned()),
-      beliefs_(terrain.a.matrix.local_size()),
+      beliefs_(terrain.matrix.local_size()),
       unrest_(partition_.owned(), {0, fresh_bar}),
       benefits_(partition_),
       market_(terrain.machine, partition_, terrain.b().size()),
@@ -199,7 +199,7 @@ void GrowthNetwork::restore(const CheckpointReader& checkpoint) {
   checkpoint.read_slice("growth.rows", first, rows_);
   checkpoint.read_slice("growth.beliefs", first, std::span(beliefs_).first(rows_.size()));
   checkpoint.read_slice("growth.unrest", first, unrest_);
-  terrain_.a.matrix.ghosts().all().refresh(std::span(beliefs_));
+  terrain_.matrix.ghosts().all().refresh(std::span(beliefs_));
   hints_ = checkpoint.get_array<Hint>("growth.hints");
   std::erase_if(hints_, [this](const Hint& hint) { return !partition_.owns(hint.row); });
   for (Hint& hint : hints_) hint.row -= first;

@@ -33,21 +33,24 @@ struct TwoViews {
 };
 
 /// About as many nodes of each octave of degree, on all ranks.
-std::vector<TwoViews> sample_views(const GraphSide& side, std::span<const Features> whole,
-                                   float kept) {
-  const auto thinned = features_of_thinned(side, kept);
+std::vector<TwoViews> sample_views(FeatureFinder& finder, const GraphSide& side,
+                                   std::span<const Features> whole, float kept) {
   std::array<double, octaves> population{};
   for (int bin = 0; bin < std::ssize(side.degrees.counts()); ++bin) {
     population[octave_of(DegreeTable::least_degree_in(bin))] +=
         static_cast<double>(side.degrees.counts()[bin]);
   }
-  std::vector<TwoViews> views;
+  std::vector<Node> rows;
   for (Node row = 0; row < side.links.rows.owned(); ++row) {
     const Node degree = side.links.degree(row);
     const double draw = unit_interval(mix(side.links.rows.first() + row + golden_step));
-    if (degree > 0 && draw * population[octave_of(degree)] < samples_per_octave) {
-      views.push_back({degree, whole[row], thinned[row]});
-    }
+    if (degree > 0 && draw * population[octave_of(degree)] < samples_per_octave)
+      rows.push_back(row);
+  }
+  const auto thinned = finder.of_thinned(side, kept, rows);
+  std::vector<TwoViews> views;
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    views.push_back({side.links.degree(rows[k]), whole[rows[k]], thinned[k]});
   }
   return all_gather(side.links.comm, views);
 }
@@ -210,14 +213,15 @@ ProfileProbe ProfileModel::probe(const Profile& profile, Node degree) const {
   return probe;
 }
 
-Profiles make_profiles(const GraphSide& a, const GraphSide& b, float kept) {
+Profiles make_profiles(const Machine& machine, const GraphSide& a, const GraphSide& b, float kept) {
   const bool a_is_denser = a.degrees.mean() >= b.degrees.mean();
-  auto features = features_of(a_is_denser ? a : b);
-  const auto views = sample_views(a_is_denser ? a : b, features, kept);
+  FeatureFinder finder(machine, std::max(a.links.rows.total(), b.links.rows.total()));
+  auto features = finder.of(a_is_denser ? a : b);
+  const auto views = sample_views(finder, a_is_denser ? a : b, features, kept);
   const Basis basis = canonical_basis(views);
   Profiles profiles{.model = fitted_model(views, basis)};
   (a_is_denser ? profiles.a : profiles.b) = projected(std::move(features), basis);
-  (a_is_denser ? profiles.b : profiles.a) = projected(features_of(a_is_denser ? b : a), basis);
+  (a_is_denser ? profiles.b : profiles.a) = projected(finder.of(a_is_denser ? b : a), basis);
   return profiles;
 }
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "fovea/core/shared_array.hpp"
 #include "matching/growth/side.hpp"
 
 namespace fovea::matching {
@@ -58,6 +59,7 @@ struct Profiles {
 
 /// Learns which features to trust, and how far, by comparing the denser graph with a copy of
 /// itself in which each link survives with chance `kept`. Collective.
-[[nodiscard]] Profiles make_profiles(const GraphSide& a, const GraphSide& b, float kept);
+[[nodiscard]] Profiles make_profiles(const Machine& machine, const GraphSide& a, const GraphSide& b,
+                                     float kept);
 
 }  // namespace fovea::matching

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "fovea/core/graph_matrix.hpp"
 #include "matching/growth/degree_table.hpp"
 #include "matching/growth/marks.hpp"
 #include "matching/links.hpp"
@@ -13,19 +12,14 @@ enum class Sight {
   far,   ///< Also the shape of a ball of some hundred nodes. The graph must be held whole.
 };
 
-/// This rank's rows of one graph of a pair, as a distributed matrix. `links` must outlive it.
+/// This rank's rows of one graph of a pair. `links` must outlive it.
 struct GraphSide {
   /// Collective.
   GraphSide(const Links& source, Sight how_far)
-      : links(source),
-        sight(how_far),
-        matrix(links.comm, links.rows, links.offsets, links.neighbours),
-        marks(marks_of(links)),
-        degrees(links.comm, links.offsets) {}
+      : links(source), sight(how_far), marks(marks_of(links)), degrees(links.comm, links.offsets) {}
 
   const Links& links;
   Sight sight;
-  GraphMatrix matrix;
   LargeVector<Mark> marks;
   DegreeTable degrees;
 };

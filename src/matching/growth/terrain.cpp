@@ -6,7 +6,11 @@ namespace fovea::matching {
 
 Terrain::Terrain(const Machine& where, const Links& first, const Links& second,
                  PairBonus pair_bonus, Sight sight)
-    : machine(where), a(first, sight), agreement(first.directed), bonus(std::move(pair_bonus)) {
+    : machine(where),
+      a(first, sight),
+      matrix(first.comm, first.rows, first.offsets, first.neighbours),
+      agreement(first.directed),
+      bonus(std::move(pair_bonus)) {
   // Beyond what the difference in density shows.
   constexpr float kept_in_both = 0.84F;
   const GraphSide side(second, sight);
@@ -17,7 +21,8 @@ Terrain::Terrain(const Machine& where, const Links& first, const Links& second,
   expected_losses.kept_in_b = kept_in_both * std::min(1.0F, density);
   expected_losses.kept_in_a = kept_in_both * std::min(1.0F, 1 / density);
 
-  Profiles made = make_profiles(a, side, expected_losses.kept_in_a * expected_losses.kept_in_b);
+  Profiles made =
+      make_profiles(machine, a, side, expected_losses.kept_in_a * expected_losses.kept_in_b);
   profiles = std::move(made.a);
   profile_model = std::move(made.model);
   b_ = std::make_unique<ColumnGraph>(machine, side, std::move(made.b));

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "fovea/core/graph_matrix.hpp"
 #include "matching/growth/column_graph.hpp"
 
 namespace fovea::matching {
@@ -39,6 +40,7 @@ class Terrain {
 
   Machine machine;
   GraphSide a;
+  GraphMatrix matrix;             ///< Of `a`.
   LargeVector<Profile> profiles;  ///< Of the owned rows.
   ProfileModel profile_model;
   MarkAgreement agreement;

@@ -78,7 +78,7 @@ void GrowthNetwork::trade() {
     prefetch_prices(moved, k);
     refresh_belief(moved[k]);
   }
-  terrain_.a.matrix.ghosts().route(believers_).refresh(std::span(beliefs_));
+  terrain_.matrix.ghosts().route(believers_).refresh(std::span(beliefs_));
 
   constexpr std::size_t ahead = 24;
   exchange(terrain_.machine.comm, nudges_, nudges_heard_);

@@ -118,9 +118,9 @@ std::vector<float> rate_partners(const Model& model, const Marginals& marginals,
   return confidence;
 }
 
-std::vector<RunnerUp> list_runners_up(const Symmetry& symmetry, const Marginals& marginals,
-                                      const Matching& partner, int count) {
-  std::vector<RunnerUp> list;
+std::vector<Alternative> list_alternatives(const Symmetry& symmetry, const Marginals& marginals,
+                                           const Matching& partner, int count) {
+  std::vector<Alternative> list;
   if (count <= 0) return list;
   const std::vector<Node> next = next_in_orbit(symmetry.columns);
   for (Node row = 0; row < std::ssize(partner); ++row) {

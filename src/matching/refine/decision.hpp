@@ -17,8 +17,8 @@ namespace fovea::matching::refining {
                                                const Matching& partner);
 
 /// For each row, up to `count` likely columns other than its partner.
-[[nodiscard]] std::vector<RunnerUp> list_runners_up(const Symmetry& symmetry,
-                                                    const Marginals& marginals,
-                                                    const Matching& partner, int count);
+[[nodiscard]] std::vector<Alternative> list_alternatives(const Symmetry& symmetry,
+                                                         const Marginals& marginals,
+                                                         const Matching& partner, int count);
 
 }  // namespace fovea::matching::refining

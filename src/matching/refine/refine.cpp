@@ -36,7 +36,7 @@ class Refiner {
         evidence_(model_),
         plan_(make_plan(model_, options, all_min(run.comm(), run.seconds_left()))) {}
 
-  Refinement solve(const Matching& start) {
+  MatchResult solve(const Matching& start) {
     if (run_.resumed() != nullptr && holds_refinement(*run_.resumed())) {
       load(*run_.resumed());
     } else {
@@ -173,28 +173,29 @@ class Refiner {
     if (is_best || solve_exhaustively(*pairing_)) at_.stage = Stage::done;
   }
 
-  Refinement conclude() {
+  MatchResult conclude() {
     const auto timer = run_.phase("settle");
-    Refinement result;
+    MatchResult result;
     result.converged = at_.stage == Stage::done && !any_rank(run_.comm(), out_of_time());
     if (is_explicit() && at_.stage <= Stage::aim) aim();
     const Marginals marginals(symmetry_, poll_, *pairing_);
     const Verdict verdict = judge(*pairing_, symmetry_, evidence_);
     if (is_explicit() || poll_.samples == 0) {
       pairing_->fill_up(model_.free_rows, model_.free_columns);
-      result.partner = pairing_->matching();
+      result.partners = pairing_->matching();
     } else {
-      result.partner = elect(model_, symmetry_, marginals, pairing_->matching(), options_.seed);
+      result.partners = elect(model_, symmetry_, marginals, pairing_->matching(), options_.seed);
     }
     result.unrelated = verdict.unrelated;
-    result.confidence = rate_partners(model_, marginals, result.partner);
+    result.confidence = rate_partners(model_, marginals, result.partners);
     for (const Node row : model_.free_rows) {
-      if (result.partner[row] == no_node) continue;
+      if (result.partners[row] == no_node) continue;
       result.confidence[row] *= verdict.trust;
       if (poll_.samples == 0) result.confidence[row] *= unsampled_trust(*pairing_, row);
     }
-    result.runners_up = list_runners_up(symmetry_, marginals, result.partner, options_.top - 1);
-    for (RunnerUp& other : result.runners_up) other.probability *= verdict.trust;
+    result.alternatives =
+        list_alternatives(symmetry_, marginals, result.partners, options_.top - 1);
+    for (Alternative& other : result.alternatives) other.probability *= verdict.trust;
     return result;
   }
 
@@ -217,8 +218,8 @@ class Refiner {
 }  // namespace
 }  // namespace refining
 
-Refinement refine(const LocalProblem& problem, const Matching& start, const RefineOptions& options,
-                  Run& run, const Run::Save& save_context) {
+MatchResult refine(const LocalProblem& problem, const Matching& start, const RefineOptions& options,
+                   Run& run, const Run::Save& save_context) {
   return refining::Refiner(problem, options, run, save_context).solve(start);
 }
 

@@ -5,9 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "fovea/matching/objective.hpp"
-#include "fovea/run/effort.hpp"
-#include "fovea/run/run.hpp"
+#include "fovea/matching/match.hpp"
 #include "matching/local_problem.hpp"
 
 namespace fovea::matching {
@@ -20,23 +18,6 @@ struct RefineOptions {
   double budget = 1;  ///< Scales the work that `effort` allows for each unpinned row.
 };
 
-/// A node of B that a row may be, other than its partner.
-struct RunnerUp {
-  Node row = no_node;
-  Node column = no_node;
-  float probability = 0;
-};
-
-struct Refinement {
-  Matching partner;
-  /// For each row, the probability that its partner is right; 0 where it has none.
-  std::vector<float> confidence;
-  /// Up to `top` - 1 for each row, by row and then by falling probability.
-  std::vector<RunnerUp> runners_up;
-  bool unrelated = false;  ///< Chance explains the conserved edges as well as the matching does.
-  bool converged = true;   ///< False if the time limit cut the work short.
-};
-
 /// Improves a matching and says how sure each row is. With an explicit objective, every node of
 /// the smaller graph gets a partner and the score is at least that of `start`, once completed.
 ///
@@ -44,9 +25,9 @@ struct Refinement {
 /// whatever their number. If `run` resumes a checkpoint written here, `start` is not used.
 /// @param start One entry for each node of A, or empty. Pinned pairs override it.
 /// @param save_context Called for each checkpoint, to add what the caller needs to come back here.
-[[nodiscard]] Refinement refine(const LocalProblem& problem, const Matching& start,
-                                const RefineOptions& options, Run& run,
-                                const Run::Save& save_context = {});
+[[nodiscard]] MatchResult refine(const LocalProblem& problem, const Matching& start,
+                                 const RefineOptions& options, Run& run,
+                                 const Run::Save& save_context = {});
 
 /// Whether a checkpoint was written by `refine`.
 [[nodiscard]] bool holds_refinement(const CheckpointReader& checkpoint);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "fovea/core/graph_assembly.hpp"
 #include "fovea/core/random.hpp"
 
 namespace fovea::matching {
@@ -107,11 +108,6 @@ class OpenNodes {
   }
 
  private:
-  struct Edge {
-    Node from;
-    Node to;
-  };
-
   [[nodiscard]] Member describe(Node node) const {
     const Node row = node - links_.rows.first();
     const Standing& one = standings_[row];

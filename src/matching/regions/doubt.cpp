@@ -20,7 +20,7 @@ bool has_linked_twin(const Terrain& terrain, Node row, std::span<const Node> par
   const Node own = partners[row];
   if (terrain.a.links.degree(row) > largest_twin_degree) return false;
   conserved.clear();
-  for (const Node neighbour : terrain.a.matrix.columns_of(row)) {
+  for (const Node neighbour : terrain.matrix.columns_of(row)) {
     if (std::ranges::binary_search(b[own], partners[neighbour]))
       conserved.push_back(partners[neighbour]);
   }
@@ -38,7 +38,7 @@ bool has_linked_twin(const Terrain& terrain, Node row, std::span<const Node> par
 
 std::vector<char> entangled_rows(const Task& task, const Terrain& terrain,
                                  const MatchResult& grown) {
-  const GraphMatrix& matrix = terrain.a.matrix;
+  const GraphMatrix& matrix = terrain.matrix;
   const Node rows = task.a.rows.owned();
   std::vector<char> doubtful(rows);
   for (Node row = 0; row < rows; ++row)

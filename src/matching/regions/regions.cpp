@@ -45,14 +45,14 @@ class RegionProblem {
     task.clues.add_to(problem, ids_of(rows_), ids_of(columns_));
   }
 
-  void report(const Refinement& refined, std::vector<Finding>& findings) const {
+  void report(const MatchResult& refined, std::vector<Finding>& findings) const {
     for (std::size_t row = 0; row < rows_.size(); ++row) {
       if (!rows_[row].is_open) continue;
-      const Node place = refined.partner[row];
+      const Node place = refined.partners[row];
       findings.push_back({rows_[row].node, place == no_node ? no_node : columns_[place].node,
                           refined.confidence[row], 1});
     }
-    for (const RunnerUp& one : refined.runners_up) {
+    for (const Alternative& one : refined.alternatives) {
       if (rows_[one.row].is_open)
         findings.push_back({rows_[one.row].node, columns_[one.column].node, one.probability, 0});
     }
@@ -183,7 +183,7 @@ void refine_regions(const Task& task, const Terrain& terrain, MatchResult& resul
       if (region % ranks != rank) continue;
       const RegionProblem part(task, terrain, regions, region);
       Run alone(MPI_COMM_SELF, {.time_limit = run.seconds_left()});
-      const Refinement refined = refine(part.problem, part.start, options, alone);
+      const MatchResult refined = refine(part.problem, part.start, options, alone);
       part.report(refined, findings);
       converged = converged && refined.converged;
       run.progress(static_cast<double>(region + 1) / regions.count);
