@@ -17,10 +17,10 @@ class GrowthLog {
  public:
   GrowthLog(Run& run, Node rows) : run_(run), expected_updates_(updates_per_row * rows) {}
 
-  void add(const Window& window) {
+  void add(const Window& window, double sure) {
     run_.count_round();
     run_.count_updates(std::ssize(window.units));
-    run_.record({{"window", static_cast<double>(window.size)}});
+    run_.record({{"sure", sure}, {"window", static_cast<double>(window.size)}});
     updates_ += static_cast<double>(window.size);
     run_.progress(1 - std::exp(-2 * updates_ / expected_updates_));
   }
@@ -40,8 +40,8 @@ MatchResult grow_whole(const Task& task, const LocalProblem& problem, const Matc
   const MatchOptions& options = task.options;
   return search_growths(problem, start,
                         {options.attention, options.effort, options.seed, options.top},
-                        [&](const Window& window) {
-                          log.add(window);
+                        [&](const Window& window, double sure) {
+                          log.add(window, sure);
                           return task.run.seconds_left() > seconds_for_refining;
                         });
 }
@@ -65,8 +65,8 @@ MatchResult grow_partitioned(const Task& task, const Terrain& terrain) {
   const auto timer = run.phase("grow");
   GrowthLog log(run, task.a.rows.total());
   Run::Save save;
-  Growth growth(terrain, task.options.attention, [&](const Window& window) {
-    log.add(window);
+  Growth growth(terrain, task.options.attention, [&](const Window& window, double sure) {
+    log.add(window, sure);
     return run.safe_point(save);
   });
   save = [&](CheckpointWriter& checkpoint) { growth.save(checkpoint); };

@@ -67,7 +67,8 @@ TEST(Growth, FindsTheLandmarksOfAMesh) {
       generate_pair(MPI_COMM_SELF, {.model = GraphModel::mesh, .nodes = 900, .noise = 0.05});
   const LocalProblem problem{Links(pair.a, {}).gathered(Gather::to_all),
                              Links(pair.b, {}).gathered(Gather::to_all)};
-  EXPECT_GT(share_right(pair, search_growths(problem, {}, {}, [](const Window&) { return true; })),
+  EXPECT_GT(share_right(
+                pair, search_growths(problem, {}, {}, [](const Window&, double) { return true; })),
             0.95);
 }
 
@@ -89,7 +90,7 @@ TEST(Growth, AWindowDoesLessWorkThanFullAttentionForTheSameAnswer) {
   const auto updates_with = [&](AttentionKind kind) {
     std::int64_t updates = 0;
     Growth growth(terrain, {.kind = kind, .share = 0.05},
-                  [&](const Window& window) { return (updates += window.size) > 0; });
+                  [&](const Window& window, double) { return (updates += window.size) > 0; });
     growth.spread({seeds});
     growth.settle();
     EXPECT_GT(share_right(pair, growth.round()), 0.93);

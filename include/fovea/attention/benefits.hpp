@@ -29,6 +29,8 @@ class Benefits {
     if (block_ > 1) touch(unit);
   }
 
+  void prefetch(Node unit) const { __builtin_prefetch(&values_[unit]); }
+
   /// The owned units whose benefit is positive, in no particular order.
   [[nodiscard]] std::span<const Node> restless();
 

@@ -26,31 +26,37 @@ struct CensusSums {
 /// A leaf counts for nothing, since it often cannot be told from its siblings.
 Node weight_of(Node degree) { return std::clamp(degree - 1, 0, most_counted_links); }
 
-void count_reach(const GrowthNetwork& network, CensusSums& sums) {
+CensusSums count_reach(const GrowthNetwork& network) {
   const Links& a = network.terrain().a.links;
   const ColumnGraph& b = network.terrain().b();
+  const auto beliefs = network.beliefs();
+  const auto held = network.held();
+  CensusSums sums;
   for (Node row = 0; row < a.rows.owned(); ++row) {
-    sums.a_ends += weight_of(a.degree(row));
-    sums.a_sure_ends += network.beliefs()[row].chance >= sure_belief ? weight_of(a.degree(row)) : 0;
+    const Node weight = weight_of(a.degree(row));
+    sums.a_ends += weight;
+    sums.a_sure_ends += weight * static_cast<int>(beliefs[row].is_sure());
   }
   const auto columns = Partition::even(a.comm, b.size());
   for (Node column = columns.first(); column < columns.first() + columns.owned(); ++column) {
-    sums.b_ends += weight_of(b.degree(column));
-    sums.b_sure_ends += network.held()[column] >= sure_belief ? weight_of(b.degree(column)) : 0;
+    const Node weight = weight_of(b.degree(column));
+    sums.b_ends += weight;
+    sums.b_sure_ends += weight * static_cast<int>(held[column] >= sure_belief);
   }
+  return sums;
 }
 
 void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
   const ColumnGraph& b = network.terrain().b();
   const auto beliefs = network.beliefs();
-  if (beliefs[row].chance < sure_belief) return;
+  if (!beliefs[row].is_sure()) return;
   const auto images = b[beliefs[row].column];
   ++sums.sure_rows;
   sums.b_known += std::ranges::count_if(
       images, [&](Node column) { return network.held()[column] >= sure_belief; });
   for (const Node neighbour : network.terrain().matrix.columns_of(row)) {
     const Belief belief = beliefs[neighbour];
-    if (belief.chance < sure_belief) continue;
+    if (!belief.is_sure()) continue;
     ++sums.a_known;
     if (!std::ranges::binary_search(images, belief.column)) continue;
     ++sums.conserved;
@@ -64,8 +70,7 @@ void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
 
 Census take_census(const GrowthNetwork& network) {
   const Links& a = network.terrain().a.links;
-  CensusSums sums{};
-  count_reach(network, sums);
+  CensusSums sums = count_reach(network);
   const Node stride = a.rows.total() / census_rows + 1;
   for (std::int64_t row = (stride - a.rows.first() % stride) % stride; row < a.rows.owned();
        row += stride) {

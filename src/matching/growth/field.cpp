@@ -90,7 +90,7 @@ void FieldKernel::begin(RowWork& work, Node row) const {
   work.node = first_ + row;
   work.degree = terrain_.a.links.degree(row);
   work.updates = stored.updates;
-  work.was_sure = beliefs_[row].chance >= sure_belief;
+  work.was_sure = beliefs_[row].is_sure();
   work.runners_up = impossible;
   work.candidates.clear();
   for (const Node column : stored.column) {

@@ -12,10 +12,30 @@ constexpr float start_log_odds = 4;
 constexpr float least_stray = 0.003F;
 constexpr float full_reach = 0.9F;
 
-AttentionOptions in_row_blocks(AttentionOptions options) {
-  options.block = row_block;
-  return options;
-}
+/// While only the largest hubs are known, a row has their long lists to search. So a window that is
+/// a share of the rows starts small, and widens with the updates made.
+class WideningAttention final : public Attention {
+ public:
+  WideningAttention(MPI_Comm comm, AttentionOptions options, const std::int64_t& updates)
+      : comm_(comm), options_(options), updates_(updates) {
+    options_.block = row_block;
+  }
+
+  Window choose(Benefits& benefits) override {
+    constexpr std::int64_t first_window = 1024;
+    AttentionOptions now = options_;
+    if (now.count == 0) {
+      now.count = std::min(window_size(options_, benefits.units().total()),
+                           std::max(first_window, updates_ / 4));
+    }
+    return make_attention(comm_, now)->choose(benefits);
+  }
+
+ private:
+  MPI_Comm comm_;
+  AttentionOptions options_;
+  const std::int64_t& updates_;
+};
 
 Losses measured_losses(const Census& census, const Terrain& terrain) {
   constexpr float least_kept = 0.1F;
@@ -33,7 +53,8 @@ Losses measured_losses(const Census& census, const Terrain& terrain) {
 
 Growth::Growth(const Terrain& terrain, const AttentionOptions& attention, Watcher watcher)
     : network_(terrain, attention.benefit),
-      attention_(make_attention(terrain.machine.comm, in_row_blocks(attention))),
+      attention_(
+          std::make_unique<WideningAttention>(terrain.machine.comm, attention, place_.updates)),
       watcher_(std::move(watcher)) {}
 
 void Growth::reset() {
@@ -44,7 +65,7 @@ void Growth::reset() {
 void Growth::relax() {
   const auto go_on = [this](const Attendance&, const Window& window) {
     spend_patience(window.size);
-    stopped_ = !watcher_(window);
+    stopped_ = !watcher_(window, network_.sure_share());
     return !is_over();
   };
   while (!is_over()) {
@@ -114,8 +135,7 @@ bool Growth::begin_guesses(const Nuclei& nuclei) {
   if (has_done_enough || (place_.pass > 0 && network_.terrain().is_clustered())) return false;
   auto hints = nuclei.guess();
   std::erase_if(hints, [this](const Hint& hint) {
-    return network_.beliefs()[hint.row].chance >= sure_belief ||
-           network_.held()[hint.column] >= sure_belief;
+    return network_.beliefs()[hint.row].is_sure() || network_.held()[hint.column] >= sure_belief;
   });
   for (Hint& hint : hints) {
     hint.log_odds =

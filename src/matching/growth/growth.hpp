@@ -24,8 +24,9 @@ struct Nuclei {
 /// Takes a network through the stages of growth. All operations are collective.
 class Growth {
  public:
-  /// Called after each round, with the same answer on all ranks: whether to go on.
-  using Watcher = std::function<bool(const Window&)>;
+  /// Called after each round with the share of the rows that are sure. Says whether to go on, the
+  /// same on all ranks.
+  using Watcher = std::function<bool(const Window&, double sure)>;
 
   /// `terrain` must outlive it.
   Growth(const Terrain& terrain, const AttentionOptions& attention, Watcher watcher);

@@ -53,6 +53,7 @@ void GrowthNetwork::reset() {
   std::ranges::fill(beliefs_, Belief{});
   std::ranges::fill(unrest_, Unrest{0, fresh_bar});
   benefits_ = Benefits(partition_);
+  sure_rows_ = 0;
   claims_due_.clear();
   hints_.clear();
   market_.reset();
@@ -207,6 +208,7 @@ void GrowthNetwork::restore(const CheckpointReader& checkpoint) {
   for (Node row = 0; row < partition_.owned(); ++row) {
     const Row& stored = rows_[row];
     rate_unrest(row);
+    sure_rows_ += beliefs_[row].is_sure() ? 1 : 0;
     if (stored.claims_due) claims_due_.push_back(row);
     for (int k = 0; k < stored_neurons; ++k) {
       if (stored.claim[k] != impossible)

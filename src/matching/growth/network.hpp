@@ -30,6 +30,9 @@ class GrowthNetwork final : public Network, private Motion {
   /// Whether some row's bids are out of date. Collective.
   [[nodiscard]] bool has_claims_due() const;
 
+  /// The share of all rows whose belief is sure. Collective.
+  [[nodiscard]] double sure_share() const;
+
   void set_losses(const Losses& losses);
   /// @param hints Sorted by row. Each row that has one is woken.
   void add_hints(std::span<const Hint> hints);
@@ -88,11 +91,13 @@ class GrowthNetwork final : public Network, private Motion {
   void withdraw(Node row, int neuron);
   void mark_claims_due(Node row);
   [[nodiscard]] PerNeuron<float> net_inputs(Node row) const;
+  void prefetch_links(std::span<const Node> rows, std::size_t at) const;
   void post_claims(Node row);
   void refresh_belief(Node row);
   void nudge_neighbours(Node row, const Belief& before, const Belief& after);
   void nudge(Node row, std::uint32_t amount);
   [[nodiscard]] static std::uint16_t bar_of(const Row& row, float log_odds);
+  [[nodiscard]] float benefit_of(std::uint16_t level, std::uint16_t bar) const;
   void rate_unrest(Node row);
 
   const Terrain& terrain_;
@@ -115,6 +120,7 @@ class GrowthNetwork final : public Network, private Motion {
   std::vector<float> field_;
   std::vector<float> speed_;
 
+  Node sure_rows_ = 0;
   std::vector<Node> claims_due_;
   std::vector<Node> believers_;  ///< Rows whose belief has changed in this trade.
   Outbox<Nudge> nudges_;

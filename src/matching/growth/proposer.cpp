@@ -11,6 +11,7 @@ namespace {
 constexpr std::size_t most_lists = 48;
 constexpr std::size_t most_long_lists = 3;
 constexpr std::size_t most_free_proposals = 192;
+constexpr std::size_t free_proposals_to_a_leaf = 24;  // which has little to tell them apart by
 constexpr std::size_t longest_scan = 4096;
 constexpr float hopeless_gap = 8;  // behind the best estimate
 constexpr float decisive_odds = 3;
@@ -128,8 +129,9 @@ void Proposer::add_free(RowWork& work, const Ballot& vote) {
   const float gain = odds_.gain(vote, work.degree);
   std::size_t place = Random(keyed_bits(work.node, work.updates)).below(list.size());
   const std::size_t limit = std::min(list.size(), longest_scan);
+  const std::size_t wanted = work.degree == 1 ? free_proposals_to_a_leaf : most_free_proposals;
   std::size_t scanned = 0;
-  for (std::size_t found = 0; scanned < limit && found < most_free_proposals; ++scanned) {
+  for (std::size_t found = 0; scanned < limit && found < wanted; ++scanned) {
     if (!is_taken(list[place])) {
       add(list[place], gain);
       ++found;

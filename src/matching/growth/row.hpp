@@ -62,6 +62,8 @@ struct Belief {
   std::uint8_t chance = 0;
   /// What `source` reads instead, so that it does not hear its own echo.
   std::uint8_t chance_without_source = 0;
+
+  [[nodiscard]] bool is_sure() const { return chance >= sure_belief; }
 };
 
 /// A column that a row should consider although no neighbour points to it.

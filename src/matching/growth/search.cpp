@@ -34,7 +34,7 @@ bool has_hubs(const LinkGraph& graph) {
 Matching sure_pairs(const Growth& growth) {
   Matching pairs;
   for (const Belief belief : growth.network().beliefs()) {
-    pairs.push_back(belief.chance >= sure_belief ? belief.column : no_node);
+    pairs.push_back(belief.is_sure() ? belief.column : no_node);
   }
   return pairs;
 }
@@ -55,9 +55,9 @@ class Search {
         a_(problem.a, problem.directed),
         b_(problem.b, problem.directed),
         updates_left_(allowance(options.effort, problem.a.size())),
-        watcher_([this, &watcher](const Window& window) {
+        watcher_([this, &watcher](const Window& window, double sure) {
           updates_left_ -= window.size;
-          return in_time_ = in_time_ && watcher(window);
+          return in_time_ = in_time_ && watcher(window, sure);
         }) {
     for (Node row = 0; row < std::ssize(problem.favoured); ++row) {
       for (const Node column : problem.favoured[row]) favoured_.push_back({row, column});
@@ -180,8 +180,8 @@ class Search {
       guess = {};
       for (Node row = 0; row < problem_.a.size(); ++row) {
         const Belief belief = beliefs[row];
-        sure += belief.chance >= sure_belief ? 1 : 0;
-        if (belief.chance <= best_chance || belief.chance >= sure_belief) continue;
+        sure += belief.is_sure() ? 1 : 0;
+        if (belief.chance <= best_chance || belief.is_sure()) continue;
         if (growth.network().row(row).hinted) continue;
         best_chance = belief.chance;
         guess = {row, belief.column};
@@ -203,6 +203,9 @@ class Search {
     }
     const bool is_large = std::min(census.reach(), best_reach_) >= confirming_reach;
     const bool agrees = is_large && agreement > 0;
+    if (getenv("DBG"))
+      fprintf(stderr, "reach %.3f kept %.3f %.3f ev %.2f best %.3f agreement %d\n", census.reach(),
+              census.kept_in_a, census.kept_in_b, census.evidence, best_reach_, agreement);
     // Only the first growth is trusted on its own: later ones have many more chances to go wrong.
     confirmed_ = agrees || (best_.empty() && census.reach() >= spanning_reach);
     if (agrees) {

@@ -11,6 +11,7 @@ namespace {
 constexpr float noticed_claim_change = 0.1F;
 constexpr int faintest_output = 8;  // in bytes
 constexpr int noticed_belief_change = 12;
+constexpr std::size_t rows_ahead = 8;
 
 /// The log of one plus the odds of all neurons but one.
 float log_odds_of_rest(const PerNeuron<float>& inputs, int but) {
@@ -49,15 +50,26 @@ bool GrowthNetwork::has_claims_due() const {
   return any_rank(terrain_.machine.comm, !claims_due_.empty());
 }
 
+double GrowthNetwork::sure_share() const {
+  return 1.0 * all_sum(terrain_.machine.comm, sure_rows_) / partition_.total();
+}
+
 void GrowthNetwork::prefetch_prices(std::span<const Node> rows, std::size_t at) const {
-  constexpr std::size_t ahead = 8;
-  if (at + 2 * ahead >= rows.size()) return;
-  __builtin_prefetch(&rows_[rows[at + 2 * ahead]]);
-  const Node row = rows[at + ahead];
+  if (at + 2 * rows_ahead >= rows.size()) return;
+  __builtin_prefetch(&rows_[rows[at + 2 * rows_ahead]]);
+  const Node row = rows[at + rows_ahead];
   __builtin_prefetch(&beliefs_[row]);
   __builtin_prefetch(&unrest_[row]);
   for (const Node column : rows_[row].column) market_.prefetch(std::max(column, 0));
   asm volatile("");  // GCC drops the calls to a function that only prefetches.
+}
+
+inline void GrowthNetwork::prefetch_links(std::span<const Node> rows, std::size_t at) const {
+  const auto later = [&](std::size_t lead) { return rows[std::min(at + lead, rows.size() - 1)]; };
+  __builtin_prefetch(&terrain_.a.links.offsets[later(2 * rows_ahead)]);
+  __builtin_prefetch(terrain_.a.links[later(rows_ahead)].data());
+  benefits_.prefetch(later(rows_ahead));
+  asm volatile("");
 }
 
 void GrowthNetwork::trade() {
@@ -76,6 +88,7 @@ void GrowthNetwork::trade() {
   moved.insert(moved.end(), claims_due_.begin(), claims_due_.end());
   for (std::size_t k = 0; k < moved.size(); ++k) {
     prefetch_prices(moved, k);
+    prefetch_links(moved, k);
     refresh_belief(moved[k]);
   }
   terrain_.matrix.ghosts().route(believers_).refresh(std::span(beliefs_));
@@ -85,6 +98,7 @@ void GrowthNetwork::trade() {
   for (std::size_t k = 0; k < nudges_heard_.size(); ++k) {
     const Node later = nudges_heard_[std::min(k + ahead, nudges_heard_.size() - 1)].row;
     __builtin_prefetch(&unrest_[later - partition_.first()]);
+    benefits_.prefetch(later - partition_.first());
     nudge(nudges_heard_[k].row - partition_.first(), nudges_heard_[k].amount);
   }
 }
@@ -137,6 +151,7 @@ void GrowthNetwork::refresh_belief(Node row) {
                               std::abs(after.chance_without_source - before.chance_without_source));
   if (after.column != before.column || change >= noticed_belief_change) {
     beliefs_[row] = after;
+    sure_rows_ += static_cast<int>(after.is_sure()) - static_cast<int>(before.is_sure());
     believers_.push_back(row);
     nudge_neighbours(row, before, after);
     // A row that loses its column should look for another.
@@ -169,15 +184,19 @@ void GrowthNetwork::nudge_neighbours(Node row, const Belief& before, const Belie
 
 void GrowthNetwork::nudge(Node row, std::uint32_t amount) {
   Unrest& unrest = unrest_[row];
-  unrest.level =
+  const auto level =
       static_cast<std::uint16_t>(std::min<std::uint32_t>(unrest.level + amount, never - 1));
-  if (unrest.level >= unrest.bar) rate_unrest(row);
+  if (level >= unrest.bar) benefits_.set(row, benefit_of(level, unrest.bar));
+  unrest.level = level;
+}
+
+float GrowthNetwork::benefit_of(std::uint16_t level, std::uint16_t bar) const {
+  const float scale = benefit_kind_ == BenefitKind::descent ? static_cast<float>(bar) : 1;
+  return level >= bar ? static_cast<float>(level) / scale : 0;
 }
 
 void GrowthNetwork::rate_unrest(Node row) {
-  const Unrest unrest = unrest_[row];
-  const float scale = benefit_kind_ == BenefitKind::descent ? static_cast<float>(unrest.bar) : 1;
-  benefits_.set(row, unrest.level >= unrest.bar ? static_cast<float>(unrest.level) / scale : 0);
+  benefits_.set(row, benefit_of(unrest_[row].level, unrest_[row].bar));
 }
 
 }  // namespace fovea::matching
