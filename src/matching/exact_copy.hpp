@@ -31,6 +31,7 @@ struct ExactCopyOptions {
   std::span<const std::uint64_t> labels_a{};
   std::span<const std::uint64_t> labels_b{};
   std::uint64_t seed = 1;
+  std::function<bool()> must_stop{};  ///< Asked now and then, if given.
 };
 
 /// Looks for an isomorphism that respects `problem.pinned`, and ignores `problem.bonus`. Graphs

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "matching/vicinity.hpp"
+
 namespace fovea::matching {
 namespace {
 
@@ -45,9 +47,9 @@ MatchResult refine_from_smaller_side(LocalProblem problem, const Matching& start
                                      const Run::Save& save_context) {
   const Node rows = problem.a.size();
   const Node columns = problem.b.size();
-  if (rows / 2 <= columns) return refine(problem, start, options, run, save_context);
-  return turned_round(refine(turned_round(std::move(problem)), turned_round(start, columns),
-                             options, run, save_context),
+  if (rows / 2 <= columns) return refine_in_vicinity(problem, start, options, run, save_context);
+  return turned_round(refine_in_vicinity(turned_round(std::move(problem)),
+                                         turned_round(start, columns), options, run, save_context),
                       rows);
 }
 

@@ -27,7 +27,7 @@ struct LinkGraph {
   /// Equal for nodes that the bonus cannot tell apart. If empty, a bonus tells all nodes apart.
   std::vector<std::uint64_t> bonus_keys;
 
-  // Only for a region, whose pinned nodes keep just their links to the unpinned ones.
+  // Only for a part of a graph. In a region, pinned nodes keep just their links to unpinned ones.
   std::vector<Node> whole_degrees;  ///< Each node's degree in the whole graph.
   Node whole_size = 0;              ///< Nodes of the whole graph.
   std::int64_t whole_links = 0;     ///< The sum of the whole graph's degrees.

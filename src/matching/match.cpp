@@ -5,6 +5,7 @@
 
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
+#include "matching/complement.hpp"
 #include "matching/exact_copy.hpp"
 #include "matching/pipelines.hpp"
 
@@ -82,7 +83,8 @@ std::optional<MatchResult> match_exact_copy(const Task& task) {
   const auto labels_b = labels_of(task.graph_b, with_weights, problem.b.bonus_keys);
   MatchResult whole;
   if (rank_of(task.a.comm) == 0) {
-    const auto copy = find_exact_copy(problem, {labels_a, labels_b, task.options.seed});
+    const auto must_stop = [&] { return task.run.seconds_left() <= 0; };
+    const auto copy = find_exact_copy(problem, {labels_a, labels_b, task.options.seed, must_stop});
     if (copy) whole = as_result(*copy, task.options.top);
   }
   broadcast(task.a.comm, whole.exact_copy);
@@ -111,18 +113,8 @@ void check_sizes(const Graph& a, const Graph& b, const Knowledge& knowledge) {
   }
 }
 
-}  // namespace
-
-MatchResult match(const Graph& a, const Graph& b, const Knowledge& knowledge,
-                  const MatchOptions& options, Run& run) {
-  check_sizes(a, b, knowledge);
-  if (options.attention.kind == AttentionKind::rolling) {
-    throw InputError("--attention rolling needs a grid, which a matching does not have");
-  }
-  if (a.nodes() == 0 || b.nodes() == 0) {
-    return {std::vector<Node>(a.rows.owned(), no_node), std::vector<float>(a.rows.owned())};
-  }
-  const auto timer = run.phase("prepare");
+MatchResult match_checked(const Graph& a, const Graph& b, const Knowledge& knowledge,
+                          const MatchOptions& options, Run& run) {
   // An explicit objective is the number that `score_matching` gives, which heeds everything.
   const bool explicit_objective = options.objective != Objective::likelihood;
   const LinkKind kind = explicit_objective
@@ -136,6 +128,26 @@ MatchResult match(const Graph& a, const Graph& b, const Knowledge& knowledge,
 
   if (auto copy = match_exact_copy(task)) return std::move(*copy);
   return is_held_whole(a, b, options) ? match_whole(task) : match_partitioned(task);
+}
+
+}  // namespace
+
+MatchResult match(const Graph& a, const Graph& b, const Knowledge& knowledge,
+                  const MatchOptions& options, Run& run) {
+  check_sizes(a, b, knowledge);
+  if (options.attention.kind == AttentionKind::rolling) {
+    throw InputError("--attention rolling needs a grid, which a matching does not have");
+  }
+  if (a.nodes() == 0 || b.nodes() == 0) {
+    return {std::vector<Node>(a.rows.owned(), no_node), std::vector<float>(a.rows.owned())};
+  }
+  const auto timer = run.phase("prepare");
+  // The edges that are missing say the same in less, and the model of chance is for sparse graphs.
+  if (options.objective == Objective::likelihood && a.directed == b.directed &&
+      a.nodes() == b.nodes() && is_nearly_complete(a) && is_nearly_complete(b)) {
+    return match_checked(complement(a), complement(b), knowledge, options, run);
+  }
+  return match_checked(a, b, knowledge, options, run);
 }
 
 MemoryNeed memory_to_match(const Graph& a, const Graph& b, const MatchOptions& options) {

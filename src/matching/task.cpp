@@ -66,7 +66,6 @@ bool start_scores_higher(const Task& task, std::span<const Node> found) {
 }
 
 void calibrate_clues(const Task& task, const MatchResult& first) {
-  constexpr float confident = 0.9F;
   if (task.clues.attributes() == nullptr) return;
   std::vector<Node> trusted = first.partners;
   for (std::size_t row = 0; row < trusted.size(); ++row) {

@@ -7,6 +7,9 @@
 
 namespace fovea::matching {
 
+/// The confidence from which a row of one stage is something for the next to build on.
+inline constexpr float confident = 0.9F;
+
 /// One call of `match`, with its inputs in the form that all stages share.
 struct Task {
   Machine machine;

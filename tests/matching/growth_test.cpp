@@ -67,9 +67,10 @@ TEST(Growth, FindsTheLandmarksOfAMesh) {
       generate_pair(MPI_COMM_SELF, {.model = GraphModel::mesh, .nodes = 900, .noise = 0.05});
   const LocalProblem problem{Links(pair.a, {}).gathered(Gather::to_all),
                              Links(pair.b, {}).gathered(Gather::to_all)};
-  EXPECT_GT(share_right(
-                pair, search_growths(problem, {}, {}, [](const Window&, double) { return true; })),
-            0.95);
+  EXPECT_GT(
+      share_right(
+          pair, search_growths(problem, {}, {}, [](const Window&, double) { return true; }).result),
+      0.95);
 }
 
 TEST(Growth, SaysWhenGraphsAreUnrelated) {

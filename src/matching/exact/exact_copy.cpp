@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "matching/exact/colouring.hpp"
+#include "matching/colouring.hpp"
+#include "matching/components.hpp"
 #include "matching/exact/surroundings.hpp"
 
 namespace fovea::matching {
@@ -17,20 +18,18 @@ constexpr std::int64_t copy_work_per_link = 200;
 // no budget comes before these, and sees only the size of the node's component.
 constexpr std::int64_t first_look_budget = 32;
 constexpr std::int64_t last_look_budget = 1 << 17;
+constexpr Node nodes_between_checks = 1024;
+
+struct Abandoned {};
+
+void heed(const ExactCopyOptions& options) {
+  if (options.must_stop && options.must_stop()) throw Abandoned();
+}
 
 /// What a node must share with its partner: links, loop, label and seed.
 std::vector<std::uint64_t> first_signatures(const LocalProblem& problem, int side,
                                             std::span<const std::uint64_t> labels) {
-  const LinkGraph& graph = side == 0 ? problem.a : problem.b;
-  std::vector<std::uint64_t> signatures(graph.size());
-  for (Node node = 0; node < graph.size(); ++node) {
-    std::uint64_t links = 0;
-    for (auto link = graph.offsets[node]; link < graph.offsets[node + 1]; ++link) {
-      links += link_signature(graph.weight(link));
-    }
-    signatures[node] = keyed_bits(links, std::bit_cast<std::uint32_t>(graph.loop(node)),
-                                  labels.empty() ? 0 : labels[node]);
-  }
+  auto signatures = node_signatures(side == 0 ? problem.a : problem.b, labels);
   for (Node node = 0; node < std::ssize(problem.pinned); ++node) {
     if (problem.pinned[node] == no_node) continue;
     std::uint64_t& signature = signatures[side == 0 ? node : problem.pinned[node]];
@@ -60,22 +59,24 @@ bool keeps_every_link(const LinkGraph& a, const LinkGraph& b, const Matching& pa
 /// search to look further round each node, and only when that is used up does it backtrack.
 class CopySearch {
  public:
-  CopySearch(const LocalProblem& problem, Colouring& colouring, std::uint64_t seed)
+  CopySearch(const LocalProblem& problem, Colouring& colouring, const ExactCopyOptions& options)
       : problem_(problem),
         colouring_(colouring),
-        random_(seed),
+        options_(options),
+        random_(options.seed),
         work_cap_(copy_work_floor +
                   copy_work_per_link * (problem.a.size() + problem.a.offsets.back())) {}
 
   /// Leaves the colouring at the finest one that took no guess.
   std::optional<Matching> run() {
     if (auto found = guess(false)) return found;
+    const std::array components{Components(problem_.a), Components(problem_.b)};
     std::array around{Surroundings(problem_.a), Surroundings(problem_.b)};
     bool can_look_further = true;
     for (std::int64_t budget = 0; can_look_further;
          budget = std::max(first_look_budget, 2 * budget)) {
       const Node cells_before = colouring_.cells();
-      const std::int64_t open_nodes = look_around(around, budget);
+      const std::int64_t open_nodes = look_around(around, components, budget);
       if (!colouring_.refine()) return std::nullopt;
       if (colouring_.cells() > cells_before) {
         if (auto found = guess(false)) return found;
@@ -98,7 +99,8 @@ class CopySearch {
   };
 
   /// Tags the nodes of open cells with their surroundings, and returns how many A has.
-  std::int64_t look_around(std::array<Surroundings, 2>& around, std::int64_t budget) {
+  std::int64_t look_around(std::array<Surroundings, 2>& around,
+                           const std::array<Components, 2>& components, std::int64_t budget) {
     std::vector<Node> open;
     for (int side = 0; side < 2; ++side) {
       open.clear();
@@ -108,9 +110,10 @@ class CopySearch {
       }
       std::ranges::sort(open);  // The order of the rows in memory.
       for (const Node node : open) {
+        if (node % nodes_between_checks == 0) heed(options_);
         colouring_.tag(
             side, node,
-            keyed_bits(around[side].signature(node, budget), around[side].component_size(node)));
+            keyed_bits(around[side].signature(node, budget), components[side].size_at(node)));
       }
     }
     return std::ssize(open);
@@ -178,6 +181,7 @@ class CopySearch {
 
   const LocalProblem& problem_;
   Colouring& colouring_;
+  const ExactCopyOptions& options_;
   Random random_;
   std::int64_t work_cap_;
 };
@@ -196,12 +200,8 @@ std::optional<Colouring> first_colouring(const LocalProblem& problem,
     difference += signatures[0][node] - signatures[1][node];
   }
   if (difference != 0) return std::nullopt;
-  Colouring colouring(problem.a, problem.b);
-  for (int side = 0; side < 2; ++side) {
-    for (Node node = problem.a.size() - 1; node >= 0; --node) {
-      colouring.tag(side, node, signatures[side][node]);
-    }
-  }
+  Colouring colouring({&problem.a, &problem.b}, [&options] { heed(options); });
+  for (int side = 0; side < 2; ++side) colouring.tag_all(side, signatures[side]);
   return colouring;
 }
 
@@ -220,8 +220,12 @@ std::optional<ExactCopy> find_exact_copy(const LocalProblem& problem,
                                          const ExactCopyOptions& options) {
   if (problem.a.size() == 0) return std::nullopt;
   auto colouring = first_colouring(problem, options);
-  if (!colouring || !colouring->refine()) return std::nullopt;
-  auto partners = CopySearch(problem, *colouring, options.seed).run();
+  std::optional<Matching> partners;
+  try {
+    if (colouring && colouring->refine()) partners = CopySearch(problem, *colouring, options).run();
+  } catch (const Abandoned&) {
+    return std::nullopt;
+  }
   if (!partners) return std::nullopt;
 
   const std::size_t size = partners->size();

@@ -1,33 +1,14 @@
 #include "matching/exact/surroundings.hpp"
 
-#include <limits>
 #include <utility>
 
-#include "matching/exact/colouring.hpp"
+#include "matching/colouring.hpp"
 
 namespace fovea::matching {
 
-Surroundings::Surroundings(const LinkGraph& graph)
-    : graph_(graph), place_(graph.size(), no_node), component_size_(graph.size()) {
-  for (Node node = 0; node < graph.size(); ++node) {
-    if (component_size_[node] != 0) continue;
-    explore(node, std::numeric_limits<std::int64_t>::max());
-    for (const Reached& reached : ball_) {
-      component_size_[reached.node] = static_cast<Node>(ball_.size());
-      place_[reached.node] = no_node;
-    }
-  }
-}
-
-std::uint64_t Surroundings::signature(Node centre, std::int64_t budget) {
-  const std::uint64_t digest = explore(centre, budget);
-  for (const Reached& reached : ball_) place_[reached.node] = no_node;
-  return digest;
-}
-
 bool Surroundings::take_cut_short() { return std::exchange(cut_short_, false); }
 
-std::uint64_t Surroundings::explore(Node centre, std::int64_t budget) {
+std::uint64_t Surroundings::signature(Node centre, std::int64_t budget) {
   ball_.assign(1, {centre, 0});
   place_[centre] = 0;
   for (std::size_t layer = 0, end = 1; layer < end; layer = std::exchange(end, ball_.size())) {
@@ -58,7 +39,10 @@ std::uint64_t Surroundings::explore(Node centre, std::int64_t budget) {
     }
   }
   std::uint64_t digest = 0;
-  for (const Reached& reached : ball_) digest += mix(reached.links);
+  for (const Reached& reached : ball_) {
+    digest += mix(reached.links);
+    place_[reached.node] = no_node;
+  }
   return digest;
 }
 

@@ -7,13 +7,11 @@
 
 namespace fovea::matching {
 
-/// Signatures that see what colour refinement cannot: cycles and the sizes of components. They
-/// are equal for nodes that an isomorphism pairs.
+/// Signatures that see what colour refinement cannot: cycles. They are equal for nodes that an
+/// isomorphism pairs.
 class Surroundings {
  public:
-  explicit Surroundings(const LinkGraph& graph);
-
-  [[nodiscard]] Node component_size(Node node) const { return component_size_[node]; }
+  explicit Surroundings(const LinkGraph& graph) : graph_(graph), place_(graph.size(), no_node) {}
 
   /// Describes the layers round a node, as many whole ones as fit a budget of links.
   [[nodiscard]] std::uint64_t signature(Node centre, std::int64_t budget);
@@ -29,13 +27,9 @@ class Surroundings {
     std::uint64_t links;  ///< A digest of those that lead to it from the layers so far.
   };
 
-  /// Visits layers into `ball_`, and marks their nodes in `place_`.
-  std::uint64_t explore(Node centre, std::int64_t budget);
-
   const LinkGraph& graph_;
   std::vector<Reached> ball_;
   LargeVector<Node> place_;  ///< In `ball_`, or `no_node`.
-  LargeVector<Node> component_size_;
   bool cut_short_ = false;
   std::int64_t work_ = 0;
 };

@@ -16,6 +16,8 @@ struct Census {
 
   /// How much of the smaller graph is matched.
   [[nodiscard]] float reach() const { return std::max(sure_in_a, sure_in_b); }
+  [[nodiscard]] bool beats_chance() const { return evidence >= 1.2F; }
+  [[nodiscard]] bool fits_closely() const { return std::max(kept_in_a, kept_in_b) >= 0.93F; }
 };
 
 /// Collective.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fovea/core/random.hpp"
+#include "matching/growth/column_table.hpp"
 
 namespace fovea::matching {
 
@@ -19,6 +20,28 @@ ColumnGraph::ColumnGraph(const Machine& machine, const GraphSide& side, LargeVec
   neighbours = shared_neighbours_.emplace(machine, side.links.neighbours).values();
   if (side.links.has_weights) marks = shared_marks_.emplace(machine, side.marks).values();
   profiles = shared_profiles_.emplace(machine, own).values();
+}
+
+bool is_dust(const ColumnGraph& graph) {
+  constexpr int samples = 200;
+  constexpr int small_component = 1000;
+  Random random(keyed_bits(graph.size()));
+  ColumnTable seen;
+  int in_large = 0;
+  for (int sample = 0; sample < samples; ++sample) {
+    std::vector<Node> reached{random.below(graph.size())};
+    seen.start(small_component);
+    seen.insert(reached.front(), 0);
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      for (const Node other : graph[reached[next]]) {
+        const auto count = static_cast<int>(reached.size());
+        if (count == small_component) break;
+        if (seen.insert(other, count) == count) reached.push_back(other);
+      }
+    }
+    in_large += reached.size() == small_component ? 1 : 0;
+  }
+  return in_large < samples / 10;
 }
 
 float closure_of(std::span<const std::int64_t> offsets, std::span<const Node> neighbours) {

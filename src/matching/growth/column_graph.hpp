@@ -39,6 +39,9 @@ class ColumnGraph {
   std::optional<SharedArray<Profile>> shared_profiles_;
 };
 
+/// Whether nearly all nodes lie in components too small to have landmarks, by a sample.
+[[nodiscard]] bool is_dust(const ColumnGraph& graph);
+
 /// The chance that a wrong node which shares one neighbour with the right one shares another too,
 /// beyond what degrees explain: 0 in random graphs, and high in clustered ones. For a whole graph.
 [[nodiscard]] float closure_of(std::span<const std::int64_t> offsets,

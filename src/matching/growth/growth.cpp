@@ -79,10 +79,15 @@ void Growth::relax() {
 
 // Between unrelated graphs, chance matches confirm each other and creep on for a long time.
 void Growth::spend_patience(std::int64_t updates) {
-  const std::int64_t patience = 300'000 + std::int64_t{5} * network_.terrain().a.links.rows.total();
-  const bool runs_out = place_.updates < patience && place_.updates + updates >= patience;
+  constexpr std::int64_t least_patience = 300'000;
+  const std::int64_t rows = network_.terrain().a.links.rows.total();
   place_.updates += updates;
-  if (runs_out && place_.stage < Stage::bolder && !has_taken(take_census(network_))) {
+  const auto has_just_passed = [&](std::int64_t mark) {
+    return place_.updates - updates < mark && place_.updates >= mark;
+  };
+  if (has_just_passed(least_patience + rows / 2)) give_up_if_hopeless();
+  if (has_just_passed(least_patience + 5 * rows) && place_.stage < Stage::bolder &&
+      !has_taken(take_census(network_))) {
     place_.stage = Stage::abandoned;
   }
 }
@@ -147,14 +152,22 @@ bool Growth::begin_guesses(const Nuclei& nuclei) {
 }
 
 bool Growth::has_taken(const Census& census) const {
-  constexpr float beyond_chance = 1.2F;
-  constexpr float close_fit = 0.93F;
-  const float reach = census.reach();
-  const bool is_surprising = census.evidence >= beyond_chance && !network_.terrain().is_clustered();
+  const bool is_surprising = census.beats_chance() && !network_.terrain().is_clustered();
   // A thin graph has too few links to be surprising, and a clustered one is so by chance.
-  const bool fits =
-      census.evidence >= beyond_chance || std::max(census.kept_in_a, census.kept_in_b) >= close_fit;
-  return reach >= (is_surprising ? 0.03F : fits ? 0.2F : 0.5F);
+  const bool fits = census.beats_chance() || census.fits_closely();
+  return census.reach() >= (is_surprising ? 0.03F : fits ? 0.2F : 0.5F);
+}
+
+// With enough links, true pairs beat chance from the start.
+void Growth::give_up_if_hopeless() {
+  constexpr float least_telling_degree = 6;
+  const Terrain& terrain = network_.terrain();
+  const float degree = std::min(terrain.a.degrees.mean(), terrain.b().degrees.mean());
+  if (place_.stage >= Stage::bolder || terrain.bonus || degree < least_telling_degree) return;
+  const Census census = take_census(network_);
+  if (!has_taken(census) && !census.beats_chance() && !census.fits_closely()) {
+    place_.stage = Stage::abandoned;
+  }
 }
 
 // Caution keeps errors from spreading, but it also stops growth short where evidence is thin.

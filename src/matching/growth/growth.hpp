@@ -36,6 +36,8 @@ class Growth {
   void spread(const Nuclei& nuclei, const CheckpointReader* resumed = nullptr);
   /// Adds a hint that stays, and spreads from it.
   void insist(Hint hint);
+  /// Ends the growth if what has spread so far is what unrelated graphs would show.
+  void give_up_if_hopeless();
   /// Spreads further with less caution, then settles the doubtful rows with the losses that it
   /// has measured.
   void settle(int passes = 2);

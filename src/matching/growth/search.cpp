@@ -64,7 +64,7 @@ class Search {
     }
   }
 
-  MatchResult run(const Matching& start) {
+  Grown run(const Matching& start) {
     const Terrain near({}, a_, b_, problem_.bonus, Sight::near);
     const auto hubs = guess_hubs(near);
     Growth growth(near, options_.attention, watcher_);
@@ -85,11 +85,19 @@ class Search {
     // Repair follows, and sorts out dense clusters far sooner than growth would.
     if (!has_landmarks || !near.is_clustered() || best_reach_ < 3 * confirming_reach)
       growth.settle(/*passes=*/1);
-    return growth.round(options_.top);
+    return {growth.round(options_.top), trust()};
   }
 
  private:
   [[nodiscard]] bool is_done() const { return confirmed_ || updates_left_ <= 0 || !in_time_; }
+
+  /// A lattice fits itself in many ways, and none of them shows any doubt.
+  [[nodiscard]] float trust() const {
+    constexpr float comparable = 0.75F;
+    const auto alike = std::ranges::count_if(
+        close_fits_, [this](float reach) { return reach >= comparable * best_reach_; });
+    return 1 / static_cast<float>(std::max<std::ptrdiff_t>(1, alike));
+  }
 
   void try_landmarks() {
     const Terrain far({}, a_, b_, problem_.bonus, Sight::far);
@@ -203,11 +211,9 @@ class Search {
     }
     const bool is_large = std::min(census.reach(), best_reach_) >= confirming_reach;
     const bool agrees = is_large && agreement > 0;
-    if (getenv("DBG"))
-      fprintf(stderr, "reach %.3f kept %.3f %.3f ev %.2f best %.3f agreement %d\n", census.reach(),
-              census.kept_in_a, census.kept_in_b, census.evidence, best_reach_, agreement);
     // Only the first growth is trusted on its own: later ones have many more chances to go wrong.
     confirmed_ = agrees || (best_.empty() && census.reach() >= spanning_reach);
+    if (agreement <= 0 && census.fits_closely()) close_fits_.push_back(census.reach());
     if (agrees) {
       best_ = shared_pairs(std::move(sure), best_);
     } else if (best_.empty() || census.reach() > best_reach_) {
@@ -228,13 +234,14 @@ class Search {
 
   Matching best_;
   float best_reach_ = 0;
+  std::vector<float> close_fits_;  ///< The reach of each that differed from the best before it.
   bool confirmed_ = false;
 };
 
 }  // namespace
 
-MatchResult search_growths(const LocalProblem& problem, const Matching& start,
-                           const SearchOptions& options, const Growth::Watcher& watcher) {
+Grown search_growths(const LocalProblem& problem, const Matching& start,
+                     const SearchOptions& options, const Growth::Watcher& watcher) {
   return Search(problem, options, watcher).run(start);
 }
 

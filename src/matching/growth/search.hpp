@@ -13,11 +13,16 @@ struct SearchOptions {
   int top = 1;
 };
 
+struct Grown {
+  MatchResult result;
+  /// The chance that it is right as a whole, given the other growths that fitted as well.
+  float trust = 1;
+};
+
 /// Grows a matching of a pair that is held whole, and tries other nuclei until one growth spans
 /// the pair, two of them agree, or the effort is spent. Serial.
 /// @param start A matching to grow from first, or empty.
-[[nodiscard]] MatchResult search_growths(const LocalProblem& problem, const Matching& start,
-                                         const SearchOptions& options,
-                                         const Growth::Watcher& watcher);
+[[nodiscard]] Grown search_growths(const LocalProblem& problem, const Matching& start,
+                                   const SearchOptions& options, const Growth::Watcher& watcher);
 
 }  // namespace fovea::matching

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "matching/refine/disjoint_sets.hpp"
+#include "matching/components.hpp"
 
 namespace fovea::matching::refining {
 namespace {
@@ -41,18 +41,15 @@ float PatchFinder::shortfall(const Side& side) const {
 void PatchFinder::order_small_components() {
   std::vector<std::tuple<std::int64_t, std::int64_t, Node, Node>> order;
   for (const Side* side : {&model_->a, &model_->b}) {
-    DisjointSets components(side->size());
-    for (Node node = 0; node < side->size(); ++node) {
-      for (const Node other : (*side->graph)[node]) components.unite(node, other);
-    }
+    const Components components(*side->graph);
     std::vector<std::int64_t> nodes(side->size());
     std::vector<std::int64_t> arcs(side->size());
     for (Node node = 0; node < side->size(); ++node) {
-      nodes[components.root(node)] += side->pinned[node] != 0 ? small_component : 1;
-      arcs[components.root(node)] += side->degree(node);
+      nodes[components.root[node]] += side->pinned[node] != 0 ? small_component : 1;
+      arcs[components.root[node]] += side->degree(node);
     }
     for (Node node = 0; node < side->size(); ++node) {
-      const Node root = components.root(node);
+      const Node root = components.root[node];
       if (nodes[root] >= small_component || arcs[root] == 0) continue;
       order.emplace_back(nodes[root], arcs[root], root, node + (side == &model_->a ? 0 : rows_));
     }

@@ -105,8 +105,9 @@ class Refiner {
         return quench();
       case Stage::polish:
         polish(shop(), plan_.polishing_lanes, plan_.polishing);
-        at_.stage = Stage::repair;
-        return refit();
+        refit();
+        at_.stage = is_hopeless() ? Stage::done : Stage::repair;
+        return;
       case Stage::repair:
         jump(Stage::settle);
         return refit();
@@ -130,6 +131,14 @@ class Refiner {
     at_.stage = solved ? Stage::settle : Stage::polish;
     // The orbits say all that there is to say of an exact copy.
     if (conserves_everything(*pairing_)) at_.stage = is_explicit() ? Stage::aim : Stage::done;
+  }
+
+  /// Repair makes something of a chance fit only with a window that covers the whole pair.
+  [[nodiscard]] bool is_hopeless() const {
+    constexpr float least_hope = 1e-3F;
+    return !is_explicit() && options_.effort != Effort::high && !model_.problem->bonus &&
+           model_.problem->pinned.empty() && !fits_one_window(model_) &&
+           judge(*pairing_, symmetry_, evidence_).trust < least_hope;
   }
 
   void jump(Stage next) {

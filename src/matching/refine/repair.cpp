@@ -136,7 +136,7 @@ class JumpingWindows : public Network {
     const std::int64_t cost = DenseWindow::cost(size, model_.a.arcs.size() + model_.b.arcs.size());
     const std::int64_t turn = progress_.rounds * lanes_.total() + lane;
     // The first may overdraw the budget, since nothing else can help without a start.
-    return loose_ && size <= largest_whole_pair &&
+    return loose_ && fits_one_window(model_) &&
            cost * (turn + 1) <= plan_.work * (turn == 0 ? 3 : 0.5);
   }
 
@@ -193,6 +193,10 @@ class JumpingWindows : public Network {
 };
 
 }  // namespace
+
+bool fits_one_window(const Model& model) {
+  return std::max(model.free_rows.size(), model.free_columns.size()) <= largest_whole_pair;
+}
 
 void polish(const Workshop& shop, int lanes, const Cooling& cooling) {
   Pairing& pairing = *shop.pairing;

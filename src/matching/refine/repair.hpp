@@ -51,4 +51,7 @@ void repair(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
             RepairProgress& progress, std::vector<std::uint8_t>& tried,
             const std::function<bool()>& go_on);
 
+/// Whether a dense window may cover the whole pair.
+[[nodiscard]] bool fits_one_window(const Model& model);
+
 }  // namespace fovea::matching::refining

@@ -1,55 +1,24 @@
 #include "matching/refine/symmetry.hpp"
 
-#include <tsl/robin_map.h>
-
-#include <bit>
-
-#include "fovea/core/random.hpp"
-#include "matching/refine/disjoint_sets.hpp"
+#include "matching/colouring.hpp"
+#include "matching/components.hpp"
 
 namespace fovea::matching::refining {
 namespace {
 
-constexpr int most_colour_rounds = 32;
 // A large connected piece of look-alike nodes is believed only for the few mirror images of a grid.
 constexpr Node large_piece = 64;
 constexpr Node most_mirror_images = 8;
 
-using Colours = std::vector<std::uint64_t>;
-
-Colours first_colours(const Side& side, bool has_bonus) {
+std::vector<std::uint64_t> labels_on(const Side& side, bool has_bonus) {
   const LinkGraph& graph = *side.graph;
-  Colours colours(side.size());
+  std::vector<std::uint64_t> labels(side.size());
   for (Node node = 0; node < side.size(); ++node) {
     const bool unique = side.pinned[node] != 0 || (has_bonus && graph.bonus_keys.empty());
-    const std::uint64_t key = graph.bonus_keys.empty() ? 0 : graph.bonus_keys[node];
-    colours[node] = keyed_bits(unique ? node : no_node, key, side.degree(node),
-                               std::bit_cast<std::uint32_t>(graph.loop(node)));
+    labels[node] =
+        keyed_bits(unique ? node : no_node, graph.bonus_keys.empty() ? 0 : graph.bonus_keys[node]);
   }
-  return colours;
-}
-
-std::uint64_t next_colour(const Side& side, const Colours& colours, Node node) {
-  std::uint64_t around = 0;
-  for (std::int64_t arc = side.offsets[node]; arc < side.offsets[node + 1]; ++arc) {
-    const ArcKey key = side.arcs[arc].key;
-    const std::uint64_t kind = std::bit_cast<std::uint32_t>(side.weight(arc));
-    around += mix(colours[node_of(key)] + (kind << 1 | way_of(key)));
-  }
-  return keyed_bits(colours[node], around);
-}
-
-/// Groups `nodes` by colour, drops those that are alone, and returns the number of groups.
-std::size_t group_by_colour(const Colours& colours, std::vector<Node>& nodes, Orbits& orbits) {
-  tsl::robin_map<std::uint64_t, Node> leaders(2 * nodes.size());
-  for (const Node node : nodes) {
-    orbits.size[node] = 0;
-    orbits.leader[node] = leaders.try_emplace(colours[node], node).first->second;
-    ++orbits.size[orbits.leader[node]];
-  }
-  for (const Node node : nodes) orbits.size[node] = orbits.size[orbits.leader[node]];
-  std::erase_if(nodes, [&](Node node) { return orbits.size[node] == 1; });
-  return leaders.size();
+  return labels;
 }
 
 /// Twins have the same neighbours, each other aside, and so are symmetric for certain.
@@ -60,23 +29,16 @@ bool is_twin_of_leader(const Side& side, const Orbits& orbits, Node node) {
   });
 }
 
-void disbelieve_large_pieces(const Side& side, const std::vector<Node>& alike, Orbits& orbits) {
-  DisjointSets pieces(side.size());
-  for (const Node node : alike) {
-    for (const Arc& arc : side[node]) {
-      if (orbits.size[node_of(arc.key)] > 1) pieces.unite(node, node_of(arc.key));
-    }
-  }
-  std::vector<Node> piece_size(side.size());
-  for (const Node node : alike) ++piece_size[pieces.root(node)];
+void disbelieve_large_pieces(const Side& side, Orbits& orbits) {
+  const Components pieces(*side.graph, [&](Node node) { return orbits.size[node] > 1; });
   std::vector<char> doubted(side.size());
-  for (const Node node : alike) {
-    if (piece_size[pieces.root(node)] > large_piece && orbits.size[node] > most_mirror_images &&
+  for (Node node = 0; node < side.size(); ++node) {
+    if (orbits.size[node] > most_mirror_images && pieces.size_at(node) > large_piece &&
         !is_twin_of_leader(side, orbits, node)) {
       doubted[orbits.leader[node]] = 1;
     }
   }
-  for (const Node node : alike) {
+  for (Node node = 0; node < side.size(); ++node) {
     if (doubted[orbits.leader[node]] == 0) continue;
     orbits.leader[node] = node;
     orbits.size[node] = 1;
@@ -86,21 +48,20 @@ void disbelieve_large_pieces(const Side& side, const std::vector<Node>& alike, O
 }  // namespace
 
 Orbits find_orbits(const Side& side, bool has_bonus) {
+  if (side.size() == 0) return {};
+  Colouring colouring({side.graph});
+  colouring.tag_all(0, node_signatures(*side.graph, labels_on(side, has_bonus)));
+  std::ignore = colouring.refine();
   Orbits orbits{std::vector<Node>(side.size()), std::vector<Node>(side.size())};
-  Colours colours = first_colours(side, has_bonus);
-  std::vector<Node> alike(side.size());
-  std::iota(alike.begin(), alike.end(), 0);
-  Colours next;
-  std::size_t classes = 0;
-  for (int round = 0; round < most_colour_rounds; ++round) {
-    const std::size_t alone = colours.size() - alike.size();
-    const std::size_t found = alone + group_by_colour(colours, alike, orbits);
-    if (std::exchange(classes, found) == found) break;
-    next.clear();
-    for (const Node node : alike) next.push_back(next_colour(side, colours, node));
-    for (std::size_t k = 0; k < alike.size(); ++k) colours[alike[k]] = next[k];
+  for (Node cell = 0; cell < colouring.cells(); ++cell) {
+    const auto nodes = colouring.members(0, cell);
+    const Node leader = std::ranges::min(nodes);
+    for (const Node node : nodes) {
+      orbits.leader[node] = leader;
+      orbits.size[node] = static_cast<Node>(nodes.size());
+    }
   }
-  disbelieve_large_pieces(side, alike, orbits);
+  disbelieve_large_pieces(side, orbits);
   return orbits;
 }
 

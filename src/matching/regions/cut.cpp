@@ -1,5 +1,7 @@
 #include "matching/regions/cut.hpp"
 
+#include <tsl/robin_map.h>
+
 #include <algorithm>
 #include <tuple>
 
@@ -11,7 +13,6 @@ namespace {
 
 constexpr int most_label_rounds = 24;
 constexpr std::int64_t rows_per_anchored_region = 128;
-constexpr std::int64_t rows_per_loose_region = 1 << 14;
 /// Labels from here on belong to open nodes that hang on no settled pair.
 constexpr std::uint64_t loose_labels = std::uint64_t{1} << 63;
 
@@ -40,10 +41,13 @@ class OpenNodes {
   void label(AnchorLabel anchor_label) {
     const auto around = describe_neighbours();
     auto next = around.begin();
+    std::vector<std::uint64_t> looks;
     for (const Node row : rows_) {
       std::uint64_t least = loose_labels + links_.rows.first() + row;
+      std::uint64_t look = 0;
       for (const Node neighbour : links_[row]) {
         const Member& other = *next++;
+        look += mix(other.degree + golden_step);
         if (other.is_open) {
           open_links_.push_back({static_cast<Node>(labels_.size()), neighbour});
         } else if (other.partner != no_node) {
@@ -51,8 +55,10 @@ class OpenNodes {
         }
       }
       labels_.push_back(least);
+      looks.push_back(mix(look));
     }
     spread_labels();
+    relabel_by_shape(looks);
   }
 
   [[nodiscard]] std::int64_t count(bool loose) const {
@@ -127,6 +133,8 @@ class OpenNodes {
       std::uint64_t label;
       Node node;
     };
+    std::vector<Node> place(links_.rows.owned());
+    for (Node k = 0; k < std::ssize(rows_); ++k) place[rows_[k]] = k;
     std::vector<char> changed(rows_.size(), 1);
     Outbox<Offer> outbox(links_.rows.ranks());
     for (int round = 0; round < most_label_rounds; ++round) {
@@ -137,13 +145,45 @@ class OpenNodes {
       std::ranges::fill(changed, 0);
       const auto offers = exchange(links_.comm, outbox);
       for (const Offer& offer : offers) {
-        const auto k =
-            std::ranges::lower_bound(rows_, offer.node - links_.rows.first()) - rows_.begin();
+        const Node k = place[offer.node - links_.rows.first()];
         if (offer.label >= labels_[k]) continue;
         labels_[k] = offer.label;
         changed[k] = 1;
       }
       if (!any_rank(links_.comm, !offers.empty())) break;
+    }
+  }
+
+  /// Gives copies of a loose component one label, in both graphs, so that they meet. The smallest
+  /// come in so few shapes that they would fill single regions, and find copies in any.
+  void relabel_by_shape(std::span<const std::uint64_t> looks) {
+    constexpr Node least_shapely = 8;
+    struct Shape {
+      std::uint64_t digest = 0;
+      Node leader = 0;
+      Node nodes = 0;
+    };
+    const auto owner = [this](Node leader) { return links_.rows.owner(leader); };
+    std::vector<Node> leaders;
+    Outbox<Shape> outbox(links_.rows.ranks());
+    for (std::size_t k = 0; k < labels_.size(); ++k) {
+      if (labels_[k] < loose_labels) continue;
+      leaders.push_back(static_cast<Node>(labels_[k] - loose_labels));
+      outbox[owner(leaders.back())].push_back({looks[k], leaders.back()});
+    }
+    tsl::robin_map<Node, Shape> shapes;
+    for (const Shape& part : exchange(links_.comm, outbox)) {
+      Shape& shape = shapes[part.leader];
+      shape.digest += part.digest;
+      ++shape.nodes;
+    }
+    const auto found = ask(links_.comm, std::span<const Node>(leaders), owner,
+                           [&](Node leader) { return shapes.at(leader); });
+    auto shape = found.begin();
+    for (std::uint64_t& label : labels_) {
+      if (label < loose_labels) continue;
+      if (shape->nodes >= least_shapely) label = shape->digest | loose_labels;
+      ++shape;
     }
   }
 
@@ -213,7 +253,8 @@ Regions cut_regions(const Task& task, const ColumnGraph& b, std::span<const Node
   rows.deal(anchored_regions, loose_regions);
   columns.deal(anchored_regions, loose_regions);
   columns.follow(rows);
-  return {anchored_regions + loose_regions, anchored + loose, rows.send(), columns.send()};
+  return {anchored_regions + loose_regions, anchored_regions, anchored + loose, rows.send(),
+          columns.send()};
 }
 
 }  // namespace fovea::matching

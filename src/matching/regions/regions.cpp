@@ -4,9 +4,11 @@
 #include <numeric>
 
 #include "matching/alternatives.hpp"
+#include "matching/packing/packing.hpp"
 #include "matching/regions/cut.hpp"
 #include "matching/regions/doubt.hpp"
 #include "matching/sorted.hpp"
+#include "matching/vicinity.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -55,6 +57,16 @@ class RegionProblem {
     for (const Alternative& one : refined.alternatives) {
       if (rows_[one.row].is_open)
         findings.push_back({rows_[one.row].node, columns_[one.column].node, one.probability, 0});
+    }
+  }
+
+  /// For the rows that `packing` has something to say of.
+  void report(const Packing& packing, std::vector<Finding>& findings) const {
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      const Node place = packing.pairs[row];
+      if (place == start[row] && packing.confidence[row] == 0) continue;
+      findings.push_back({rows_[row].node, place == no_node ? no_node : columns_[place].node,
+                          packing.confidence[row], 1});
     }
   }
 
@@ -119,14 +131,47 @@ bool spans_the_graph(const Terrain& terrain, std::span<const char> open) {
   std::int64_t ends = 0;
   for (Node row = 0; row < a.rows.owned(); ++row) ends += open[row] != 0 ? a.degree(row) : 0;
   return 2 * all_sum(a.comm, ends) > terrain.a.degrees.ends() &&
-         terrain.a.degrees.mean() > percolating_degree;
+         terrain.a.degrees.mean() > percolating_degree && !is_dust(terrain.b());
 }
 
 /// Where much is in doubt, each row gets less, so that the time stays near that of growth.
 double budget_for(const Regions& regions, Node rows) {
-  constexpr double least = 0.05;
+  constexpr double least = 0.02;
   const double fully_served = 10'000 + 0.01 * rows;
   return std::clamp(fully_served / static_cast<double>(regions.open_rows + 1), least, 1.0);
+}
+
+bool only_packs(const Task& task) {
+  return task.options.effort == Effort::fast && task.options.objective == Objective::likelihood;
+}
+
+bool leaves_many_unmatched(const Task& task, const MatchResult& grown) {
+  const std::int64_t unmatched = std::ranges::count(grown.partners, no_node);
+  const std::int64_t surplus = std::max(0, task.a.rows.total() - task.b.rows.total());
+  const std::int64_t many = std::max<std::int64_t>(rows_per_loose_region, task.a.rows.total() / 20);
+  return all_sum(task.a.comm, unmatched) - surplus > many;
+}
+
+/// @return False if the time limit cut the work short.
+bool solve_region(const Task& task, const Terrain& terrain, const Regions& regions, Node region,
+                  std::vector<Finding>& findings) {
+  const bool packs = region >= regions.first_loose && task.clues.empty();
+  if (only_packs(task) && !packs) return true;
+  const RegionProblem part(task, terrain, regions, region);
+  const Packing packing = packs ? pack_components(part.problem, part.start) : Packing{part.start};
+  // Among several loose regions, a component that noise has changed has lost its partner.
+  const bool is_guesswork = packs && regions.count - regions.first_loose > 1 &&
+                            task.options.objective == Objective::likelihood;
+  if (only_packs(task) || is_guesswork) {
+    part.report(packing, findings);
+    return true;
+  }
+  RefineOptions options = task.refine_options();
+  options.budget = budget_for(regions, task.a.rows.total());
+  Run alone(MPI_COMM_SELF, {.time_limit = task.run.seconds_left()});
+  const MatchResult refined = refine_in_vicinity(part.problem, packing.pairs, options, alone);
+  part.report(refined, findings);
+  return refined.converged;
 }
 
 void apply(const Task& task, std::span<const Finding> findings, MatchResult& result) {
@@ -155,12 +200,11 @@ void apply(const Task& task, std::span<const Finding> findings, MatchResult& res
 void refine_regions(const Task& task, const Terrain& terrain, MatchResult& result,
                     const Run::Save& save_context) {
   Run& run = task.run;
+  if (only_packs(task) && !leaves_many_unmatched(task, result)) return;
   const auto timer = run.phase("regions");
   const auto open = entangled_rows(task, terrain, result);
   if (task.options.objective == Objective::likelihood && spans_the_graph(terrain, open)) return;
   const Regions regions = cut_regions(task, terrain.b(), result.partners, open);
-  RefineOptions options = task.refine_options();
-  options.budget = budget_for(regions, task.a.rows.total());
 
   const int rank = rank_of(run.comm());
   const int ranks = size_of(run.comm());
@@ -181,11 +225,7 @@ void refine_regions(const Task& task, const Terrain& terrain, MatchResult& resul
     const Node end = std::min(regions.count, done + std::max(regions_per_batch, 4 * ranks));
     for (Node region = done; region < end && run.seconds_left() > 0; ++region) {
       if (region % ranks != rank) continue;
-      const RegionProblem part(task, terrain, regions, region);
-      Run alone(MPI_COMM_SELF, {.time_limit = run.seconds_left()});
-      const MatchResult refined = refine(part.problem, part.start, options, alone);
-      part.report(refined, findings);
-      converged = converged && refined.converged;
+      converged = solve_region(task, terrain, regions, region, findings) && converged;
       run.progress(static_cast<double>(region + 1) / regions.count);
     }
     done = end;

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -16,8 +17,12 @@ namespace fovea::matching {
   return mix(std::bit_cast<std::uint64_t>(weights) + golden_step);
 }
 
-/// One partition of the nodes of two graphs of equal size, in which every cell has as many nodes of
-/// one as of the other. Cells split until their nodes see the same in every cell (colour
+/// A digest of each node's links and loop, and of its entry in `labels`, if there are any.
+[[nodiscard]] std::vector<std::uint64_t> node_signatures(const LinkGraph& graph,
+                                                         std::span<const std::uint64_t> labels);
+
+/// One partition of the nodes of a graph, or of two of equal size, in which every cell has as many
+/// nodes of one as of the other. Cells split until their nodes see the same in every cell (colour
 /// refinement, in O(links log nodes)), and splits can be undone.
 class Colouring {
  public:
@@ -27,9 +32,13 @@ class Colouring {
     Node open;
   };
 
-  /// Starts with one cell. The first `refine` must follow a `tag` of every node that includes the
-  /// sum of its links' signatures.
-  Colouring(const LinkGraph& a, const LinkGraph& b);
+  /// Starts with one cell. The first `refine` must follow a `tag_all` of each side.
+  /// @param on_progress Called now and then during long work, which it may end by throwing.
+  explicit Colouring(
+      std::initializer_list<const LinkGraph*> graphs, std::function<void()> on_progress = [] {});
+
+  /// @param signatures From `node_signatures`, or finer.
+  void tag_all(int side, std::span<const std::uint64_t> signatures);
 
   /// Adds to a node's signature, which sets it apart at the next `refine`. Side 0 is A.
   void tag(int side, Node node, std::uint64_t amount);
@@ -84,6 +93,7 @@ class Colouring {
   void split(Node cell);
   void enqueue_parts(Node cell, Node first_new);
 
+  int side_count_;
   std::array<Side, 2> sides_;
   LargeVector<Cell> cells_;
   Node open_ = 0;
@@ -92,6 +102,8 @@ class Colouring {
   std::array<std::vector<Signed>, 2> reached_;  ///< Listed first, as tagging reorders cells.
   std::array<std::vector<Signed>, 2> sorted_;
   std::int64_t work_ = 0;
+  std::int64_t next_progress_ = 0;
+  std::function<void()> on_progress_;
 };
 
 }  // namespace fovea::matching

@@ -6,7 +6,7 @@
 
 #include "fovea/core/partition.hpp"
 
-namespace fovea::matching::refining {
+namespace fovea::matching {
 
 /// Union and find. A set's root is its smallest member.
 class DisjointSets {
@@ -28,4 +28,4 @@ class DisjointSets {
   std::vector<Node> parent_;
 };
 
-}  // namespace fovea::matching::refining
+}  // namespace fovea::matching

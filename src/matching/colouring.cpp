@@ -1,4 +1,4 @@
-#include "matching/exact/colouring.hpp"
+#include "matching/colouring.hpp"
 
 #include <algorithm>
 #include <boost/sort/pdqsort/pdqsort.hpp>
@@ -8,6 +8,7 @@ namespace fovea::matching {
 namespace {
 
 constexpr std::size_t fetch_ahead = 8;
+constexpr std::int64_t work_between_progress = 1 << 20;
 
 template <class T>
 const T& ahead_of(std::span<const T> items, std::size_t place, std::size_t lead) {
@@ -16,17 +17,40 @@ const T& ahead_of(std::span<const T> items, std::size_t place, std::size_t lead)
 
 }  // namespace
 
-Colouring::Colouring(const LinkGraph& a, const LinkGraph& b) {
-  sides_[0].graph = &a;
-  sides_[1].graph = &b;
-  for (Side& side : sides_) {
-    side.order.resize(a.size());
-    side.places.resize(a.size());
-    for (Node node = 0; node < a.size(); ++node)
-      side.order[node] = side.places[node].position = node;
+std::vector<std::uint64_t> node_signatures(const LinkGraph& graph,
+                                           std::span<const std::uint64_t> labels) {
+  std::vector<std::uint64_t> signatures(graph.size());
+  for (Node node = 0; node < graph.size(); ++node) {
+    std::uint64_t links = 0;
+    for (auto link = graph.offsets[node]; link < graph.offsets[node + 1]; ++link) {
+      links += link_signature(graph.weight(link));
+    }
+    signatures[node] = keyed_bits(links, std::bit_cast<std::uint32_t>(graph.loop(node)),
+                                  labels.empty() ? 0 : labels[node]);
   }
-  cells_.reserve(a.size());
-  cells_.push_back({.size = a.size()});
+  return signatures;
+}
+
+Colouring::Colouring(std::initializer_list<const LinkGraph*> graphs,
+                     std::function<void()> on_progress)
+    : side_count_(static_cast<int>(graphs.size())), on_progress_(std::move(on_progress)) {
+  const Node size = (*graphs.begin())->size();
+  for (int k = 0; k < side_count_; ++k) {
+    Side& side = sides_[k];
+    side.graph = graphs.begin()[k];
+    side.order.resize(size);
+    side.places.resize(size);
+    for (Node node = 0; node < size; ++node) side.order[node] = side.places[node].position = node;
+  }
+  cells_.reserve(size);
+  cells_.push_back({.size = size});
+}
+
+// From the last node down, each is in its place already.
+void Colouring::tag_all(int side, std::span<const std::uint64_t> signatures) {
+  for (auto node = static_cast<Node>(signatures.size()); node-- > 0;) {
+    tag(side, node, signatures[node]);
+  }
 }
 
 void Colouring::tag(int side, Node node, std::uint64_t amount) {
@@ -54,6 +78,10 @@ bool Colouring::refine() {
     const Node splitter = queue_[next];
     cells_[splitter].queued = false;
     if (!agreed || cells() == sides_[0].graph->size()) continue;
+    if (work_ >= next_progress_) {
+      next_progress_ = work_ + work_between_progress;
+      on_progress_();
+    }
     fetch_for_queue(next);
     tag_neighbours(splitter);
     agreed = split_tagged_cells();
@@ -64,7 +92,7 @@ bool Colouring::refine() {
 
 /// Rows and places lie all over memory, so each step fetches ahead for the next.
 void Colouring::tag_neighbours(Node cell) {
-  for (int side = 0; side < 2; ++side) {
+  for (int side = 0; side < side_count_; ++side) {
     const LinkGraph& graph = *sides_[side].graph;
     const auto nodes = members(side, cell);
     reached_[side].clear();
@@ -77,7 +105,7 @@ void Colouring::tag_neighbours(Node cell) {
     }
     work_ += std::ssize(nodes) + std::ssize(reached_[side]);
   }
-  for (int side = 0; side < 2; ++side) {
+  for (int side = 0; side < side_count_; ++side) {
     const Side& own = sides_[side];
     const std::span<const Signed> reached = reached_[side];
     for (std::size_t k = 0; k < reached.size(); ++k) {
@@ -93,7 +121,7 @@ void Colouring::tag_neighbours(Node cell) {
 /// Most splitters are a node or two, too few to hide their own memory traffic.
 void Colouring::fetch_for_queue(std::size_t next) const {
   if (next + 3 >= queue_.size()) return;
-  for (int side = 0; side < 2; ++side) {
+  for (int side = 0; side < side_count_; ++side) {
     const Side& own = sides_[side];
     const auto first_node = [&](std::size_t lead) { return members(side, queue_[next + lead])[0]; };
     __builtin_prefetch(&own.graph->offsets[first_node(3)]);
@@ -107,13 +135,10 @@ void Colouring::fetch_for_queue(std::size_t next) const {
 bool Colouring::split_tagged_cells() {
   bool agreed = true;
   for (const Node cell : tagged_cells_) {
-    agreed = agreed && cells_[cell].tagged[0] == cells_[cell].tagged[1];
-    if (agreed) {
-      sort_tagged(0, cell);
-      sort_tagged(1, cell);
-      agreed =
-          std::ranges::equal(sorted_[0], sorted_[1], {}, &Signed::signature, &Signed::signature);
-    }
+    agreed = agreed && cells_[cell].tagged[0] == cells_[cell].tagged[side_count_ - 1];
+    for (int side = 0; agreed && side < side_count_; ++side) sort_tagged(side, cell);
+    agreed = agreed && std::ranges::equal(sorted_[0], sorted_[side_count_ - 1], {},
+                                          &Signed::signature, &Signed::signature);
     if (agreed) split(cell);
     cells_[cell].tagged = {};
   }
@@ -149,7 +174,7 @@ void Colouring::split(Node cell) {
           {.start = position, .parent = cell, .older_open = std::exchange(open_, part)});
     }
     ++cells_[part].size;
-    for (int side = 0; side < 2; ++side) {
+    for (int side = 0; side < side_count_; ++side) {
       const Node node = sorted_[side][k].node;
       sides_[side].order[position] = node;
       sides_[side].places[node] = {.cell = part, .position = position};
@@ -178,7 +203,7 @@ void Colouring::enqueue_parts(Node cell, Node first_new) {
 void Colouring::undo(Mark mark) {
   while (cells() > mark.cells) {
     const Cell part = cells_.back();
-    for (int side = 0; side < 2; ++side) {
+    for (int side = 0; side < side_count_; ++side) {
       for (const Node node : members(side, cells() - 1))
         sides_[side].places[node].cell = part.parent;
     }

@@ -1,0 +1,76 @@
+#include "matching/grown.hpp"
+
+namespace fovea::matching {
+namespace {
+
+constexpr const char* grown_partners = "grown.partners";
+constexpr const char* grown_trust = "grown.trust";
+
+}  // namespace
+
+void GrowthLog::add(const Window& window, double sure) {
+  constexpr double typical_updates_per_row = 1.5;
+  run_.count_round();
+  run_.count_updates(std::ssize(window.units));
+  run_.record({{"sure", sure}, {"window", static_cast<double>(window.size)}});
+  updates_ += static_cast<double>(window.size);
+  run_.progress(1 - std::exp(-2 * updates_ / (typical_updates_per_row * rows_)));
+}
+
+Grown grow_whole(const Task& task, const LocalProblem& problem, const Matching& start,
+                 const Run::Save& save_before) {
+  Run& run = task.run;
+  const auto timer = run.phase("grow");
+  Grown grown;
+  if (rank_of(run.comm()) == 0) {
+    const double seconds_for_refining = run.has_time_limit() ? run.seconds_left() / 3 : 0;
+    GrowthLog log(run, problem.a.size());
+    const MatchOptions& options = task.options;
+    const auto go_on = [&](const Window& window, double sure) {
+      log.add(window, sure);
+      return run.seconds_left() > seconds_for_refining && !run.is_stopping();
+    };
+    grown = search_growths(problem, start,
+                           {options.attention, options.effort, options.seed, options.top}, go_on);
+  }
+  if (any_rank(run.comm(), run.is_stopping())) std::ignore = run.safe_point(save_before);
+  broadcast(run.comm(), grown.trust);
+  return {scatter_result(task, std::move(grown.result)), grown.trust};
+}
+
+void apply_trust(const Task& task, float trust, MatchResult& result) {
+  const auto& seeds = task.knowledge.seeds;
+  for (Node row = 0; row < std::ssize(result.confidence); ++row) {
+    if (seeds.empty() || seeds[row] == no_node) result.confidence[row] *= trust;
+  }
+  for (Alternative& one : result.alternatives) one.probability *= trust;
+}
+
+void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoint) {
+  checkpoint.put_slices(grown_partners, grown.result.partners);
+  checkpoint.put_slices("grown.confidence", grown.result.confidence);
+  std::vector<Alternative> alternatives = grown.result.alternatives;
+  for (Alternative& one : alternatives) one.row += task.a.rows.first();
+  checkpoint.put_slices("grown.alternatives", alternatives);
+  checkpoint.put("grown.unrelated", grown.result.unrelated);
+  if (grown.trust < 1) checkpoint.put(grown_trust, grown.trust);
+}
+
+std::optional<Grown> load_grown(const Task& task) {
+  const CheckpointReader* checkpoint = task.run.resumed();
+  if (checkpoint == nullptr || !checkpoint->has(grown_partners)) return {};
+  const Partition& rows = task.a.rows;
+  MatchResult result{std::vector<Node>(rows.owned()), std::vector<float>(rows.owned())};
+  checkpoint->read_slice(grown_partners, rows.first(), result.partners);
+  checkpoint->read_slice("grown.confidence", rows.first(), result.confidence);
+  for (Alternative one : checkpoint->get_array<Alternative>("grown.alternatives")) {
+    if (!rows.owns(one.row)) continue;
+    one.row -= rows.first();
+    result.alternatives.push_back(one);
+  }
+  result.unrelated = checkpoint->get<bool>("grown.unrelated");
+  return Grown{std::move(result),
+               checkpoint->has(grown_trust) ? checkpoint->get<float>(grown_trust) : 1};
+}
+
+}  // namespace fovea::matching

@@ -1,0 +1,36 @@
+#pragma once
+
+// What the two pipelines share of growth: its log, its result in a checkpoint, and the search.
+
+#include "fovea/attention/attention.hpp"
+#include "matching/growth/search.hpp"
+#include "matching/task.hpp"
+
+namespace fovea::matching {
+
+/// Counts a round of growth and shows it.
+class GrowthLog {
+ public:
+  GrowthLog(Run& run, Node rows) : run_(run), rows_(rows) {}
+  void add(const Window& window, double sure);
+
+ private:
+  Run& run_;
+  double rows_;
+  double updates_ = 0;
+};
+
+/// Searches on rank 0, which must hold `problem` and `start`, and gives each rank its rows.
+/// A request to stop drops the search, and saves what `save_before` writes. Collective.
+[[nodiscard]] Grown grow_whole(const Task& task, const LocalProblem& problem, const Matching& start,
+                               const Run::Save& save_before);
+
+/// Scales the probabilities of the owned rows that are not seeds.
+void apply_trust(const Task& task, float trust, MatchResult& result);
+
+/// Collective. `grown` covers the owned rows.
+void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoint);
+/// What `save_grown` wrote into the checkpoint that the run resumes, if anything.
+[[nodiscard]] std::optional<Grown> load_grown(const Task& task);
+
+}  // namespace fovea::matching

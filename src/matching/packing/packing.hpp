@@ -1,0 +1,20 @@
+#pragma once
+
+#include "matching/local_problem.hpp"
+
+namespace fovea::matching {
+
+struct Packing {
+  Matching pairs;
+  /// For each row of a component that was paired with a copy, the chance that its pair is right;
+  /// 0 for the others.
+  std::vector<float> confidence;
+};
+
+/// Pairs whole components, which growth cannot reach, in little more than linear time. Those that
+/// are copies of each other are paired exactly, whatever `start` says, unless they have a pinned
+/// node. Of the rest, those that `start` leaves out are laid side by side in order of size.
+/// @param start One entry for each node of A, or empty.
+[[nodiscard]] Packing pack_components(const LocalProblem& problem, const Matching& start);
+
+}  // namespace fovea::matching
