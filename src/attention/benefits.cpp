@@ -7,31 +7,42 @@
 namespace fovea {
 namespace {
 
-/// Takes those that have come to rest off `list`, and gives them the value `mark`.
-void drop_rested(std::vector<Node>& list, std::span<float> values, float mark) {
-  std::erase_if(list, [&](Node item) {
-    if (values[item] > 0) return false;
-    values[item] = mark;
-    return true;
-  });
+/// Takes those that have come to rest off `list` and gives them the value `mark`. Shows the others
+/// to `visit`.
+template <class Visit>
+void drop_rested(std::vector<Node>& list, std::span<float> values, float mark, Visit visit) {
+  constexpr std::size_t ahead = 32;
+  std::size_t kept = 0;
+  for (std::size_t k = 0; k < list.size(); ++k) {
+    __builtin_prefetch(&values[list[std::min(k + ahead, list.size() - 1)]]);
+    const Node item = list[k];
+    if (values[item] > 0) {
+      visit(item, values[item]);
+      list[kept++] = item;
+    } else {
+      values[item] = mark;
+    }
+  }
+  list.resize(kept);
 }
 
 }  // namespace
 
 std::span<const Node> Benefits::restless() {
-  drop_rested(restless_, values_, unlisted);
+  drop_rested(restless_, values_, unlisted, [](Node, float) {});
   return restless_;
 }
 
 std::vector<std::uint64_t> Benefits::priorities(Node block) {
   if (block != block_) group(block);
   if (block > 1) sum_touched_blocks();
-  const std::span<const Node> listed = block > 1 ? restless_blocks_ : restless();
-  const float* sums = block > 1 ? sums_.data() : values_.data();
-  std::vector<std::uint64_t> result(listed.size());
-  std::ranges::transform(listed, result.begin(), [&](Node index) {
-    return priority(sums[index], units_.first() + index * block);
-  });
+  std::vector<Node>& listed = block > 1 ? restless_blocks_ : restless_;
+  std::vector<std::uint64_t> result;
+  result.reserve(listed.size());
+  drop_rested(listed, block > 1 ? std::span(sums_) : std::span(values_), unlisted,
+              [&](Node index, float sum) {
+                result.push_back(priority(sum, units_.first() + index * block));
+              });
   return result;
 }
 
@@ -57,7 +68,6 @@ void Benefits::sum_touched_blocks() {
     stale_[block] = 0;
   }
   touched_.clear();
-  drop_rested(restless_blocks_, sums_, unlisted);
 }
 
 }  // namespace fovea

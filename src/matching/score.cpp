@@ -37,18 +37,17 @@ class ArcMapper {
     std::size_t kept = 0;
     for (; entry_ < end; ++entry_) {
       while (a_.offsets[row_ + 1] <= entry_) ++row_;
-      __builtin_prefetch(
-          &partners_[a_.neighbours[std::min<std::int64_t>(entry_ + entries_ahead, end - 1)]]);
       const Node source = a_.rows.first() + row_;
       const Node target = a_.neighbours[entry_];
       // Every entry is written and then perhaps overwritten, since no processor can predict which.
-      const MappedArc arc{partners_[source], partners_[target], a_.weight(entry_)};
-      const int counts = static_cast<int>(both_ways_) | stands_for_edge(source, target);
-      arcs_[kept] = arc;
-      seen_ += counts;
-      kept += std::min(arc.from, arc.to) == no_node ? 0 : counts;
+      arcs_[kept] = {partners_[source], target, a_.weight(entry_)};
+      kept += static_cast<int>(both_ways_) | stands_for_edge(source, target);
     }
+    seen_ += static_cast<std::int64_t>(kept);
     arcs_.resize(kept);
+    for (MappedArc& arc : arcs_) arc.to = partners_[arc.to];
+    std::erase_if(arcs_,
+                  [](const MappedArc& arc) { return std::min(arc.from, arc.to) == no_node; });
     return true;
   }
 
@@ -114,7 +113,9 @@ std::int64_t count_induced(const Graph& b, std::span<const Node> partners, bool 
     if (own[row] == 0) continue;
     const Node least = both_ways ? 0 : b.rows.first() + row;
     for (const Node other : b.neighbours_of(row)) {
-      induced += taken[other] & static_cast<int>(other >= least);
+      // An entry that does not count reads this row's own flag, which is in the cache.
+      const bool counts = other >= least;
+      induced += taken[counts ? other : least] & static_cast<int>(counts);
     }
   }
   return all_sum(b.comm, induced);

@@ -58,7 +58,7 @@ FieldKernel::FieldKernel(const Terrain& terrain, const Losses& losses, const Mar
       beliefs_(beliefs),
       hints_(hints),
       odds_(terrain, losses, market.held()),
-      proposer_(terrain, odds_, market.held()) {}
+      proposer_(terrain, odds_, market.taken()) {}
 
 std::span<const Shortlist> FieldKernel::shortlists(std::span<const Node> batch) {
   const GraphMatrix& matrix = terrain_.matrix;
@@ -81,6 +81,7 @@ std::span<const Shortlist> FieldKernel::shortlists(std::span<const Node> batch) 
   for (RowWork& work : works) proposer_.propose(work);
   for (RowWork& work : works) weigh_degrees(work);
   for (RowWork& work : works) weigh_profiles(work);
+  for (const RowWork& work : works) fetch_holds(work);
   for (std::size_t k = 0; k < batch.size(); ++k) results_[k] = finish(works[k]);
   return std::span(results_).first(batch.size());
 }
@@ -169,6 +170,18 @@ void FieldKernel::weigh_profiles(RowWork& work) const {
     __builtin_prefetch(b_[one.column].data());
     market_.prefetch(one.column);
   }
+}
+
+inline void FieldKernel::fetch_holds(const RowWork& work) const {
+  constexpr std::size_t most_links = 32;
+  const std::uint8_t* held = market_.held().data();
+  for (const Candidate& one : work.candidates) {
+    const auto links = b_[one.column];
+    for (const Node other : links.first(std::min(links.size(), most_links))) {
+      __builtin_prefetch(held + other);
+    }
+  }
+  asm volatile("");  // GCC drops the calls to a function that only prefetches.
 }
 
 float FieldKernel::price(const RowWork& work, Node column) const {

@@ -31,6 +31,7 @@ class FieldKernel {
   void collect_votes(RowWork& work);
   void weigh_degrees(RowWork& work) const;
   void weigh_profiles(RowWork& work) const;
+  void fetch_holds(const RowWork& work) const;
   [[nodiscard]] float price(const RowWork& work, Node column) const;
   [[nodiscard]] Shortlist finish(RowWork& work);
 

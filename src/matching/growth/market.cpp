@@ -38,12 +38,21 @@ std::vector<Claim> by_column(std::span<const Claim> claims) {
 Market::Market(const Machine& machine, Partition rows, Node columns)
     : comm_(machine.comm),
       rows_(std::move(rows)),
-      columns_(Partition::even(comm_, columns)),
+      columns_(Partition::even(comm_, columns, TakenColumns::per_word)),
       prices_(machine, columns),
       held_(machine, columns),
+      taken_(machine, columns / TakenColumns::per_word + 1),
       first_rival_(columns_.owned(), no_node),
       outbox_(rows_.ranks()),
       repriced_(rows_.ranks()) {}
+
+void Market::set_held(Node column, std::uint8_t held) {
+  if ((held == firmly_held) != taken()[column]) {
+    const auto word = static_cast<Node>(column / TakenColumns::per_word);
+    taken_.set(word, taken_[word] ^ 1U << column % TakenColumns::per_word);
+  }
+  held_.set(column, held);
+}
 
 void Market::take_claims(Node column) {
   claims_.clear();
@@ -70,9 +79,9 @@ void Market::store_claims(Node column) {
     price.others = log_sum(price.others, claims_[k].log_odds);
   }
   prices_.set(column, price);
-  if (price.best > firm_claim) return held_.set(column, firmly_held);
+  if (price.best > firm_claim) return set_held(column, firmly_held);
   const float chance = price.claimed ? 1 - odds_of(-log_sum(price.best, price.others)) : 0;
-  held_.set(column, std::min<std::uint8_t>(to_byte(chance), firmly_held - 1));
+  set_held(column, std::min<std::uint8_t>(to_byte(chance), firmly_held - 1));
 }
 
 void Market::reprice(std::span<const Claim> news) {
@@ -140,7 +149,7 @@ void Market::award_posted() {
     if (prices_[best.column].best == awarded) continue;
     first_rival_[best.column - columns_.first()] = no_node;
     prices_.set(best.column, {awarded, 0, best.row, true});
-    held_.set(best.column, firmly_held);
+    set_held(best.column, firmly_held);
   }
   publish();
 }
@@ -166,7 +175,7 @@ void Market::reset() {
   for (Node column = columns_.first(); column < columns_.first() + columns_.owned(); ++column) {
     if (!prices_[column].claimed) continue;
     prices_.set(column, {});
-    held_.set(column, 0);
+    set_held(column, 0);
   }
   std::ranges::fill(first_rival_, no_node);
   rivals_.clear();
@@ -177,6 +186,7 @@ void Market::reset() {
 void Market::publish() {
   prices_.publish();
   held_.publish();
+  taken_.publish();
 }
 
 }  // namespace fovea::matching

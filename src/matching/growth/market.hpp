@@ -15,6 +15,16 @@ struct Claim {
   float log_odds;
 };
 
+/// The columns that are firmly held, a bit each, so that a hub's list is sifted within the cache.
+struct TakenColumns {
+  static constexpr unsigned per_word = 8;
+  [[nodiscard]] bool operator[](Node column) const {
+    const auto place = static_cast<unsigned>(column);
+    return (words[place / per_word] >> place % per_word & 1U) != 0;
+  }
+  std::span<const std::uint8_t> words;
+};
+
 /// Where rows compete for columns. Each column's owner keeps its claims, and the prices that
 /// follow from them are held once on each node.
 class Market {
@@ -36,6 +46,7 @@ class Market {
   /// For each column, the chance that some row has it, in a byte. Only a claim too strong to
   /// rest on a single link makes it `firmly_held`.
   [[nodiscard]] std::span<const std::uint8_t> held() const { return held_.values(); }
+  [[nodiscard]] TakenColumns taken() const { return {taken_.values()}; }
   void prefetch(Node column) const { __builtin_prefetch(&prices_[column]); }
 
   void post(const Claim& claim) { outbox_[columns_.owner(claim.column)].push_back(claim); }
@@ -65,6 +76,7 @@ class Market {
     Node next;
   };
 
+  void set_held(Node column, std::uint8_t held);
   void take_claims(Node column);
   void store_claims(Node column);
   void reprice(std::span<const Claim> news);
@@ -76,6 +88,7 @@ class Market {
   Partition columns_;
   SharedArray<Price> prices_;
   SharedArray<std::uint8_t> held_;
+  SharedArray<std::uint8_t> taken_;
   LargeVector<Node> first_rival_;
   LargeVector<Rival> rivals_;
   Node first_unused_ = no_node;

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "fovea/core/random.hpp"
-#include "matching/growth/market.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -80,8 +79,6 @@ inline float Proposer::add(Node column, float gain) {
   return proposals_[number].estimate += gain;
 }
 
-inline bool Proposer::is_taken(Node column) const { return held_[column] == Market::firmly_held; }
-
 void Proposer::propose(RowWork& work) {
   const auto short_lists = std::span(work.votes).first(work.short_lists);
   std::size_t most = work.candidates.size() + work.long_lists * most_free_proposals + 1;
@@ -132,7 +129,7 @@ void Proposer::add_free(RowWork& work, const Ballot& vote) {
   const std::size_t wanted = work.degree == 1 ? free_proposals_to_a_leaf : most_free_proposals;
   std::size_t scanned = 0;
   for (std::size_t found = 0; scanned < limit && found < wanted; ++scanned) {
-    if (!is_taken(list[place])) {
+    if (!taken_[list[place]]) {
       add(list[place], gain);
       ++found;
     }
@@ -150,13 +147,13 @@ void Proposer::keep_promising(RowWork& work) const {
     best = std::max(best, work.candidates[k].estimate = all[k].estimate);
   }
   for (const Proposal& one : fresh) {
-    if (one.estimate > best && !is_taken(one.column)) best = one.estimate;
+    if (one.estimate > best && !taken_[one.column]) best = one.estimate;
   }
   // A column that is taken has to be backed by more than one vote.
   const float one_vote = work.votes.empty() ? 0 : odds_.gain(work.votes.front(), work.degree);
   const float to_take = std::max(best, 1.2F * one_vote);
   for (const Proposal& one : fresh) {
-    if (one.estimate < best - hopeless_gap || (one.estimate < to_take && is_taken(one.column)))
+    if (one.estimate < best - hopeless_gap || (one.estimate < to_take && taken_[one.column]))
       continue;
     work.candidates.push_back({one.column, one.estimate});
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "matching/growth/likelihood.hpp"
+#include "matching/growth/market.hpp"
 
 namespace fovea::matching {
 
@@ -28,8 +29,8 @@ struct RowWork {
 /// Finds a row's candidates among the neighbours of the columns that its neighbours vote for.
 class Proposer {
  public:
-  Proposer(const Terrain& terrain, const PairOdds& odds, std::span<const std::uint8_t> held)
-      : terrain_(terrain), b_(terrain.b()), odds_(odds), held_(held) {}
+  Proposer(const Terrain& terrain, const PairOdds& odds, TakenColumns taken)
+      : terrain_(terrain), b_(terrain.b()), odds_(odds), taken_(taken) {}
 
   /// Puts the votes whose lists are worth reading first, and starts to fetch those.
   void choose_lists(RowWork& work) const;
@@ -43,7 +44,6 @@ class Proposer {
   };
 
   float add(Node column, float gain);
-  [[nodiscard]] bool is_taken(Node column) const;
   float add_all(const RowWork& work, const Ballot& vote);
   void add_free(RowWork& work, const Ballot& vote);
   void keep_promising(RowWork& work) const;
@@ -51,7 +51,7 @@ class Proposer {
   const Terrain& terrain_;
   const ColumnGraph& b_;
   const PairOdds& odds_;
-  std::span<const std::uint8_t> held_;
+  TakenColumns taken_;
   ColumnTable table_;
   std::vector<Proposal> proposals_;
   int count_ = 0;
