@@ -51,6 +51,14 @@ CheckpointHeader read_checkpoint_header(const RandomAccessFile& file, const std:
   return header;
 }
 
+void check_extents(const std::string& path, const Extents& extents, std::int64_t end) {
+  for (const auto& [name, extent] : extents) {
+    const auto [offset, length] = extent;
+    if (offset >= header_bytes && length >= 0 && length <= end - offset) continue;
+    refuse_checkpoint(path, "the checkpoint is damaged: an array lies outside the file");
+  }
+}
+
 void check_identity(const std::string& path, const Identity& stored, const Identity& given) {
   // Compared as it would be stored, where bytes that are not UTF-8 are replaced.
   const auto wanted = nlohmann::json::parse(to_text(given)).get<Identity>();
@@ -134,6 +142,7 @@ CheckpointReader::CheckpointReader(MPI_Comm comm, const std::string& path, const
     } catch (const nlohmann::json::exception&) {
       refuse_checkpoint(path, "the checkpoint is damaged: its table of contents is unreadable");
     }
+    check_extents(path, state_->extents, header.contents_offset);
   });
 }
 

@@ -1,11 +1,14 @@
 #include "fovea/run/checkpoint.hpp"
 
 #include <gmock/gmock.h>
+
 #include <rapidcheck.h>
+#include <cstring>
 
 #include <algorithm>
 
 #include "fovea/core/error.hpp"
+#include "run/checkpoint_format.hpp"
 #include "run/scratch_path.hpp"
 
 namespace fovea {
@@ -95,6 +98,25 @@ TEST(Checkpoint, RefusesAlteredBytesAndTruncations) {
     EXPECT_THAT(refusal_of(file.path()), HasSubstr("left as it is")) << "byte " << at;
     file.overwrite(whole.substr(0, at));
     EXPECT_THAT(refusal_of(file.path()), HasSubstr("truncated")) << at << " bytes";
+  }
+}
+
+TEST(Checkpoint, RefusesAnArrayOutsideTheFileThoughTheChecksumFits) {
+  const ScratchPath file;
+  write_sample(file.path());
+  const std::string whole = file.content();
+  for (const char* extent : {"[999,8]", "[9,888]", "[32,-8]"}) {
+    std::string text = whole;
+    const std::string_view entry = R"("round":[32,8])";
+    text.replace(text.find(entry), entry.size(), std::string(R"("roun":)") + extent);
+    CheckpointHeader header;
+    std::memcpy(&header, text.data(), sizeof(header));
+    Checksum body;
+    body.add(std::as_bytes(std::span(text).subspan(sizeof(header))));
+    header.checksum = static_cast<std::uint32_t>(body.crc);
+    std::memcpy(text.data(), &header, sizeof(header));
+    file.overwrite(text);
+    EXPECT_THAT(refusal_of(file.path()), HasSubstr("outside the file")) << extent;
   }
 }
 
