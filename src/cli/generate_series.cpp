@@ -1,8 +1,7 @@
 #include "cli/command.hpp"
+#include "cli/result.hpp"
 #include "cli/solver_options.hpp"
-#include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/io/output.hpp"
 #include "fovea/learning/generate.hpp"
 
 namespace fovea::cli {
@@ -47,16 +46,14 @@ class GenerateSeriesCommand final : public Command {
     lesson_.steps = steps_.value_or(figure_ ? trajectory_steps : lesson_.steps);
     lesson_.seed = teacher_.seed;
     require_memory(run.comm(), learning::memory_to_teach(teacher_, lesson_), "the series");
-    const bool leads = rank_of(run.comm()) == 0;
     if (figure_) {
-      write_parts(run.comm(), output_, leads ? to_csv(trajectory(*figure_, lesson_.steps)) : "");
+      write_result(run, output_, [&] { return to_csv(trajectory(*figure_, lesson_.steps)); });
       return;
     }
     const learning::Model teacher = make_teacher(teacher_);
     const learning::Series series = teach(run.comm(), teacher, lesson_);
-    write_parts(run.comm(), output_, leads ? to_csv(series) : "");
-    if (!teacher_path_.empty())
-      write_parts(run.comm(), teacher_path_, leads ? to_json(teacher) : "");
+    write_result(run, output_, [&] { return to_csv(series); });
+    if (!teacher_path_.empty()) write_result(run, teacher_path_, [&] { return to_json(teacher); });
   }
 
  private:

@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "cli/command.hpp"
+#include "cli/result.hpp"
 #include "cli/series_options.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/io/output.hpp"
 #include "fovea/learning/model.hpp"
 
 namespace fovea::cli {
@@ -50,11 +50,7 @@ class GradientCommand final : public Command {
     }
     report(run, evaluator.cost(), loss, fastest);
     if (arguments_.check()) learning::report_gradient_check(evaluator, network, records, run);
-
-    const auto phase = run.phase("write");
-    const bool leads = rank_of(run.comm()) == 0;
-    write_parts(run.comm(), output_,
-                leads ? learning::gradient_to_json(network.layout, loss, gradient) : "");
+    write_result(run, output_, [&] { return gradient_to_json(network.layout, loss, gradient); });
   }
 
  private:

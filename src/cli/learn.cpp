@@ -3,6 +3,7 @@
 
 #include "cli/command.hpp"
 #include "cli/live_input.hpp"
+#include "cli/result.hpp"
 #include "cli/series_options.hpp"
 #include "cli/solver_options.hpp"
 #include "fovea/core/comm.hpp"
@@ -51,9 +52,7 @@ class LearnCommand final : public Command {
     const std::optional<learning::Model> model =
         is_online_ ? follow_stream(run)
                    : learning::train(load_series(run, paths_, reading_).series, training_, run);
-    if (!model) return;
-    const auto phase = run.phase("write");
-    write_parts(run.comm(), output_, rank_of(run.comm()) == 0 ? learning::to_json(*model) : "");
+    if (model) write_result(run, output_, [&] { return to_json(*model); });
   }
 
   [[nodiscard]] bool follows_stream() const override { return is_online_; }

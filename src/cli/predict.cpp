@@ -2,10 +2,9 @@
 #include <cmath>
 
 #include "cli/command.hpp"
+#include "cli/result.hpp"
 #include "cli/series_options.hpp"
-#include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/io/output.hpp"
 #include "fovea/learning/model.hpp"
 
 namespace fovea::cli {
@@ -41,10 +40,7 @@ class PredictCommand final : public Command {
       learning::report_prediction(series, predicted, warm_up_, run);
       run.set_converged(true);
     }
-    const auto phase = run.phase("write");
-    const bool leads = rank_of(run.comm()) == 0;
-    write_parts(run.comm(), output_,
-                leads ? learning::predictions_to_csv(file, reading_.trial, predicted) : "");
+    write_result(run, output_, [&] { return predictions_to_csv(file, reading_.trial, predicted); });
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cli/command.hpp"
+#include "cli/graph_options.hpp"
 #include "cli/relax_settings.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
@@ -17,6 +18,7 @@ class Relax final : public Command {
   void declare(Options& options) override { settings_.declare(options); }
 
   void execute(Run& run) override {
+    require_room_for_file(run.comm(), settings_.problem);
     const ProblemReadOptions reading =
         identify_problem(run.comm(), settings_.problem, settings_.reading());
     const ProblemKind kind = reading.kind.value_or(ProblemKind::image);

@@ -41,6 +41,26 @@ fovea --manual markdown | sed -n 's/^## fovea //p' | while read -ra command; do
   fovea "${command[@]}" --config defaults.cfg --dump-config >/dev/null || fail "${command[*]}"
 done
 
+# A solver that is given its own dumped options reports the same options and writes the same result.
+round_trip() {
+  fovea "$@" --quiet -o first --report first.json
+  fovea "$@" --quiet -o second --report second.json --dump-config >dumped.cfg
+  fovea "$1" --config dumped.cfg
+  cmp first second || fail "another result from the config of $*"
+  expect_json second.json "r['options'] | dict(output='first', report='first.json', config=None) \
+    == json.load(open('first.json'))['options'] | dict(config=None)"
+}
+fovea generate pair --nodes 60 --known 3 --quiet -o pair
+printf 'node,x\n1,0.5\n2,0.7\n' >x.csv
+round_trip match pair/{a,b}.edges --seeds pair/seeds.csv --attributes x.csv x.csv --top 2 \
+  --directed --window 12.5% --effort fast
+fovea generate energy --as hopfield --size 6x4 --scale 0.2 -o grid.mtx --bias bias.csv
+round_trip relax grid.mtx --as hopfield --bias bias.csv --grid 6x4 --temperature 0.7 \
+  --attention rolling --window 8 --tolerance 1e-4 -ts_type rk
+fovea generate series --steps 40 --inputs 2 -o 'trial 1.csv'
+round_trip learn 'trial 1.csv' 'trial 1.csv' --inputs u1,u2 --outputs y --learn weights,readout \
+  --input-hold --shared-start no --starts 1 --iterations 2 --rate 0.03
+
 printf '3\n0 5 2 5 0 1 2 1 0\n0 3 6 3 0 1 6 1 0\n' >q.dat
 fovea qap q.dat --seed 7 -o q.sln --report run.json --dump-config >run.cfg
 launch 2 qap --config run.cfg

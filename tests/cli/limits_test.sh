@@ -27,6 +27,7 @@ expect_refusal 2000000000 launch 2 match wide.mtx g.edges
 expect_refusal 2000000000 fovea relax wide.mtx --as maxcut
 truncate -s 8T sparse.edges
 expect_refusal "ask for more" launch 2 match sparse.edges g.edges
+expect_refusal "ask for more" fovea relax sparse.edges --as maxcut
 
 # The rest needs the right to mount, if only in a namespace of its own.
 mounted() { # SIZE FOLDER COMMAND...

@@ -8,7 +8,6 @@
 
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
-#include "learning/training/summary.hpp"
 #include "learning/training/tracker.hpp"
 
 namespace fovea::learning {

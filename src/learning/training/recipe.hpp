@@ -39,6 +39,10 @@ struct Recipe {
 /// Multiplications that an iteration costs for each step of the data, roughly.
 [[nodiscard]] double work_per_step(const Recipe& recipe);
 
+/// What training so many starts will take.
+[[nodiscard]] MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records,
+                                     std::size_t starts, const Run& run);
+
 /// Scales for the columns and for time, which make both about 1 to the network.
 [[nodiscard]] Model make_frame(const Series& series, const TrainingOptions& options);
 

@@ -6,14 +6,12 @@
 #include <array>
 #include <cmath>
 
-#include "learning/engine/rows.hpp"
 #include "learning/training/pieces.hpp"
 
 namespace fovea::learning {
 namespace {
 
 constexpr std::size_t steps_to_check = 2000;
-constexpr double tao_vectors = 38;  // Besides its history, as measured.
 
 const char* name_of(Optimizer optimizer) {
   constexpr std::array known_names{"Levenberg-Marquardt", "L-BFGS", "Adam", "plain descent"};
@@ -24,22 +22,6 @@ const char* name_of(GradientMethod method) {
   constexpr std::array known_names{"adjoint", "forward-adjoint", "sensitivity", "one-pass",
                                    "two-pass"};
   return known_names.at(static_cast<std::size_t>(method));
-}
-
-/// Vectors of the parameters' size that an optimiser keeps for a start, and needs while it works.
-std::pair<double, double> optimizer_vectors(const Recipe& recipe) {
-  const Layout& layout = recipe.layout;
-  const auto history = static_cast<double>(lbfgs_history(layout.size()));
-  switch (recipe.optimizer) {
-    case Optimizer::levenberg_marquardt:
-      return {0, 3 * static_cast<double>(layout.initial_state(0))};
-    case Optimizer::lbfgs:
-      return {2 * (history + 1), 3 * history + tao_vectors};
-    case Optimizer::adam:
-      return {2, 3};
-    default:
-      return {0, 3};
-  }
 }
 
 }  // namespace
@@ -63,39 +45,6 @@ void describe_recipe(const Recipe& recipe, std::size_t trials, std::size_t start
   run.figure("neurons", static_cast<std::int64_t>(layout.neurons));
   run.figure("optimizer", std::string(name_of(recipe.optimizer)));
   run.figure("gradient", std::string(name_of(recipe.evaluator.method)));
-}
-
-MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, std::size_t starts,
-                       const Run& run) {
-  const Layout& layout = recipe.layout;
-  double steps = 0;
-  double longest = 0;
-  double data = 0;
-  for (const Record& record : records) {
-    steps += static_cast<double>(record.steps.size());
-    longest = std::max(longest, static_cast<double>(record.steps.size()));
-    data += static_cast<double>(2 * record.steps.size() + record.inputs.size() +
-                                5 * record.targets.size());
-  }
-  const auto [kept, working] = optimizer_vectors(recipe);
-  const auto parameters = static_cast<double>(layout.size());
-  const std::size_t copies = starts + (run.options().checkpoint.empty() ? 0 : 1);
-  const double searches = parameters * (static_cast<double>(copies) * (2 + kept) + working + 2);
-  const double couplings =
-      static_cast<double>(layout.synapses(layout.neurons)) * (layout.connections ? 2 : 3);
-
-  const auto neurons = static_cast<double>(layout.neurons);
-  const double step = static_cast<double>(recipe.frame.scheme.stages()) *
-                      static_cast<double>(staggered(layout.neurons + layout.inputs + 1) +
-                                          staggered(layout.neurons));
-  double taped = layout.connections ? longest : std::min(steps, largest_batch * longest);
-  if (recipe.evaluator.window.enabled) taped = 0;  // It follows the activity, which is not known.
-  const bool tape_fits = taped * step * sizeof(double) <= recipe.evaluator.memory_budget;
-  const double tape = tape_fits ? taped * step : 2 * std::sqrt(taped * step * neurons);
-  const double method =
-      recipe.evaluator.method == GradientMethod::adjoint ? tape : 2 * neurons * neurons * neurons;
-  return {.divided = couplings * sizeof(double),
-          .per_rank = (2 * data + searches + method) * sizeof(double)};
 }
 
 void check_first_gradient(const Recipe& recipe, std::span<const Record> records, Run& run) {

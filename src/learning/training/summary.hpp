@@ -11,9 +11,6 @@ namespace fovea::learning {
 
 void describe_recipe(const Recipe& recipe, std::size_t trials, std::size_t starts, Run& run);
 
-[[nodiscard]] MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records,
-                                     std::size_t starts, const Run& run);
-
 /// Checks the gradient of the first start on the opening of the data. Collective.
 void check_first_gradient(const Recipe& recipe, std::span<const Record> records, Run& run);
 
