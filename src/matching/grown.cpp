@@ -1,10 +1,13 @@
 #include "matching/grown.hpp"
 
+#include "matching/regions/regions.hpp"
+
 namespace fovea::matching {
 namespace {
 
 constexpr const char* grown_partners = "grown.partners";
 constexpr const char* grown_trust = "grown.trust";
+constexpr const char* grown_proof = "grown.is_proof";
 
 }  // namespace
 
@@ -35,7 +38,36 @@ Grown grow_whole(const Task& task, const LocalProblem& problem, const Matching& 
   }
   if (any_rank(run.comm(), run.is_stopping())) std::ignore = run.safe_point(save_before);
   broadcast(run.comm(), grown.trust);
-  return {scatter_result(task, std::move(grown.result)), grown.trust};
+  broadcast(run.comm(), grown.is_proof);
+  grown.result = scatter_result(task, std::move(grown.result));
+  return grown;
+}
+
+double confident_share(const Task& task, const MatchResult& result) {
+  const std::int64_t rows =
+      std::ranges::count_if(result.confidence, [](float chance) { return chance > confident; });
+  return static_cast<double>(all_sum(task.a.comm, rows)) /
+         std::min(task.a.rows.total(), task.b.rows.total());
+}
+
+Terrain terrain_of(const Task& task) {
+  PairBonus bonus;
+  if (!task.clues.empty()) {
+    bonus = [&task](Node row, Node column) {
+      return task.clues(task.a.rows.first() + row, column);
+    };
+  }
+  return {task.machine, task.a, task.b, bonus};
+}
+
+MatchResult finish_by_regions(const Task& task, const Terrain& terrain, const Grown& grown) {
+  MatchResult result = grown.result;
+  apply_trust(task, grown.trust, result);
+  if (!result.converged) return result;
+  calibrate_clues(task, result);
+  refine_regions(task, terrain, result,
+                 [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
+  return result;
 }
 
 void apply_trust(const Task& task, float trust, MatchResult& result) {
@@ -54,6 +86,7 @@ void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoi
   checkpoint.put_slices("grown.alternatives", alternatives);
   checkpoint.put("grown.unrelated", grown.result.unrelated);
   if (grown.trust < 1) checkpoint.put(grown_trust, grown.trust);
+  if (grown.is_proof) checkpoint.put(grown_proof, true);
 }
 
 std::optional<Grown> load_grown(const Task& task) {
@@ -70,7 +103,8 @@ std::optional<Grown> load_grown(const Task& task) {
   }
   result.unrelated = checkpoint->get<bool>("grown.unrelated");
   return Grown{std::move(result),
-               checkpoint->has(grown_trust) ? checkpoint->get<float>(grown_trust) : 1};
+               checkpoint->has(grown_trust) ? checkpoint->get<float>(grown_trust) : 1,
+               checkpoint->has(grown_proof)};
 }
 
 }  // namespace fovea::matching

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the two pipelines share of growth: its log, its result in a checkpoint, and the search.
+// What the two pipelines share around growth.
 
 #include "fovea/attention/attention.hpp"
 #include "matching/growth/search.hpp"
@@ -24,6 +24,16 @@ class GrowthLog {
 /// A request to stop drops the search, and saves what `save_before` writes. Collective.
 [[nodiscard]] Grown grow_whole(const Task& task, const LocalProblem& problem, const Matching& start,
                                const Run::Save& save_before);
+
+/// The share of the smaller graph's nodes that have a `confident` partner. Collective.
+[[nodiscard]] double confident_share(const Task& task, const MatchResult& result);
+
+/// Of the partitioned pair. Collective.
+[[nodiscard]] Terrain terrain_of(const Task& task);
+
+/// Repairs and settles only what growth has left in doubt. Collective.
+[[nodiscard]] MatchResult finish_by_regions(const Task& task, const Terrain& terrain,
+                                            const Grown& grown);
 
 /// Scales the probabilities of the owned rows that are not seeds.
 void apply_trust(const Task& task, float trust, MatchResult& result);

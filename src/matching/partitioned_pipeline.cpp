@@ -2,7 +2,6 @@
 #include "matching/grown.hpp"
 #include "matching/growth/first_window.hpp"
 #include "matching/pipelines.hpp"
-#include "matching/regions/regions.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -50,10 +49,7 @@ Grown grow_partitioned(const Task& task, const Terrain& terrain) {
 /// Whether a growth has left most rows without a confident partner.
 bool is_stunted(const Task& task, const MatchResult& grown) {
   constexpr double least_share = 0.2;
-  const std::int64_t sure =
-      std::ranges::count_if(grown.confidence, [](float chance) { return chance > confident; });
-  const Node most = std::min(task.a.rows.total(), task.b.rows.total());
-  return static_cast<double>(all_sum(task.a.comm, sure)) < least_share * most;
+  return confident_share(task, grown) < least_share;
 }
 
 /// Meshes and road maps have no hubs to start from. Finding their landmarks takes the whole pair on
@@ -103,19 +99,8 @@ void keep_start_if_better(const Task& task, MatchResult& result) {
 }  // namespace
 
 MatchResult match_partitioned(const Task& task) {
-  PairBonus bonus;
-  if (!task.clues.empty()) {
-    bonus = [&](Node row, Node column) { return task.clues(task.a.rows.first() + row, column); };
-  }
-  const Terrain terrain(task.machine, task.a, task.b, bonus);
-  const Grown grown = grow_large(task, terrain);
-  MatchResult result = grown.result;
-  apply_trust(task, grown.trust, result);
-  if (result.converged) {
-    calibrate_clues(task, result);
-    refine_regions(task, terrain, result,
-                   [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
-  }
+  const Terrain terrain = terrain_of(task);
+  MatchResult result = finish_by_regions(task, terrain, grow_large(task, terrain));
   result.unrelated = result.unrelated && is_stunted(task, result);
   keep_start_if_better(task, result);
   return result;

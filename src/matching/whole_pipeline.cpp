@@ -7,6 +7,17 @@
 namespace fovea::matching {
 namespace {
 
+/// Then refining the whole pair takes several times as long as its regions do, for little gain.
+bool leaves_little_doubt(const Task& task, const Grown& grown) {
+  constexpr Node rows_refined_cheaply = 1500;
+  constexpr double least_confident_share = 0.85;
+  const MatchOptions& options = task.options;
+  return grown.is_proof && task.a.rows.total() > rows_refined_cheaply &&
+         options.objective == Objective::likelihood && options.effort != Effort::high &&
+         options.top <= stored_neurons &&
+         confident_share(task, grown.result) >= least_confident_share;
+}
+
 /// Repair and settling get less work where growth has left little in doubt. In clusters it is
 /// surer than it should be, so they count as doubt too.
 RefineOptions refining_after(const Task& task, const LocalProblem& problem,
@@ -48,8 +59,10 @@ MatchResult match_whole(const Task& task) {
   const Matching start = gather_pairs(task, task.knowledge.start, Gather::to_all);
   std::optional<Grown> grown = load_grown(task);
   if (!grown) grown = grow_whole(task, problem, start, [](CheckpointWriter&) {});
+  if (leaves_little_doubt(task, *grown)) return finish_by_regions(task, terrain_of(task), *grown);
   calibrate_clues(task, grown->result);
-  const RefineOptions options = refining_after(task, problem, grown->result);
+  RefineOptions options = refining_after(task, problem, grown->result);
+  options.are_related = grown->is_proof;
   const Matching first = first_matching(task, problem, start, grown->result);
   MatchResult whole = refine_from_smaller_side(
       std::move(problem), first, options, task.run,

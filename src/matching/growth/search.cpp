@@ -31,6 +31,15 @@ bool has_hubs(const LinkGraph& graph) {
   return squares * graph.size() >= least_spread * ends * ends;
 }
 
+bool proves_kinship(const GrowthNetwork& network) {
+  constexpr float most_density =
+      0.06F;  // the census knows the chance of a link only if it is small
+  const Terrain& terrain = network.terrain();
+  const Census census = take_census(network);
+  return !terrain.is_clustered() && census.beats_chance() && census.reach() >= confirming_reach &&
+         terrain.b().degrees.mean() < most_density * static_cast<float>(terrain.b().size());
+}
+
 Matching sure_pairs(const Growth& growth) {
   Matching pairs;
   for (const Belief belief : growth.network().beliefs()) {
@@ -82,10 +91,11 @@ class Search {
       growth.spread({problem_.pinned, best_, favoured_, [&] { return std::vector(hubs); },
                      near.due_caution()});
     }
+    const bool is_proof = proves_kinship(growth.network());
     // Repair follows, and sorts out dense clusters far sooner than growth would.
     if (!has_landmarks || !near.is_clustered() || best_reach_ < 3 * confirming_reach)
-      growth.settle(/*passes=*/1);
-    return {growth.round(options_.top), trust()};
+      growth.settle(/*passes=*/is_proof ? 2 : 1);
+    return {growth.round(options_.top), trust(), is_proof};
   }
 
  private:

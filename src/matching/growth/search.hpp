@@ -17,6 +17,8 @@ struct Grown {
   MatchResult result;
   /// The chance that it is right as a whole, given the other growths that fitted as well.
   float trust = 1;
+  /// Whether its sure rows alone prove that the graphs are related, as they cannot in clusters.
+  bool is_proof = false;
 };
 
 /// Grows a matching of a pair that is held whole, and tries other nuclei until one growth spans

@@ -133,12 +133,16 @@ class Refiner {
     if (conserves_everything(*pairing_)) at_.stage = is_explicit() ? Stage::aim : Stage::done;
   }
 
+  [[nodiscard]] Verdict verdict() const {
+    return options_.are_related ? Verdict{} : judge(*pairing_, symmetry_, evidence_);
+  }
+
   /// Repair makes something of a chance fit only with a window that covers the whole pair.
   [[nodiscard]] bool is_hopeless() const {
     constexpr float least_hope = 1e-3F;
     return !is_explicit() && options_.effort != Effort::high && !model_.problem->bonus &&
            model_.problem->pinned.empty() && !fits_one_window(model_) &&
-           judge(*pairing_, symmetry_, evidence_).trust < least_hope;
+           verdict().trust < least_hope;
   }
 
   void jump(Stage next) {
@@ -188,23 +192,23 @@ class Refiner {
     result.converged = at_.stage == Stage::done && !any_rank(run_.comm(), out_of_time());
     if (is_explicit() && at_.stage <= Stage::aim) aim();
     const Marginals marginals(symmetry_, poll_, *pairing_);
-    const Verdict verdict = judge(*pairing_, symmetry_, evidence_);
+    const auto [unrelated, trust] = verdict();
     if (is_explicit() || poll_.samples == 0) {
       pairing_->fill_up(model_.free_rows, model_.free_columns);
       result.partners = pairing_->matching();
     } else {
       result.partners = elect(model_, symmetry_, marginals, pairing_->matching(), options_.seed);
     }
-    result.unrelated = verdict.unrelated;
+    result.unrelated = unrelated;
     result.confidence = rate_partners(model_, marginals, result.partners);
     for (const Node row : model_.free_rows) {
       if (result.partners[row] == no_node) continue;
-      result.confidence[row] *= verdict.trust;
+      result.confidence[row] *= trust;
       if (poll_.samples == 0) result.confidence[row] *= unsampled_trust(*pairing_, row);
     }
     result.alternatives =
         list_alternatives(symmetry_, marginals, result.partners, options_.top - 1);
-    for (Alternative& other : result.alternatives) other.probability *= verdict.trust;
+    for (Alternative& other : result.alternatives) other.probability *= trust;
     return result;
   }
 

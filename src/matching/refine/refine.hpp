@@ -14,8 +14,9 @@ struct RefineOptions {
   Objective objective = Objective::likelihood;
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
-  int top = 1;        ///< Candidates wanted for each row, its partner included.
-  double budget = 1;  ///< Scales the work that `effort` allows for each unpinned row.
+  int top = 1;               ///< Candidates wanted for each row, its partner included.
+  double budget = 1;         ///< Scales the work that `effort` allows for each unpinned row.
+  bool are_related = false;  ///< Known already, however much of the matching is chance.
 };
 
 /// Improves a matching and says how sure each row is. With an explicit objective, every node of

@@ -11,6 +11,7 @@ constexpr float beyond_doubt = 0.99F;
 constexpr float least_closure_for_twins = 0.01F;
 constexpr Node largest_open_degree = 1024;
 constexpr Node largest_twin_degree = 128;
+constexpr Node well_linked_degree = 8;
 
 /// Whether the row would keep nearly all of its conserved links at a neighbour's column. Two such
 /// rows confirm each other whichever way round they are, so growth is sure of them.
@@ -69,7 +70,7 @@ std::vector<char> entangled_rows(const Task& task, const Terrain& terrain,
   check(MatMult(matrix.as_petsc().get(), marked.get(), marked_neighbours.get()));
   const ReadView counts(marked_neighbours.get());
   for (Node row = 0; row < rows; ++row) {
-    if (counts[row] == 0) doubtful[row] = 0;
+    if (counts[row] == 0 && task.a.degree(row) < well_linked_degree) doubtful[row] = 0;
   }
   return doubtful;
 }
