@@ -143,9 +143,11 @@ bool Opening::can_be_header(std::size_t row) const {
 
 Cells Opening::header_at(std::size_t row) const {
   Cells header = rows[row].cells;
-  if (header.size() + 1 == width && row + 1 < rows.size() && cell(row + 1, 0) == "1") {
-    header.insert(header.begin(), "");
+  bool has_index = header.size() + 1 == width && row + 1 < rows.size();
+  for (std::size_t below = row + 1; has_index && below < rows.size(); ++below) {
+    has_index = cell(below, 0) == std::to_string(below - row);
   }
+  if (has_index) header.insert(header.begin(), "");
   if (header.front() == "Unnamed: 0") header.front().clear();
   header.resize(std::max<std::size_t>(filled_width(header), 1));
   return header;

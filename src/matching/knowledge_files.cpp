@@ -47,8 +47,10 @@ NodeTable read_node_table(const std::string& path, const NamedGraph& graph, Deci
                                        excerpt(table.header()[node_column(table)])));
   }
   if (unknown > 0) {
-    notes.push_back(
-        fmt::format("{}: skipped {} that the graph lacks", path, counted(unknown, "node")));
+    const std::size_t row = std::ranges::find(nodes, no_node) - nodes.begin();
+    const std::int64_t line = all_min(comm, row < nodes.size() ? table.line(row) : INT64_MAX);
+    notes.push_back(fmt::format("{}:{}: skipped {} that the graph lacks, the first here", path,
+                                line, counted(unknown, "node")));
   }
   return {std::move(table), std::move(nodes)};
 }
@@ -165,6 +167,8 @@ std::vector<Prior> read_priors(const std::string& path, const NamedGraph& a, con
       priors.push_back({in_a[row], in_b[row], table.number(row, 2)});
     }
   });
+  notes.push_back(fmt::format(
+      "{}: {}", path, counted(all_sum<std::int64_t>(a.graph.comm, std::ssize(priors)), "score")));
   return priors;
 }
 

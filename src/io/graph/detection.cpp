@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -110,7 +112,34 @@ GraphFormat by_extension(const std::string& extension, const Glimpse& glimpse) {
   return GraphFormat::edges;
 }
 
+/// The name of a format that fovea does not read, and that could pass for an edge list.
+std::optional<std::string_view> foreign_format(const TextSource& source) {
+  const std::string extension = file_extension(source.path());
+  if (extension == "lgl" || extension == "adjlist") return "an adjacency list";
+  const Glimpse glimpse = take_glimpse(source);
+  if (glimpse.lines.empty()) return std::nullopt;
+  const std::string& first = glimpse.lines[0][0];
+  const bool opens_alone = glimpse.lines[0].size() == 1 && is_one_of(first, {"{", "["});
+  if (opens_alone || first.starts_with("{\"") || first.starts_with("[{") || first.starts_with("[["))
+    return "JSON";
+  const auto opens_dot = [](const Words& words) {
+    const std::string_view word = std::string_view(words[0]).substr(0, words[0].find('{'));
+    return is_one_of(word, {"graph", "digraph", "strict"}) && words.back().ends_with('{');
+  };
+  if (std::ranges::any_of(glimpse.lines, opens_dot)) return "Graphviz's DOT";
+  return std::nullopt;
+}
+
 }  // namespace
+
+void refuse_foreign_format(const TextSource& source) {
+  if (const auto name = foreign_format(source)) {
+    source.fail_file(
+        fmt::format("this looks like {}, which fovea does not read: save the graph as an edge list "
+                    "or as GraphML, or give --format edges if it is one",
+                    *name));
+  }
+}
 
 GraphFormat detect_graph_format(const TextSource& source) {
   if (is_petsc_binary(source.ahead())) return GraphFormat::petsc;

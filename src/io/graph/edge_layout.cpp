@@ -81,6 +81,11 @@ Start find_start(const Opening& opening, std::optional<bool> has_header) {
     if (!has_header && looks_like_edge(opening, row)) break;
     if (is_full_row(opening, row)) start.header = row;
   }
+  if (start.header > 0 && is_full_row(opening, *start.header - 1) &&
+      is_units_row(opening.rows[*start.header].cells) &&
+      !is_units_row(opening.rows[*start.header - 1].cells)) {
+    --*start.header;
+  }
   if (start.header) return {start.header, *start.header + 1};
   // Among names that are text, an odd row is more likely a fault than a title.
   const bool numbered = opening.is_numeric(0) && opening.is_numeric(1);

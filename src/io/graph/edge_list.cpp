@@ -141,6 +141,11 @@ class EdgeListParser {
       listing_.summaries.add(line);
       return true;
     }
+    for (const std::string_view name : {from, to}) {
+      if (!guesses_ || !layout_.numbered || name.empty() || !is_missing_value(name)) continue;
+      source_.fail(fmt::format("a node is missing: found {} (--header yes or no makes it a name)",
+                               excerpt(name)));
+    }
     const bool is_odd = layout_.numbered ? !looks_numeric(from) || !looks_numeric(to) : is_summary;
     if (is_odd && !to.empty()) listing_.odd_edges.add(line);
     return false;

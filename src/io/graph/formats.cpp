@@ -49,6 +49,7 @@ std::string format_name(GraphFormat format) { return std::string(known_format(fo
 void parse_graph(TextSource& source, const GraphReadOptions& options, GraphListing& listing) {
   const bool is_given = options.format != GraphFormat::automatic;
   listing.declared.format = is_given ? options.format : detect_graph_format(source);
+  if (!is_given && listing.declared.format == GraphFormat::edges) refuse_foreign_format(source);
   const KnownFormat& known = known_format(listing.declared.format);
   if (known.sliced || source.leads()) known.parse(source, options, listing);
   listing.names.flush();

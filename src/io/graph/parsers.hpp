@@ -28,6 +28,9 @@ inline constexpr int deepest_nesting = 200;
 [[nodiscard]] bool fits_metis(const TextSource& source);
 [[nodiscard]] bool fits_gset(const TextSource& source);
 
+/// Fails for DOT, JSON and adjacency lists.
+void refuse_foreign_format(const TextSource& source);
+
 [[nodiscard]] bool is_petsc_binary(std::string_view opening);
 
 /// Collective. Turns each slice's row numbers into those of the file.

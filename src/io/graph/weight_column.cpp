@@ -57,8 +57,12 @@ class WeightSearch {
       }
     }
     if (candidates.size() > 1) {
-      fail(fmt::format("columns {} all hold numbers: pick one with --weight, or give --weight none",
-                       names_of(candidates)));
+      fail(fmt::format(
+          "columns {} all hold numbers: pick one with --weight, or give --weight none{}",
+          names_of(candidates),
+          candidates.size() > 2 ? "; but save an adjacency matrix or list as Matrix Market or with "
+                                  "one edge on each line"
+                                : ""));
     }
     if (!candidates.empty()) layout_.weight = candidates.front();
     if (layout_.weight && !header_.empty()) note(*layout_.weight, "is read as weights", "none");
