@@ -1,20 +1,29 @@
-// Feeds arbitrary bytes to the reader that FOVEA_FUZZ_READER names: a graph format, "auto",
-// "table", "qaplib", "image" or "terms". Anything but a sound result or an InputError is a fault.
+// Feeds arbitrary bytes to the reader that FOVEA_FUZZ_READER names: a graph format, "auto" or
+// one of `reader_named`. Anything but a sound result or an InputError is a fault.
 
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <cstring>
 #include <functional>
+#include <sstream>
 #include <stdexcept>
 
+#include "cli/config.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/image.hpp"
 #include "fovea/io/qaplib.hpp"
 #include "fovea/io/term_file.hpp"
+#include "fovea/learning/model.hpp"
+#include "fovea/learning/online.hpp"
+#include "fovea/run/checkpoint.hpp"
 #include "io/graph/listing.hpp"
+#include "learning/series/series_file.hpp"
+#include "run/checkpoint_format.hpp"
 
 namespace fovea {
 namespace {
@@ -83,19 +92,92 @@ void fuzz_image(TextSource& source) {
   require(image.samples.size() == image.pixels() * image.channels);
 }
 
-/// This reader opens its file itself, so it gets one in memory.
-void fuzz_terms(TextSource& source) {
+/// The path of a file in memory, for readers that open their file themselves.
+std::string file_holding(std::string_view text) {
   static const int file = memfd_create("input", 0);
-  const std::string_view text = source.ahead();
   require(ftruncate(file, 0) == 0 && pwrite(file, text.data(), text.size(), 0) == std::ssize(text));
+  return "/dev/fd/" + std::to_string(file);
+}
+
+void fuzz_terms(TextSource& source) {
   const TermFormat format = inspect_terms(source).format.value_or(TermFormat::coo);
-  const TermFile found = read_terms(MPI_COMM_SELF, "/dev/fd/" + std::to_string(file), format);
+  const TermFile found = read_terms(MPI_COMM_SELF, file_holding(source.ahead()), format);
   for (const Edge& term : found.terms.edges) {
     require(std::min(term.from, term.to) >= 0 && std::max(term.from, term.to) < found.variables);
   }
 }
 
+void check_series(const learning::Series& series) {
+  require(std::ranges::all_of(series.inputs, [](double value) { return std::isfinite(value); }));
+  require(series.outputs.size() == series.rows() * series.output_names.size());
+  for (std::size_t trial = 0; trial < series.trials(); ++trial) {
+    const auto times = series.trial(trial).times;
+    require(std::ranges::adjacent_find(times, std::greater_equal()) == times.end());
+  }
+}
+
+/// As a file with dates, trials and gaps, or as a stream.
+void fuzz_series(TextSource& source) {
+  const GraphReadOptions picked = options_for(source.ahead());
+  learning::SeriesOptions options{
+      .inputs = {"u"}, .outputs = {"y"}, .keep_labels = true, .decimal = picked.decimal};
+  if (picked.header) options.trial = "trial";
+  if (picked.directed) options.date_order = learning::DateOrder::day_first;
+  if (picked.repeats) options = {};
+  if (picked.keep_numbering) {
+    std::istringstream input{std::string(source.ahead())};
+    learning::SeriesStream stream(MPI_COMM_SELF, input, source.path(), options);
+    while (const auto stretch = stream.next(3)) check_series(stretch->series);
+    return;
+  }
+  learning::SeriesFile file;
+  learning::add_table(read_table(source, {.decimal = options.decimal}), options, file);
+  check_series(file.series);
+}
+
+void fuzz_config(TextSource& source) {
+  std::string path;
+  std::vector<std::string> paths;
+  std::vector<int> sizes;
+  double limit = 0;
+  int seed = 0;
+  bool quiet = false;
+  cli::Options options;
+  options.input("GRAPH", path, "");
+  options.file("attributes", "A B", paths, "");
+  options.add("sizes", "N", sizes, "");
+  options.add("time-limit", "S", limit, "").above(0);
+  options.add("seed", "N", seed, "");
+  options.flag("quiet", quiet, "");
+  std::vector<std::string> warnings;
+  cli::assign_arguments(options, cli::read_config(options, file_holding(source.ahead()), warnings));
+  require(limit >= 0 && std::isfinite(limit));
+}
+
+void fuzz_model(TextSource& source) {
+  const std::string text = to_json(learning::parse_model(source.ahead(), source.path()));
+  require(text == to_json(learning::parse_model(text, source.path())));
+}
+
+/// The length and the checksum are mostly put right, or no input would get past them.
+void fuzz_checkpoint(TextSource& source) {
+  std::string bytes(source.ahead());
+  if (CheckpointHeader header; bytes.size() > sizeof header && bytes.back() == '}') {
+    std::memcpy(&header, bytes.data(), sizeof header);
+    const auto* body = reinterpret_cast<const Bytef*>(bytes.data() + sizeof header);
+    header.checksum = crc32_z(0, body, bytes.size() - sizeof header);
+    header.file_bytes = std::ssize(bytes);
+    std::memcpy(bytes.data(), &header, sizeof header);
+  }
+  const CheckpointReader reader(MPI_COMM_SELF, file_holding(bytes), {{"--seed", "1"}});
+  require(reader.get_text("a").size() < bytes.size());
+}
+
 std::function<void(TextSource&)> reader_named(const std::string& name) {
+  if (name == "series") return fuzz_series;
+  if (name == "config") return fuzz_config;
+  if (name == "model") return fuzz_model;
+  if (name == "checkpoint") return fuzz_checkpoint;
   if (name == "image") return fuzz_image;
   if (name == "terms") return fuzz_terms;
   if (name == "table") return fuzz_table;
