@@ -2,8 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/graph_options.hpp"
-#include "fovea/core/comm.hpp"
-#include "fovea/io/output.hpp"
+#include "cli/result.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -29,7 +28,7 @@ class Info : public Command {
         {"repeats", facts.repeats},
         {"mirrors", facts.mirrors},
     };
-    write_parts(run.comm(), output_, rank_of(run.comm()) == 0 ? json.dump(2) + "\n" : "");
+    write_result(run, output_, [&] { return json.dump(2) + "\n"; });
   }
 
  private:

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <functional>
 #include <optional>
 #include <system_error>
@@ -125,6 +126,14 @@ void check_writable(const std::string& path) {
     // Opening a pipe would wait for its reader, and closing it again would end that reader.
     fail_writing(path, errno);
   }
+}
+
+void make_folder(MPI_Comm comm, const std::string& path) {
+  agree(comm, [&] {
+    std::error_code failure;
+    if (rank_of(comm) == 0) std::filesystem::create_directories(path, failure);
+    if (failure) throw InputError(path, "cannot make the folder: " + failure.message());
+  });
 }
 
 void write_file(const std::string& path, std::string_view content) {

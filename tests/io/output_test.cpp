@@ -27,10 +27,8 @@ TEST(Output, ReachesAFolderThatOtherRanksCannotSee) {
   const std::filesystem::path folder = marker.path() + ".folder";
   const auto former = std::filesystem::current_path();
   const bool leads = rank_of(MPI_COMM_WORLD) == 0;
-  if (leads) {
-    std::filesystem::create_directory(folder);
-    std::filesystem::current_path(folder);
-  }
+  make_folder(MPI_COMM_WORLD, folder);
+  if (leads) std::filesystem::current_path(folder);
   write_parts(MPI_COMM_WORLD, "parts.txt", std::to_string(rank_of(MPI_COMM_WORLD)));
   std::filesystem::current_path(former);
   if (!leads) return;
@@ -55,6 +53,8 @@ TEST(Output, FailsOnEveryRank) {
   }
   EXPECT_THAT(refusal_of([] { check_writable("/no/such/folder/file"); }),
               HasSubstr("cannot write"));
+  EXPECT_THAT(refusal_of([] { make_folder(MPI_COMM_WORLD, "/dev/null/folder"); }),
+              HasSubstr("cannot make the folder"));
   EXPECT_EQ(refusal_of([] { write_parts(MPI_COMM_WORLD, "/dev/null", "text"); }), "no error");
 }
 

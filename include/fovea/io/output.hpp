@@ -13,6 +13,9 @@ namespace fovea {
 /// Throws, on this rank, what writing to `path` would throw. Changes nothing.
 void check_writable(const std::string& path);
 
+/// Collective. Makes a folder and those above it, unless it is there.
+void make_folder(MPI_Comm comm, const std::string& path);
+
 /// Writes a whole file from this rank.
 void write_file(const std::string& path, std::string_view content);
 
