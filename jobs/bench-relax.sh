@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: jobs/bench-relax.sh SHARED_FOLDER [--sections peer|others|best|attention|large|shapes ...]
+# Usage: jobs/bench-relax.sh SHARED_FOLDER [--sections peer|others|best|attention|large ...]
 #            [--only PATTERN] [--seconds 2] [--peer-seconds 10]
 # Measures `fovea relax`, beside the simulated annealing of dwave-samplers, and prints Markdown
 # tables. SHARED_FOLDER holds data/gset, data/qubo and data/images. The peer and the generated

@@ -148,24 +148,9 @@ class Bench:
                 cells += [statistics.median(counts), counts.count(math.inf)]
             print_row(f"`{optimizer}`", *cells)
 
-    def growth(self) -> None:
-        heading("rows", "trials", "learn, s", "MB", "predict, s", "RMSE at noise 0.1")
-        for steps, trials in ((10**4, 1), (10**5, 1), (10**6, 1), (20, 500), (20, 5000)):
-            name = f"growth-{steps}-{trials}"
-            if not self.wants(name):
-                continue
-            _, series = self.lesson(name, f"--steps {steps} --trials {trials}")
-            model, trial = self.work / MODEL, ["--trial", "trial"] * (trials > 1)
-            words = ["--inputs", "u", "--outputs", "y", "--effort", "fast", *trial]
-            run = self.fovea.solve("learn", series, *words, output=MODEL)
-            test = self.fovea.solve("predict", model, series, *trial)
-            seconds = run["seconds"]["total"], test["seconds"]["total"]
-            memory = round(run["peak_memory_bytes"] / 1e6)
-            print_row(steps * trials, trials, seconds[0], memory, seconds[1], test["rmse"])
-
 
 def main() -> None:
-    sections = ["peers", "speed", "ranks", "window", "series", "trajectories", "growth"]
+    sections = ["peers", "speed", "ranks", "window", "series", "trajectories"]
     parser = argparse.ArgumentParser(prog="bench-learn.sh")
     parser.add_argument("shared")
     parser.add_argument("--sections", nargs="+", choices=sections, default=sections)

@@ -138,22 +138,8 @@ def large(fovea: Fovea, args: argparse.Namespace) -> None:
             row(side * side, ranks, round(report["cut"]), *times, *memory)
 
 
-def shapes(fovea: Fovea, args: argparse.Namespace) -> None:
-    sizes = (10**4, 10**5, 10**6)
-    heading("max-cut of", *(f"{size} edges: cut / s / MB" for size in sizes))
-    for shape in filter(args.only.search, ("star", "wheel", "path", "clique", "5-cliques")):
-        cells = []
-        for size in sizes:
-            path = fovea.work / "shape.edges"
-            path.write_text("".join(f"{i} {j}\n" for i, j in inputs.shape_edges(shape, size)))
-            report = fovea.solve("relax", path, "--as", "maxcut")
-            megabytes = report["peak_memory_bytes"] / 1e6
-            cells.append(f"{report['cut']:.0f} / {report['whole']:.2f} / {megabytes:.0f}")
-        row(shape, *cells)
-
-
 def main() -> None:
-    sections = {job.__name__: job for job in (peer, others, best, attention, large, shapes)}
+    sections = {job.__name__: job for job in (peer, others, best, attention, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))

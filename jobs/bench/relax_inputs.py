@@ -77,17 +77,3 @@ def travelling_salesman(cities: int) -> list[Term]:
         elif (step - other_step) % cities in (1, cities - 1):
             terms.append((i, j, round(float(np.linalg.norm(points[city] - points[other])))))
     return terms
-
-
-def shape_edges(shape: str, size: int) -> list[tuple[int, int]]:
-    """A graph with about `size` edges, whose nodes count from 1."""
-    if shape == "star":
-        return [(1, i) for i in range(2, size + 2)]
-    if shape == "wheel":
-        return shape_edges("star", size // 2) + [(i, i + 1) for i in range(2, size // 2 + 1)]
-    if shape == "path":
-        return [(i, i + 1) for i in range(1, size + 1)]
-    nodes = round((2 * size) ** 0.5) if shape == "clique" else 5
-    clique = list(combinations(range(1, nodes + 1), 2))
-    copies = range(0, max(1, size // len(clique)) * nodes, nodes)
-    return [(first + i, first + j) for first in copies for i, j in clique]
