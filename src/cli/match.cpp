@@ -72,7 +72,7 @@ class MatchCommand final : public Command {
     if (!run.admit(matching::memory_to_match(a.graph, b.graph, options_))) return;
 
     // Rounding, scoring and writing take about as long as reading did.
-    run.reserve(run.elapsed() * finishing_share);
+    run.reserve(run.elapsed());
     const auto result = matching::match(a.graph, b.graph, knowledge, options_, run);
     const auto timer = run.phase("write");
     matching::write_matches(output_, a, b, result, top_.has_value());
@@ -80,8 +80,6 @@ class MatchCommand final : public Command {
   }
 
  private:
-  static constexpr double finishing_share = 0.6;
-
   /// Each graph has its own salt, so that shared names say nothing about the answer.
   NamedGraph load_salted(Run& run, const std::string& path, std::uint64_t which) const {
     GraphReadOptions reading = reading_;

@@ -29,12 +29,12 @@ Grown grow_whole(const Task& task, const LocalProblem& problem, const Matching& 
     const double seconds_for_refining = run.has_time_limit() ? run.seconds_left() / 3 : 0;
     GrowthLog log(run, problem.a.size());
     const MatchOptions& options = task.options;
-    const auto go_on = [&](const Window& window, double sure) {
-      log.add(window, sure);
-      return run.seconds_left() > seconds_for_refining && !run.is_stopping();
+    const auto must_stop = [&] {
+      return run.seconds_left() <= seconds_for_refining || run.is_stopping();
     };
     grown = search_growths(problem, start,
-                           {options.attention, options.effort, options.seed, options.top}, go_on);
+                           {options.attention, options.effort, options.seed, options.top, must_stop},
+                           [&](const Window& window, double sure) { log.add(window, sure); });
   }
   if (any_rank(run.comm(), run.is_stopping())) std::ignore = run.safe_point(save_before);
   broadcast(run.comm(), grown.trust);

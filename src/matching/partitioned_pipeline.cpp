@@ -82,6 +82,14 @@ Grown grow_large(const Task& task, const Terrain& terrain) {
   return grown;
 }
 
+/// The answer when there is no time even to prepare.
+MatchResult seeds_alone(const Task& task) {
+  MatchResult result{.partners = task.knowledge.seeds, .converged = false};
+  result.partners.resize(task.a.rows.owned(), no_node);
+  for (const Node column : result.partners) result.confidence.push_back(column == no_node ? 0 : 1);
+  return result;
+}
+
 /// Under an explicit objective, the answer must not score less than the user's start.
 void keep_start_if_better(const Task& task, MatchResult& result) {
   const auto is_seed = [](Node column) { return column != no_node; };
@@ -99,6 +107,12 @@ void keep_start_if_better(const Task& task, MatchResult& result) {
 }  // namespace
 
 MatchResult match_partitioned(const Task& task) {
+  const bool is_late = any_rank(task.a.comm, task.run.seconds_left() <= 0);
+  if (is_late && task.run.resumed() == nullptr && !task.run.safe_point()) {
+    MatchResult result = seeds_alone(task);
+    keep_start_if_better(task, result);
+    return result;
+  }
   const Terrain terrain = terrain_of(task);
   MatchResult result = finish_by_regions(task, terrain, grow_large(task, terrain));
   result.unrelated = result.unrelated && is_stunted(task, result);

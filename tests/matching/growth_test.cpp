@@ -69,7 +69,7 @@ TEST(Growth, FindsTheLandmarksOfAMesh) {
                              Links(pair.b, {}).gathered(Gather::to_all)};
   EXPECT_GT(
       share_right(
-          pair, search_growths(problem, {}, {}, [](const Window&, double) { return true; }).result),
+          pair, search_growths(problem, {}, {}).result),
       0.95);
 }
 

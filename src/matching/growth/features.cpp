@@ -94,7 +94,7 @@ class FeatureSweep {
       means[7] = waves_of(row)[1];
       return Means{};
     });
-    if (side_.sight == Sight::far) add_ball_shapes();
+    if (side_.sight.is_far) add_ball_shapes();
     return std::move(features_);
   }
 
@@ -151,8 +151,10 @@ class FeatureSweep {
   /// They take the places of the features that spatial graphs have least use for.
   void add_ball_shapes() {
     constexpr std::array<int, BallShape::count> places{12, 13, 14, 15, 17, 18, 19, 20};
+    constexpr std::size_t rows_between_checks = 1024;
     BallShape measure(offsets_, columns_);
     for (std::size_t place = 0; place < chosen_.size(); ++place) {
+      if (place % rows_between_checks == 0 && side_.sight.must_stop()) return;
       const auto shape = measure(chosen_[place]);
       for (int k = 0; k < BallShape::count; ++k) {
         features_[place].values[places[k]] = static_cast<std::int16_t>(shape[k] * per_unit_stored);

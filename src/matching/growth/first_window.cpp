@@ -42,6 +42,7 @@ std::vector<Hint> compare(const Terrain& terrain, std::span<const Node> rows,
   std::vector<Hint> hints;
   std::vector<Hint> all(columns.size());
   for (const Node row : rows) {
+    if (terrain.a.sight.must_stop()) break;
     const Node degree = terrain.a.links.degree(row);
     const auto links = static_cast<float>(degree);
     const ProfileProbe probe = terrain.profile_model.probe(terrain.profiles[row], degree);

@@ -57,16 +57,17 @@ Matching shared_pairs(Matching some, const Matching& others) {
 
 class Search {
  public:
-  Search(const LocalProblem& problem, const SearchOptions& options, const Growth::Watcher& watcher)
+  Search(const LocalProblem& problem, const SearchOptions& options, const RoundObserver& observe)
       : problem_(problem),
         options_(options),
         random_(options.seed),
         a_(problem.a, problem.directed),
         b_(problem.b, problem.directed),
         updates_left_(allowance(options.effort, problem.a.size())),
-        watcher_([this, &watcher](const Window& window, double sure) {
+        watcher_([this, &observe](const Window& window, double sure) {
           updates_left_ -= window.size;
-          return in_time_ = in_time_ && watcher(window, sure);
+          observe(window, sure);
+          return in_time_ = !options_.must_stop();
         }) {
     for (Node row = 0; row < std::ssize(problem.favoured); ++row) {
       for (const Node column : problem.favoured[row]) favoured_.push_back({row, column});
@@ -74,7 +75,7 @@ class Search {
   }
 
   Grown run(const Matching& start) {
-    const Terrain near({}, a_, b_, problem_.bonus, Sight::near);
+    const Terrain near({}, a_, b_, problem_.bonus);
     const auto hubs = guess_hubs(near);
     Growth growth(near, options_.attention, watcher_);
     growth.spread({problem_.pinned, start, favoured_, [&] { return std::vector(hubs); }});
@@ -110,7 +111,7 @@ class Search {
   }
 
   void try_landmarks() {
-    const Terrain far({}, a_, b_, problem_.bonus, Sight::far);
+    const Terrain far({}, a_, b_, problem_.bonus, {.is_far = true, .must_stop = options_.must_stop});
     const auto landmarks = guess_landmarks(far);
     Growth growth(far, options_.attention, watcher_);
     growth.spread(
@@ -251,8 +252,8 @@ class Search {
 }  // namespace
 
 Grown search_growths(const LocalProblem& problem, const Matching& start,
-                     const SearchOptions& options, const Growth::Watcher& watcher) {
-  return Search(problem, options, watcher).run(start);
+                     const SearchOptions& options, const RoundObserver& observe) {
+  return Search(problem, options, observe).run(start);
 }
 
 }  // namespace fovea::matching

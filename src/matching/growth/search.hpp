@@ -11,7 +11,10 @@ struct SearchOptions {
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
   int top = 1;
+  std::function<bool()> must_stop = [] { return false; };  ///< Asked often.
 };
+
+using RoundObserver = std::function<void(const Window&, double sure)>;
 
 struct Grown {
   MatchResult result;
@@ -24,7 +27,8 @@ struct Grown {
 /// Grows a matching of a pair that is held whole, and tries other nuclei until one growth spans
 /// the pair, two of them agree, or the effort is spent. Serial.
 /// @param start A matching to grow from first, or empty.
+/// @param observe Told of each round, and of the share of the rows that are then sure.
 [[nodiscard]] Grown search_growths(const LocalProblem& problem, const Matching& start,
-                                   const SearchOptions& options, const Growth::Watcher& watcher);
+                                   const SearchOptions& options, const RoundObserver& observe = [](const Window&, double) {});
 
 }  // namespace fovea::matching

@@ -5,7 +5,7 @@
 namespace fovea::matching {
 
 Terrain::Terrain(const Machine& where, const Links& first, const Links& second,
-                 PairBonus pair_bonus, Sight sight)
+                 PairBonus pair_bonus, const Sight& sight)
     : machine(where),
       a(first, sight),
       matrix(first.comm, first.rows, first.offsets, first.neighbours),

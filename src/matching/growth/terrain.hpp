@@ -30,7 +30,7 @@ class Terrain {
  public:
   /// Collective.
   Terrain(const Machine& where, const Links& first, const Links& second, PairBonus pair_bonus = {},
-          Sight sight = Sight::near);
+          const Sight& sight = {});
 
   [[nodiscard]] const ColumnGraph& b() const { return *b_; }
   /// Whether a wrong matching can conserve most links over a whole region.

@@ -4,7 +4,6 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/matching/qap.hpp"
-#include "fovea/run/stop.hpp"
 #include "matching/qap/population.hpp"
 #include "matching/qap/tabu.hpp"
 
@@ -94,7 +93,7 @@ class ReplicaNetwork final : public Network {
 
  private:
   [[nodiscard]] bool must_pause() const {
-    return (stop_requested() && !run_.options().checkpoint.empty()) || run_.seconds_left() <= 0;
+    return run_.is_stopping() || run_.seconds_left() <= 0;
   }
 
   void update_benefits() {
