@@ -26,6 +26,7 @@ class GeneratePairCommand final : public Command {
                     {"tree", GraphModel::tree},
                     {"path", GraphModel::path},
                     {"star", GraphModel::star},
+                    {"hub", GraphModel::hub},
                     {"clique", GraphModel::clique},
                     {"components", GraphModel::components}},
                    "the kind of graph to copy; power-law without it");

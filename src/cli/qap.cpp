@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "cli/command.hpp"
+#include "cli/result.hpp"
 #include "cli/solver_options.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/io/output.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -35,8 +35,7 @@ class QapCommand final : public Command {
                            solver_.replicas));
     }
     const QapAssignment answer = matching::solve_qap(instance, solver_, run);
-    const auto timer = run.phase("write");
-    write_parts(run.comm(), output_, rank_of(run.comm()) == 0 ? format_qap_solution(answer) : "");
+    write_result(run, output_, [&] { return format_qap_solution(answer); });
     run.note(fmt::format("cost {}", answer.cost));
   }
 

@@ -6,9 +6,9 @@
 
 #include "cli/command.hpp"
 #include "cli/graph_options.hpp"
+#include "cli/result.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/io/output.hpp"
 #include "fovea/matching/pairs_file.hpp"
 
 namespace fovea::cli {
@@ -45,7 +45,7 @@ class ScoreCommand final : public Command {
         "{}{}\n}}\n",
         score.matched, score.conserved_edges, score.edge_correctness(), score.induced_conserved(),
         score.s3(), score.min_weight, score.product, accuracy);
-    write_parts(run.comm(), output_, rank_of(run.comm()) == 0 ? json : "");
+    write_result(run, output_, [&] { return json; });
   }
 
  private:

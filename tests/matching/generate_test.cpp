@@ -31,6 +31,7 @@ TEST(GeneratePair, ShapesHaveTheirDegrees) {
   EXPECT_EQ(degree_counts(GraphModel::clique, 21), (Counts{{20, 21}}));
   EXPECT_EQ(degree_counts(GraphModel::regular, 98), (Counts{{4, 100}}));
   EXPECT_EQ(degree_counts(GraphModel::grid, 100), (Counts{{2, 4}, {3, 32}, {4, 64}}));
+  EXPECT_EQ(degree_counts(GraphModel::hub, 600).rbegin()->first, 599);
   EXPECT_EQ(degree_counts(GraphModel::components, 600).begin()->first, 1);
   EXPECT_EQ(degree_counts(GraphModel::components, 600).rbegin()->first, 5);
   EXPECT_GT(degree_counts(GraphModel::power_law, 5000).rbegin()->first, 60);

@@ -70,6 +70,15 @@ TEST(AwkwardShape, ALargeForestIsPackedAtAnyEffort) {
   EXPECT_LT(mean_confidence(pair, result), 0.01);
 }
 
+TEST(AwkwardShape, AHubThatIsLinkedToAllFindsItsPartner) {
+  const GraphPair pair =
+      generate_pair(MPI_COMM_WORLD, {.model = GraphModel::hub, .nodes = 2000, .degree = 5});
+  const auto conserved = [&](std::span<const Node> partners) {
+    return static_cast<double>(score_matching(pair.a, pair.b, partners).conserved_edges);
+  };
+  EXPECT_GT(conserved(solved(pair, growth_only).partners), 0.97 * conserved(pair.truth));
+}
+
 TEST(AwkwardShape, TheComplementOfTheComplementIsTheGraph) {
   for (const bool directed : {false, true}) {
     const Graph graph = generate_pair(MPI_COMM_WORLD, {.nodes = 40, .directed = directed}).a;

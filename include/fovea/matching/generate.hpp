@@ -23,6 +23,7 @@ enum class GraphModel {
   tree,
   path,
   star,
+  hub,  ///< As `er`, and one node is linked to all.
   clique,
   components,  ///< Very many, of two to six nodes.
 };

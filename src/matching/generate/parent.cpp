@@ -111,6 +111,14 @@ ParentGraph tree_graph(ModelSize size, ParentOf parent_of) {
           }};
 }
 
+ParentGraph hub_graph(ModelSize size) {
+  return {size.nodes, size.nodes - 1 + size.edges(), [=](std::int64_t draw) {
+            if (draw < size.nodes - 1) return Edge{0, static_cast<Node>(draw + 1)};
+            Random random = size.stream(draw);
+            return Edge{random.below(size.nodes), random.below(size.nodes)};
+          }};
+}
+
 ParentGraph clique_graph(ModelSize size) {
   return {size.nodes, std::int64_t{size.nodes} * (size.nodes / 2), [=](std::int64_t draw) {
             const std::int64_t node = draw % size.nodes;
@@ -158,6 +166,8 @@ ParentGraph model_graph(GraphModel model, ModelSize size) {
       return tree_graph(size, [](Node child) { return child - 1; });
     case GraphModel::star:
       return tree_graph(size, [](Node /*child*/) { return 0; });
+    case GraphModel::hub:
+      return hub_graph(size);
     case GraphModel::clique:
       return clique_graph(size);
     case GraphModel::components:

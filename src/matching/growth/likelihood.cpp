@@ -141,6 +141,7 @@ void PairOdds::search_hub(Tally& tally, Node column) const {
 }
 
 void PairOdds::score(Candidate& candidate) const {
+  constexpr int hub_links = 64;
   Tally tally{.degree = b_.degree(candidate.column)};
   if (tally.degree > 128 + 16 * std::ssize(votes_)) {
     search_hub(tally, candidate.column);
@@ -166,7 +167,13 @@ void PairOdds::score(Candidate& candidate) const {
   }
   const float column_term =
       tally.log_lost + against_stray(tally.log_lost + tally.log_conserved, losses_.stray_column);
-  candidate.field = std::max(start, candidate.floor) + links + row_term_ + column_term;
+  float of_links = links + row_term_ + column_term;
+  // A hub that is linked to most nodes conserves its links by chance, and seems only to lose some.
+  if (of_links < 0 && tally.conserved >= hub_links && 2 * tally.conserved > std::ssize(votes_) &&
+      2 * static_cast<float>(tally.conserved) > tally.known_links) {
+    of_links /= static_cast<float>(tally.conserved);
+  }
+  candidate.field = std::max(start, candidate.floor) + of_links;
 }
 
 }  // namespace fovea::matching

@@ -96,7 +96,7 @@ class GrowthNetwork final : public Network, private Motion {
   void refresh_belief(Node row);
   void nudge_neighbours(Node row, const Belief& before, const Belief& after);
   void nudge(Node row, std::uint32_t amount);
-  [[nodiscard]] static std::uint16_t bar_of(const Row& row, float log_odds);
+  [[nodiscard]] static std::uint16_t bar_of(const Row& row, Node degree, float log_odds);
   [[nodiscard]] float benefit_of(std::uint16_t level, std::uint16_t bar) const;
   void rate_unrest(Node row);
 

@@ -29,16 +29,18 @@ float logistic(float log_odds) {
 }  // namespace
 
 // Rows that are sure, or that have often been updated, take more to stir. The latter brings rows
-// that flip back and forth to rest.
-std::uint16_t GrowthNetwork::bar_of(const Row& row, float log_odds) {
+// that flip back and forth to rest. So does a large hub, whose update is dear.
+std::uint16_t GrowthNetwork::bar_of(const Row& row, Node degree, float log_odds) {
   constexpr float unsure_bar = 0.15F;  // in neighbours
   constexpr float nats_per_neighbour = 6;
   constexpr float tiring_updates = 6;
+  constexpr float hub_degree = 512;
   if (row.pinned) return never;
   if (row.updates == 0) return fresh_bar;
   const float sureness = std::clamp(log_odds, 0.0F, 100.0F) / nats_per_neighbour;
   const float fatigue = static_cast<float>(row.updates) / tiring_updates;
-  const float bar = (unsure_bar + sureness * sureness) * (1 + fatigue * fatigue * fatigue);
+  const float size = std::max(1.0F, static_cast<float>(degree) / hub_degree);
+  const float bar = (unsure_bar + sureness * sureness) * (1 + fatigue * fatigue * fatigue) * size;
   return static_cast<std::uint16_t>(std::min<float>(bar * unrest_unit, never));
 }
 
@@ -158,7 +160,7 @@ void GrowthNetwork::refresh_belief(Node row) {
     const int kept = after.column == before.column ? after.chance : 0;
     if (before.chance > kept && stored.claims_due) nudge(row, (before.chance - kept) / 4);
   }
-  unrest_[row].bar = bar_of(stored, log_odds);
+  unrest_[row].bar = bar_of(stored, terrain_.a.links.degree(row), log_odds);
   rate_unrest(row);
 }
 
