@@ -2,14 +2,14 @@
 # Usage: jobs/bench-shapes.sh [SHARED_FOLDER]
 # Times `fovea match` on awkward graphs at three sizes, as exact and as noisy copies, and prints a
 # Markdown table. It generates its inputs and does not read the folder. These variables narrow it:
-#   SHAPES="star clique path tree grid regular components needle"   needle: 100 nodes against many
+#   SHAPES="star hub clique path tree grid regular components needle"   needle: 100 nodes against many
 #   SIZES="10000 100000 1000000"   nodes; for a clique, edges
 #   NOISES="0 0.1"   OPTIONS="--effort fast"   RANKS=1   PATIENCE=300 (seconds for one run)
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 0 "$@"
 need_program
-read -ra shapes <<<"${SHAPES:-star clique path tree grid regular components needle}"
+read -ra shapes <<<"${SHAPES:-star hub clique path tree grid regular components needle}"
 read -ra sizes <<<"${SIZES:-10000 100000 1000000}"
 read -ra noises <<<"${NOISES:-0 0.1}"
 read -ra options <<<"${OPTIONS:-}"

@@ -176,11 +176,9 @@ std::int64_t write_pair_table(MPI_Comm comm, std::span<const Edge> pairs, const 
 
 void make_pair_folder(MPI_Comm comm, const std::string& folder,
                       std::span<const std::string> files) {
+  make_folder(comm, folder);
   agree(comm, [&] {
     if (rank_of(comm) != 0) return;
-    std::error_code failure;
-    std::filesystem::create_directories(folder, failure);
-    if (failure) throw InputError(folder, "cannot make this folder: " + failure.message());
     for (const std::string& file : files) check_writable(file);
   });
 }
