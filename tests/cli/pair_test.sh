@@ -24,6 +24,6 @@ expect_json score.json "r['product'] == 23.25 and 'accuracy' not in r"
 
 printf 'a,b\nx,y\ny,w\n' >wrong.csv
 expect_refusal "second graph has no node" launch 2 score given.edges given.edges wrong.csv
-expect_refusal "cannot make this folder" fovea generate pair -o given.edges/inside
+expect_refusal "cannot make the folder" fovea generate pair -o given.edges/inside
 expect_refusal "leave out --model" fovea generate pair --from given.edges --nodes 5 -o both
 expect_refusal "memory" fovea generate pair --model clique --nodes 100000000 -o huge
