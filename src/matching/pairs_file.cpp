@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
@@ -19,17 +20,12 @@ struct PairClaim {
   std::int64_t line = 0;
 };
 
-/// The rows of a table that state a pair, and their claims on the nodes of A.
-struct StatedPairs {
-  std::vector<std::size_t> rows;
-  std::vector<PairClaim> claims;
-};
-
-StatedPairs stated_pairs(const Table& table, const NamedGraph& a, const NamedGraph& b) {
+std::vector<PairClaim> stated_pairs(const Table& table, const NamedGraph& a, const NamedGraph& b) {
   const auto in_a = a.names.find(table.column(0));
   const auto in_b = b.names.find(table.column(1));
   const auto rank = table.find_column({"rank"});
-  StatedPairs pairs;
+  std::vector<PairClaim> claims;
+  claims.reserve(table.rows());
   agree(a.graph.comm, [&] {
     for (std::size_t row = 0; row < table.rows(); ++row) {
       // An outer join lists the unmatched nodes of B too.
@@ -37,49 +33,55 @@ StatedPairs stated_pairs(const Table& table, const NamedGraph& a, const NamedGra
       if (in_b[row] == no_node && !table.is_missing(row, 1)) fail_unknown(table, row, 1);
       if (in_a[row] == no_node || in_b[row] == no_node) continue;
       if (rank && table.number(row, *rank) != 1) continue;
-      pairs.rows.push_back(row);
-      pairs.claims.push_back({in_a[row], in_b[row], table.line(row)});
+      claims.push_back({in_a[row], in_b[row], table.line(row)});
     }
   });
-  return pairs;
+  return claims;
 }
 
-/// Takes the claims to their nodes' owners, where the file's first one holds and any other
-/// partner is an error. Returns the partner of each owned node.
-std::vector<Node> settle_claims(const Table& table, std::size_t column, const StatedPairs& pairs,
-                                const Graph& graph) {
-  const Partition& rows = graph.rows;
-  std::vector<PairClaim> first(rows.owned());
-  const auto holders = ask(
-      graph.comm, std::span<const PairClaim>(pairs.claims),
-      [&](const PairClaim& claim) { return rows.owner(claim.node); },
-      [&](const PairClaim& claim) {
-        PairClaim& holder = first[claim.node - rows.first()];
-        if (holder.node == no_node) holder = claim;
-        return holder;
-      });
-  agree(graph.comm, [&] {
-    for (std::size_t k = 0; k < holders.size(); ++k) {
-      if (holders[k].partner == pairs.claims[k].partner) continue;
-      table.fail(pairs.rows[k],
-                 fmt::format("node {} of the {} graph already has another partner, on line {}",
-                             excerpt(table.text(pairs.rows[k], column)),
-                             column == 0 ? "first" : "second", holders[k].line));
-    }
-  });
-  std::vector<Node> partners(first.size());
-  std::ranges::transform(first, partners.begin(), &PairClaim::partner);
-  return partners;
+/// A claim on a node to which an earlier line gave another partner.
+struct Conflict {
+  Node node = no_node;
+  std::int64_t line = INT64_MAX;
+  std::int64_t earlier_line = 0;
+};
+
+/// Takes the claims to their nodes' owners, and returns the partner of each owned node.
+/// @param which "first" or "second", for the graph in a message.
+std::vector<Node> settle_claims(const std::string& path, std::span<const PairClaim> claims,
+                                const NamedGraph& named, std::string_view which) {
+  MPI_Comm comm = named.graph.comm;
+  const Partition& rows = named.graph.rows;
+  Outbox<PairClaim> outbox(rows.ranks());
+  for (auto& parcel : outbox) parcel.reserve(2 * claims.size() / outbox.size());
+  for (const PairClaim& claim : claims) outbox[rows.owner(claim.node)].push_back(claim);
+  const std::vector<PairClaim> in_file_order = exchange(comm, outbox);
+
+  std::vector<Node> partners(rows.owned(), no_node);
+  Conflict mine;
+  for (const PairClaim& claim : in_file_order) {
+    const Node earlier = std::exchange(partners[claim.node - rows.first()], claim.partner);
+    if (earlier == no_node || earlier == claim.partner) continue;
+    mine = {claim.node, claim.line,
+            std::ranges::find(in_file_order, claim.node, &PairClaim::node)->line};
+    break;
+  }
+  const Conflict first = std::ranges::min(gather_each(comm, mine), {}, &Conflict::line);
+  if (first.node == no_node) return partners;
+  throw InputError(
+      path, first.line,
+      fmt::format("node {} of the {} graph already has another partner, on line {}",
+                  excerpt(named.names.names_of({&first.node, 1})[0]), which, first.earlier_line));
 }
 
 }  // namespace
 
 Pairs read_pairs(const std::string& path, const NamedGraph& a, const NamedGraph& b) {
   const Table table = read_table(a.graph.comm, path, {.columns = {"a", "b"}});
-  StatedPairs stated = stated_pairs(table, a, b);
-  Pairs pairs{.partners = settle_claims(table, 0, stated, a.graph), .notes = table.notes()};
-  for (PairClaim& claim : stated.claims) std::swap(claim.node, claim.partner);
-  settle_claims(table, 1, stated, b.graph);
+  std::vector<PairClaim> claims = stated_pairs(table, a, b);
+  Pairs pairs{.partners = settle_claims(path, claims, a, "first"), .notes = table.notes()};
+  for (PairClaim& claim : claims) std::swap(claim.node, claim.partner);
+  settle_claims(path, claims, b, "second");
   pairs.count = all_sum<std::int64_t>(
       a.graph.comm, std::ssize(pairs.partners) - std::ranges::count(pairs.partners, no_node));
   return pairs;

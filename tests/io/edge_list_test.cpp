@@ -90,6 +90,8 @@ TEST(EdgeList, SettlesDirection) {
       {"# Directed graph\n# Nodes: 2 Edges: 2\n1\t2\n2\t1\n", "1-2"},
       {"% asym unweighted\n1 2\n2 1\n", "1>2 2>1"},
       {"% bip unweighted\n1 1\n", "left:1-right:1"},
+      {"% bip unweighted\n999999999 x\n0 999999999\n",
+       "left:0-right:999999999 left:999999999-right:x"},
   });
   expect_graphs({{"a b 2\nb a 5\nb c 3\n", "a-b:7 b-c:3"}}, {.directed = false});
   expect_graphs({{"b a\n", "b>a"}, {"% sym unweighted\n1 2\n", "1>2 2>1"}}, {.directed = true});

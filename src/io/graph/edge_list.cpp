@@ -102,7 +102,7 @@ class EdgeListParser {
     const std::string kind = comments.empty() ? "" : lower_case(comments[0]);
     listing_.declared.direction = kind.starts_with("asym") ? Stated::directed : Stated::undirected;
     if (comments.size() > 1) listing_.declared.entries = leading_count(comments[1]);
-    two_sided_ = kind.starts_with("bip");
+    listing_.declared.two_sided = kind.starts_with("bip");
     options.header = false;
     if (options.weight.empty() && opening_.width > 2) options.weight = std::to_string(3);
     return options;
@@ -119,9 +119,8 @@ class EdgeListParser {
     if (from.empty() || to.empty()) return add_lone_node(fields, from, line);
     if (fields.size() > layout_.most_columns) check_width(fields);
     listing_.lines.add(listing_.list.edges.size(), line);
-    if (two_sided_) {
-      listing_.add_named(left_name_.assign("left:").append(from),
-                         right_name_.assign("right:").append(to));
+    if (listing_.declared.two_sided) {
+      listing_.add_between_sides(from, to);
     } else {
       listing_.add_named(from, to);
     }
@@ -199,9 +198,6 @@ class EdgeListParser {
   Opening opening_;
   std::string weight_key_;
   EdgeLayout layout_;
-  bool two_sided_ = false;
-  std::string left_name_;
-  std::string right_name_;
 };
 
 }  // namespace

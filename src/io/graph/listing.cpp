@@ -10,6 +10,18 @@ void GraphListing::reserve(std::size_t expected_edges) {
   list.edges.reserve(expected_edges + expected_edges / 4);
 }
 
+void GraphListing::add_between_sides(std::string_view left, std::string_view right) {
+  if (list.edges.size() == list.edges.capacity()) names.flush();
+  const auto name_on_side = [&](int side, std::string_view name, Node& end) {
+    const Node value = numeral_value(name);
+    end = ~(2 * value + side);
+    if (value == no_node) names.request(std::string(side_marks[side]).append(name), &end);
+  };
+  Edge& edge = list.edges.emplace_back();
+  name_on_side(0, left, edge.from);
+  name_on_side(1, right, edge.to);
+}
+
 void GraphListing::mirror(std::size_t index, double factor) {
   const Edge edge = list.edges[index];
   if (edge.from == edge.to) return;

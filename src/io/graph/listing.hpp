@@ -33,6 +33,7 @@ struct Declaration {
   std::int64_t first_number = 1;
   std::int64_t entries = -1;         ///< Edges or values, if the file says how many.
   std::int64_t opening_counts = -1;  ///< The same, if an edge list's first row is no edge.
+  bool two_sided = false;  ///< Sources and targets are different nodes, even under one name.
 };
 
 /// Things that one rank has counted in its slice, and the first line of each.
@@ -65,6 +66,9 @@ class GraphListing {
     name_end(from, edge.from);
     name_end(to, edge.to);
   }
+
+  /// The same if `declared.two_sided`.
+  void add_between_sides(std::string_view left, std::string_view right);
 
   /// Gives the last edge a weight. If any edge has one, the others get 1.
   void weigh(double weight) {

@@ -1,6 +1,6 @@
 #include "io/graph/node_numbering.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -44,9 +44,9 @@ DeclaredShare spell_as_numerals(MPI_Comm comm, GraphListing& listing) {
 }
 
 Directory number_by_table(MPI_Comm comm, GraphListing& listing, DeclaredShare declared) {
+  NumeralSpeller spell(listing.declared.two_sided);
   const auto request = [&](Node value, Node* destination) {
-    const fmt::format_int name(value);
-    listing.names.request({name.data(), name.size()}, destination);
+    listing.names.request(spell(value), destination);
   };
   for (Node value = declared.first; value < declared.end; ++value) request(value, nullptr);
   for (Edge& edge : listing.list.edges) {
@@ -54,9 +54,9 @@ Directory number_by_table(MPI_Comm comm, GraphListing& listing, DeclaredShare de
     if (edge.to < 0) request(~edge.to, &edge.to);
   }
   listing.names.flush();
-  LargeVector<Node> ids;
-  Directory directory = merge_names(comm, std::move(listing.names), {}, ids);
-  renumber(listing.list.edges, ids.data());
+  std::vector<Node> ids;
+  Directory directory = merge_names(comm, std::move(listing.names), {}, spell, ids);
+  renumber(listing.list.edges, LargeVector<Node>(ids.begin(), ids.end()).data());
   return directory;
 }
 
@@ -69,8 +69,9 @@ Directory number_by_array(MPI_Comm comm, GraphListing& listing, DeclaredShare de
     if (edge.to < 0) numerals.use(~edge.to);
   }
   const std::size_t texts = listing.names.size();
-  LargeVector<Node> merged;
-  Directory directory = merge_names(comm, std::move(listing.names), numerals.deal(), merged);
+  std::vector<Node> merged;
+  Directory directory = merge_names(comm, std::move(listing.names), numerals.deal(),
+                                    NumeralSpeller(listing.declared.two_sided), merged);
 
   // Numerals lie before the table's numbers, so that either kind of end is an index.
   LargeVector<Node> ids(bound + texts);
@@ -165,7 +166,7 @@ NodeNames number_nodes(MPI_Comm comm, const std::string& path, GraphListing& lis
   } else if (declared.nodes >= 0) {
     if (keep_numbering) return {static_cast<Node>(declared.nodes), declared.first_number};
     share = spell_as_numerals(comm, listing);
-  } else if (keep_numbering && !has_text) {
+  } else if (keep_numbering && !has_text && !declared.two_sided) {
     if (auto names = number_in_order(comm, listing)) return *std::move(names);
   }
   Directory directory = number_ends(comm, listing, share);

@@ -1,6 +1,5 @@
 #include "io/names/name_directory.hpp"
 
-#include <fmt/format.h>
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
@@ -24,6 +23,7 @@ class NamePost {
       : comm_(comm), keys_out_(size_of(comm)), text_out_(size_of(comm)) {
     const std::size_t share = expected / keys_out_.size();
     for (auto& keys : keys_out_) keys.reserve(share + share / 8);
+    holders_.reserve(expected);
   }
 
   void add(std::uint64_t key, std::string_view long_name) {
@@ -35,6 +35,7 @@ class NamePost {
       has_long_names_ = true;
     }
     keys_out_[rank].push_back(key);
+    if (keys_out_.size() > 1) holders_.push_back(static_cast<int>(rank));
   }
 
   /// Collective. Fills `keys`, and `long_names` if any rank sends one.
@@ -50,18 +51,22 @@ class NamePost {
   }
 
   /// Collective. Sends back one node for each of `keys`.
-  void reply(std::span<const Node> nodes) {
+  /// @return The nodes of the names that this rank added, in their order.
+  [[nodiscard]] std::vector<Node> reply(std::vector<Node> nodes) const {
+    if (counts_.size() == 1) return nodes;
     Outbox<Node> outbox;
+    auto first = nodes.begin();
     for (const std::int64_t count : counts_) {
-      outbox.emplace_back(nodes.begin(), nodes.begin() + count);
-      nodes = nodes.subspan(count);
+      outbox.emplace_back(first, first + count);
+      first += count;
     }
-    next_ = exchange(comm_, outbox, replies_);
-    std::exclusive_scan(next_.begin(), next_.end(), next_.begin(), std::int64_t{0});
+    std::vector<std::int64_t> next = exchange(comm_, outbox, nodes);
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), std::int64_t{0});
+    std::vector<Node> ordered;
+    ordered.reserve(nodes.size());
+    for (const int holder : holders_) ordered.push_back(nodes[next[holder]++]);
+    return ordered;
   }
-
-  /// The replies must be taken in the order in which the names were added.
-  Node take_reply(std::uint64_t key) { return replies_[next_[range_of(key, next_.size())]++]; }
 
   std::vector<std::uint64_t> keys;  ///< Those that came to this rank.
 
@@ -99,8 +104,7 @@ class NamePost {
   std::vector<char> text_;
   std::vector<std::string_view> long_names_;
   std::vector<std::int64_t> counts_;
-  std::vector<Node> replies_;
-  std::vector<std::int64_t> next_;
+  LargeVector<int> holders_;  ///< Of the names in the order of `add`, if there are several ranks.
 };
 
 /// Each name's key over its place among the arrivals, sorted by key and then by text.
@@ -122,9 +126,9 @@ LargeVector<hwy::K64V64> sorted_arrivals(NamePost& post) {
 }
 
 /// Enters each name once, and returns every arrival's place in the directory.
-LargeVector<Node> enter_names(NamePost& post, NameDirectory& directory) {
+std::vector<Node> enter_names(NamePost& post, NameDirectory& directory) {
   const auto sorted = sorted_arrivals(post);
-  LargeVector<Node> places(sorted.size());
+  std::vector<Node> places(sorted.size());
   auto& keys = directory.sorted_keys;
   keys.resize(sorted.size());
   std::size_t entered = 0;
@@ -192,31 +196,27 @@ class KeySearch {
 
 std::shared_ptr<const NameDirectory> merge_names(MPI_Comm comm, NameTable table,
                                                  std::span<const Node> numerals,
-                                                 LargeVector<Node>& ids) {
+                                                 NumeralSpeller spell, std::vector<Node>& ids) {
   const auto slots = table.take_slots();
   NamePost post(comm, slots.size() + numerals.size());
   for (const auto& slot : slots) post.add(slot.key, table.long_name(slot));
-  LargeVector<std::uint64_t> numeral_keys;
-  numeral_keys.reserve(numerals.size());
   for (const Node value : numerals) {
-    const fmt::format_int digits(value);
-    const std::string_view name(digits.data(), digits.size());
-    post.add(numeral_keys.emplace_back(table.keys()(name)), NameKeys::is_short(name) ? "" : name);
+    const std::string_view name = spell(value);
+    post.add(table.keys()(name), NameKeys::is_short(name) ? "" : name);
   }
   post.deliver();
 
   NameDirectory directory{.comm = comm, .keys = table.keys()};
-  LargeVector<Node> places = enter_names(post, directory);
+  std::vector<Node> places = enter_names(post, directory);
   const auto held = static_cast<std::int64_t>(directory.sorted_keys.size());
   if (all_sum(comm, held) > most_nodes) throw InputError(too_many_nodes);
   directory.nodes = Partition::of_sizes(comm, static_cast<Node>(held));
   for (Node& place : places) place += directory.nodes.first();
-  post.reply(places);
 
-  ids.reserve(slots.size() + numerals.size());
-  ids.resize(slots.size());
-  for (const auto& slot : slots) ids[slot.number] = post.take_reply(slot.key);
-  for (const std::uint64_t key : numeral_keys) ids.push_back(post.take_reply(key));
+  // The replies to the slots go to the places of their numbers.
+  ids = post.reply(std::move(places));
+  const std::vector<Node> of_slots(ids.begin(), ids.begin() + std::ssize(slots));
+  for (std::size_t k = 0; k < slots.size(); ++k) ids[slots[k].number] = of_slots[k];
   return std::make_shared<const NameDirectory>(std::move(directory));
 }
 
@@ -228,11 +228,7 @@ std::vector<Node> find_names(const NameDirectory& directory, const StringList& n
     post.add(directory.keys(name), has_text ? name : "");
   }
   post.deliver();
-  post.reply(post.keys.empty() ? std::vector<Node>() : KeySearch(directory).find_all(post));
-  std::vector<Node> nodes(names.size());
-  for (std::size_t k = 0; k < names.size(); ++k)
-    nodes[k] = post.take_reply(directory.keys(names[k]));
-  return nodes;
+  return post.reply(post.keys.empty() ? std::vector<Node>() : KeySearch(directory).find_all(post));
 }
 
 }  // namespace fovea

@@ -6,6 +6,7 @@
 
 #include "fovea/io/string_list.hpp"
 #include "io/names/name_table.hpp"
+#include "io/names/numerals.hpp"
 
 namespace fovea {
 
@@ -33,7 +34,8 @@ struct NameDirectory {
 /// @param[out] ids The node of each of the table's numbers, and then of each numeral.
 [[nodiscard]] std::shared_ptr<const NameDirectory> merge_names(MPI_Comm comm, NameTable table,
                                                                std::span<const Node> numerals,
-                                                               LargeVector<Node>& ids);
+                                                               NumeralSpeller spell,
+                                                               std::vector<Node>& ids);
 
 /// Collective. The node of each name, or no_node.
 [[nodiscard]] std::vector<Node> find_names(const NameDirectory& directory, const StringList& names);

@@ -6,6 +6,9 @@
 #include <fast_float/fast_float.h>
 #include <mpi.h>
 
+#include <algorithm>
+#include <array>
+#include <charconv>
 #include <span>
 
 #include "fovea/core/comm.hpp"
@@ -32,6 +35,28 @@ namespace fovea {
   if (!fast_float::is_made_of_eight_digits_fast(word)) return no_node;
   return value + static_cast<Node>(fast_float::parse_eight_digits_unrolled(word));
 }
+
+/// What the names of a two-sided graph's nodes start with.
+inline constexpr std::array<std::string_view, 2> side_marks{"left:", "right:"};
+
+/// Turns the values of numerals back into names.
+class NumeralSpeller {
+ public:
+  /// @param two_sided A value is twice a number, plus its side.
+  explicit NumeralSpeller(bool two_sided) : two_sided_(two_sided) {}
+
+  /// The view lasts until the next call.
+  [[nodiscard]] std::string_view operator()(Node value) {
+    const std::string_view mark = two_sided_ ? side_marks[value % 2] : "";
+    char* const digits = std::ranges::copy(mark, text_.data()).out;
+    return {text_.data(),
+            std::to_chars(digits, text_.data() + text_.size(), two_sided_ ? value / 2 : value).ptr};
+  }
+
+ private:
+  bool two_sided_;
+  std::array<char, 24> text_{};
+};
 
 /// The numerals below a bound that the ranks use. Each is held by one rank, which alone enters it
 /// in the directory of names.
