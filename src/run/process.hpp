@@ -8,7 +8,7 @@ namespace fovea {
 struct MemoryUse {
   double peak = 0;    ///< The largest resident size so far.
   double own = 0;     ///< Resident now, and private.
-  double mapped = 0;  ///< Resident now, and shared: libraries and shared windows.
+  double mapped = 0;  ///< Resident now, and shared: libraries and shared arrays.
 };
 
 [[nodiscard]] MemoryUse memory_use();

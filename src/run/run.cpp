@@ -142,11 +142,6 @@ bool Run::safe_point(const Save& save) {
   return late == 0;
 }
 
-bool Run::wants_safe_point() const {
-  const bool save_is_due = !options().checkpoint.empty() && elapsed() >= state_->next_save;
-  return save_is_due || is_stopping() || seconds_left() <= 0;
-}
-
 bool Run::is_stopping() const {
   return stop_requested() && !options().checkpoint.empty() && !state_->journal.timed_out;
 }

@@ -70,7 +70,6 @@ TEST(RunContext, AReserveBringsTheLimitForward) {
   fovea::Run run(MPI_COMM_WORLD, {.time_limit = 3600});
   EXPECT_TRUE(run.safe_point());
   run.reserve(3600);
-  EXPECT_TRUE(run.wants_safe_point());
   EXPECT_FALSE(run.safe_point());
 }
 

@@ -111,8 +111,6 @@ class Run {
   /// due, and throws Interrupted after a stop request. Returns false, from then on, when another
   /// stretch like the last would pass the time limit. Without `save` it only watches the limit.
   [[nodiscard]] bool safe_point(const Save& save = {});
-  /// Whether a rank that works alone should head for the next safe point now.
-  [[nodiscard]] bool wants_safe_point() const;
   /// Whether the next safe point will save and throw, so that work before it is best dropped.
   [[nodiscard]] bool is_stopping() const;
   /// Collective. Saves now, if there is a checkpoint and no time limit has cut the run.
