@@ -82,7 +82,18 @@ Route Ghosts::route(std::span<const Node> rows) const {
   if (rows_.ranks() == 1) return route;
   route.sent.resize(rows_.ranks());
   Outbox<Node> ghosts(rows_.ranks());
-  for (const Node row : rows) {
+  for (int rank = 0; rank < rows_.ranks(); ++rank) {
+    const std::size_t likely = 2 * rows.size() * all_.sent[rank].size() / first_reader_.size();
+    route.sent[rank].reserve(likely);
+    ghosts[rank].reserve(likely);
+  }
+  constexpr std::size_t ahead = 12;
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    const auto later = [&](std::size_t lead) { return rows[std::min(at + lead, rows.size() - 1)]; };
+    __builtin_prefetch(&first_reader_[later(2 * ahead)]);
+    __builtin_prefetch(readers_.data() + first_reader_[later(ahead)]);
+    __builtin_prefetch(readers_.data() + first_reader_[later(ahead) + 1]);
+    const Node row = rows[at];
     for (Node k = first_reader_[row]; k < first_reader_[row + 1]; ++k) {
       route.sent[readers_[k].rank].push_back(row);
       ghosts[readers_[k].rank].push_back(readers_[k].ghost);

@@ -68,7 +68,9 @@ std::span<const Shortlist> FieldKernel::shortlists(std::span<const Node> batch) 
     __builtin_prefetch(&beliefs_[row]);
     __builtin_prefetch(&terrain_.profiles[row]);
     __builtin_prefetch(matrix.columns_of(row).data());
-    __builtin_prefetch(terrain_.a.links[row].data());
+    const auto links = terrain_.a.links[row];
+    __builtin_prefetch(links.data());
+    __builtin_prefetch(links.data() + links.size());
   }
   for (const Node row : batch) {
     for (const Node neighbour : matrix.columns_of(row)) __builtin_prefetch(&beliefs_[neighbour]);
