@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "fovea/core/large_vector.hpp"
 #include "fovea/core/partition.hpp"
 
 namespace fovea::matching {
@@ -22,11 +23,18 @@ class BallShape {
   /// which the ball holds 12, 24, ... nodes.
   [[nodiscard]] std::array<float, count> operator()(Node centre);
 
+  /// The nodes that the last call reached, nearest first.
+  [[nodiscard]] std::span<const Node> ball() const { return std::span(ball_).first(size_); }
+
  private:
+  /// @return The links followed.
+  std::int64_t reach_from(Node node, Node centre);
+
   std::span<const std::int64_t> offsets_;
   std::span<const Node> neighbours_;
-  std::vector<Node> reached_from_;
+  LargeVector<Node> reached_from_;
   std::vector<Node> ball_;
+  std::size_t size_ = 0;
 };
 
 }  // namespace fovea::matching

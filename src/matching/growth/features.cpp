@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <utility>
 
 #include "fovea/core/random.hpp"
 #include "matching/growth/ball_shape.hpp"
@@ -153,11 +154,28 @@ class FeatureSweep {
     constexpr std::array<int, BallShape::count> places{12, 13, 14, 15, 17, 18, 19, 20};
     constexpr std::size_t rows_between_checks = 1024;
     BallShape measure(offsets_, columns_);
-    for (std::size_t place = 0; place < chosen_.size(); ++place) {
-      if (place % rows_between_checks == 0 && side_.sight.must_stop()) return;
-      const auto shape = measure(chosen_[place]);
+    LargeVector<Node> place_due(told_.size(), no_node);
+    for (Node place = 0; place < std::ssize(chosen_); ++place) place_due[chosen_[place]] = place;
+    std::size_t measured = 0;
+    const auto add_shape = [&](Node row) {
+      const Node place = std::exchange(place_due[row], no_node);
+      if (place == no_node) return;
+      const auto shape = measure(row);
       for (int k = 0; k < BallShape::count; ++k) {
         features_[place].values[places[k]] = static_cast<std::int16_t>(shape[k] * per_unit_stored);
+      }
+      ++measured;
+    };
+    for (const Node row : chosen_) {
+      if (place_due[row] == no_node) continue;
+      if (measured >= rows_between_checks) {
+        if (side_.sight.must_stop()) return;
+        measured = 0;
+      }
+      add_shape(row);
+      // The balls of the nodes in a ball overlap, and so are mostly in the cache.
+      for (const Node near : std::vector(measure.ball().begin(), measure.ball().end())) {
+        add_shape(near);
       }
     }
   }

@@ -16,7 +16,7 @@ class PairOdds::LogProduct {
     logs_ += std::log(product_);
     product_ = 1;
   }
-  [[nodiscard]] float log() const { return logs_ + std::log(product_); }
+  [[nodiscard]] float log() const { return product_ == 1 ? logs_ : logs_ + std::log(product_); }
 
  private:
   float product_ = 1;
@@ -50,6 +50,7 @@ PairOdds::PairOdds(const Terrain& terrain, const Losses& losses, std::span<const
       losses_(losses),
       held_(held),
       log_columns_(std::log(static_cast<float>(b_.size()))),
+      per_column_(1 / static_cast<float>(b_.size())),
       per_end_(1 / std::max<float>(1, b_.degrees.ends())),
       density_(losses.kept_in_a / losses.kept_in_b),
       degree_variance_((2 - losses.kept_in_a - losses.kept_in_b) / 4 * std::max(1.0F, density_) +
@@ -84,15 +85,17 @@ void PairOdds::begin_row(Node degree, std::span<const Ballot> votes) {
   votes_ = votes;
   voted_.start(votes.size());
   LogProduct all_lost;
+  LogProduct universal_lost;  // A stray conserves these links too.
   unknown_links_ = static_cast<float>(degree);
   for (int k = 0; k < std::ssize(votes); ++k) {
     voted_.insert(votes[k].column, k);
-    all_lost.multiply(chance_lost(votes[k]));
+    (is_universal(votes[k]) ? universal_lost : all_lost).multiply(chance_lost(votes[k]));
     unknown_links_ -= votes[k].chance;
   }
   unknown_links_ = std::max(0.0F, unknown_links_);
   const float log_lost = all_lost.log();
-  row_term_ = log_lost + against_stray(log_lost, losses_.stray_row) + losses_.boldness;
+  row_term_ = universal_lost.log() + log_lost + against_stray(log_lost, losses_.stray_row) +
+              losses_.boldness;
   base_ = base(degree, unknown_links_);
 }
 
@@ -100,9 +103,11 @@ inline void PairOdds::conserve(Tally& tally, const Ballot& vote, std::int64_t li
   const float agreement = b_.marks.empty() ? 1 : terrain_.agreement(vote.mark, b_.marks[link]);
   const float weight = odds(vote) * agreement;
   tally.gains.multiply(1 + weight / chance_link(vote, tally.degree));
-  tally.log_conserved += log_lost_in_a_[to_byte(vote.chance)];
   tally.known_links += vote.chance;
-  tally.conserved += vote.chance > 0 ? 1 : 0;
+  if (!is_universal(vote)) {
+    tally.log_conserved += log_lost_in_a_[to_byte(vote.chance)];
+    tally.conserved += vote.chance > 0 ? 1 : 0;
+  }
   if (weight / static_cast<float>(vote.degree) > tally.strongest_odds) {
     tally.strongest_odds = weight / static_cast<float>(vote.degree);
     tally.strongest = &vote;

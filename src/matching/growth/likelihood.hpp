@@ -43,6 +43,8 @@ class PairOdds {
   [[nodiscard]] float chance_link(const Ballot& vote, Node degree) const {
     return std::min(0.9F, terrain_.closure + by_degrees(vote, degree));
   }
+  /// Whether the vote's column is linked to most others, whatever their degrees.
+  [[nodiscard]] bool is_universal(const Ballot& vote) const { return vote.degree > b_.size() / 2; }
   [[nodiscard]] float chance_lost(const Ballot& vote) const {
     return 1 - losses_.kept_in_b * vote.chance;
   }
@@ -71,7 +73,8 @@ class PairOdds {
 
   [[nodiscard]] float odds(const Ballot& vote) const { return 1 / chance_lost(vote) - 1; }
   [[nodiscard]] float by_degrees(const Ballot& vote, Node degree) const {
-    return static_cast<float>(degree) * static_cast<float>(vote.degree) * per_end_;
+    const float share = is_universal(vote) ? per_column_ : static_cast<float>(degree) * per_end_;
+    return share * static_cast<float>(vote.degree);
   }
   void conserve(Tally& tally, const Ballot& vote, std::int64_t link) const;
   void scan_column(Tally& tally, Node column) const;
@@ -82,6 +85,7 @@ class PairOdds {
   Losses losses_;
   std::span<const std::uint8_t> held_;
   float log_columns_;
+  float per_column_;
   float per_end_;
   float density_;          ///< A's mean degree over B's.
   float degree_variance_;  ///< Of the difference between the roots of a pair's degrees.

@@ -12,6 +12,8 @@ constexpr std::size_t most_long_lists = 3;
 constexpr std::size_t most_free_proposals = 192;
 constexpr std::size_t free_proposals_to_a_leaf = 24;  // which has little to tell them apart by
 constexpr std::size_t longest_scan = 4096;
+// A sample of a longer list would miss the right column, so a row waits for other votes.
+constexpr Node hopeless_list = 1 << 16;
 constexpr float hopeless_gap = 8;  // behind the best estimate
 constexpr float decisive_odds = 3;
 
@@ -41,6 +43,7 @@ void Proposer::choose_lists(RowWork& work) const {
   // a second try if there is a fair hope without it.
   const float missed_enough = work.was_sure ? 0.03F : 0.003F;
   const float missed_for_hubs = work.updates > 0 && !work.was_sure ? 0.01F : 0.3F;
+  const bool expects_news = std::ssize(work.votes) < work.degree;
 
   for (Ballot& vote : work.votes) vote.degree = std::max(1, b_.degree(vote.column));
   work.short_lists = work.long_lists = 0;
@@ -52,6 +55,7 @@ void Proposer::choose_lists(RowWork& work) const {
     put_cheapest_first(std::span(work.votes).subspan(k));
     const Ballot& vote = work.votes[k];
     if (vote.chance == 0) break;
+    if (vote.degree > hopeless_list && expects_news) break;
     proposals += vote.degree;
     if (proposals <= proposal_budget(work.degree)) {
       ++work.short_lists;
