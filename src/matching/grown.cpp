@@ -32,9 +32,9 @@ Grown grow_whole(const Task& task, const LocalProblem& problem, const Matching& 
     const auto must_stop = [&] {
       return run.seconds_left() <= seconds_for_refining || run.is_stopping();
     };
-    grown = search_growths(problem, start,
-                           {options.attention, options.effort, options.seed, options.top, must_stop},
-                           [&](const Window& window, double sure) { log.add(window, sure); });
+    grown = search_growths(
+        problem, start, {options.attention, options.effort, options.seed, options.top, must_stop},
+        [&](const Window& window, double sure) { log.add(window, sure); });
   }
   if (any_rank(run.comm(), run.is_stopping())) std::ignore = run.safe_point(save_before);
   broadcast(run.comm(), grown.trust);
@@ -65,7 +65,7 @@ MatchResult finish_by_regions(const Task& task, const Terrain& terrain, const Gr
   apply_trust(task, grown.trust, result);
   if (!result.converged) return result;
   calibrate_clues(task, result);
-  refine_regions(task, terrain, result,
+  refine_regions(task, terrain, grown.trust, result,
                  [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
   return result;
 }

@@ -7,6 +7,8 @@ namespace fovea::matching {
 namespace {
 
 constexpr float trust_without_growth = 0.05F;
+/// Between unrelated thin graphs, trees of wrong pairs fit closely and cover up to this share.
+constexpr float reach_by_chance = 0.33F;
 constexpr const char* awaits_landmarks = "grown.awaits_landmarks";
 
 Nuclei nuclei_of(const Task& task, const Terrain& terrain) {
@@ -36,7 +38,9 @@ Grown grow_partitioned(const Task& task, const Terrain& terrain) {
   growth.spread(nuclei_of(task, terrain), run.resumed());
   growth.give_up_if_hopeless();
   growth.settle();
-  const bool has_failed = !growth.has_taken(take_census(growth.network()));
+  const Census census = take_census(growth.network());
+  const bool has_failed =
+      !growth.has_taken(census) || (!census.beats_chance() && census.reach() < reach_by_chance);
 
   const auto rounding_timer = run.phase("round");
   save = {};
@@ -48,8 +52,7 @@ Grown grow_partitioned(const Task& task, const Terrain& terrain) {
 
 /// Whether a growth has left most rows without a confident partner.
 bool is_stunted(const Task& task, const MatchResult& grown) {
-  constexpr double least_share = 0.2;
-  return confident_share(task, grown) < least_share;
+  return confident_share(task, grown) < reach_by_chance;
 }
 
 /// Meshes and road maps have no hubs to start from. Finding their landmarks takes the whole pair on
@@ -76,7 +79,7 @@ Grown grow_large(const Task& task, const Terrain& terrain) {
     };
     grown = grow_whole(task, gather_problem(task, Gather::to_first_rank),
                        gather_pairs(task, task.knowledge.start, Gather::to_first_rank), save);
-    grown.result.unrelated = is_stunted(task, grown.result);
+    grown.result.unrelated = !grown.is_proof && is_stunted(task, grown.result);
   }
   if (grown.result.unrelated) grown.trust = std::min(grown.trust, trust_without_growth);
   return grown;

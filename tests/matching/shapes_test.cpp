@@ -79,6 +79,20 @@ TEST(AwkwardShape, AHubThatIsLinkedToAllFindsItsPartner) {
   EXPECT_GT(conserved(solved(pair, growth_only).partners), 0.97 * conserved(pair.truth));
 }
 
+TEST(AwkwardShape, WrongPairsThatFitThinOrHubbedGraphsEarnNoConfidence) {
+  using Shape = std::pair<GraphModel, double>;
+  for (const auto& [model, degree] :
+       {Shape{GraphModel::er, 3}, {GraphModel::hub, 4}, {GraphModel::power_law, 2}}) {
+    PairOptions options{.model = model, .nodes = 3000, .degree = degree};
+    GraphPair pair = generate_pair(MPI_COMM_WORLD, options);
+    ++options.seed;
+    pair.b = generate_pair(MPI_COMM_WORLD, options).b;
+    const MatchResult result = solved(pair, growth_only);
+    EXPECT_TRUE(result.unrelated) << degree;
+    EXPECT_LT(mean_confidence(pair, result), 0.05) << degree;
+  }
+}
+
 TEST(AwkwardShape, TheComplementOfTheComplementIsTheGraph) {
   for (const bool directed : {false, true}) {
     const Graph graph = generate_pair(MPI_COMM_WORLD, {.nodes = 40, .directed = directed}).a;

@@ -197,7 +197,7 @@ void apply(const Task& task, std::span<const Finding> findings, MatchResult& res
 
 }  // namespace
 
-void refine_regions(const Task& task, const Terrain& terrain, MatchResult& result,
+void refine_regions(const Task& task, const Terrain& terrain, float trust, MatchResult& result,
                     const Run::Save& save_context) {
   Run& run = task.run;
   if (only_packs(task) && !leaves_many_unmatched(task, result)) return;
@@ -225,7 +225,11 @@ void refine_regions(const Task& task, const Terrain& terrain, MatchResult& resul
     const Node end = std::min(regions.count, done + std::max(regions_per_batch, 4 * ranks));
     for (Node region = done; region < end && run.seconds_left() > 0; ++region) {
       if (region % ranks != rank) continue;
+      const std::size_t earlier = findings.size();
       converged = solve_region(task, terrain, regions, region, findings) && converged;
+      for (Finding& finding : std::span(findings).subspan(earlier)) {
+        finding.probability *= region < regions.first_loose ? trust : 1;
+      }
       run.progress(static_cast<double>(region + 1) / regions.count);
     }
     done = end;
