@@ -27,8 +27,7 @@ class GradientCommand final : public Command {
 
   void execute(Run& run) override {
     const learning::Model model = load_model(run, model_path_);
-    const std::vector<learning::Record> records = learning::sample_all(
-        model, load_series(run, paths_, learning::columns_of(model, reading_)).series);
+    const std::vector<learning::Record> records = load_records(run, model);
     const learning::Network& network = model.members.front().network;
     learning::Evaluator evaluator(
         run.comm(), network.layout, model.scheme,
@@ -54,6 +53,12 @@ class GradientCommand final : public Command {
   }
 
  private:
+  std::vector<learning::Record> load_records(Run& run, const learning::Model& model) const {
+    const auto file = load_series(run, paths_, learning::columns_of(model, reading_));
+    learning::warn_of_other_timing(model, file.series, run);
+    return learning::sample_all(model, file.series);
+  }
+
   void report(Run& run, const learning::Cost& cost, double loss, double seconds) const {
     run.note(fmt::format("loss {:.10g}, with its gradient in {:.3g} s", loss, seconds));
     run.set_converged(true);

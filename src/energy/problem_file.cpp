@@ -162,9 +162,7 @@ class ProblemReader {
     std::vector<Listing> listings;
     agree(comm_, [&] {
       for (std::size_t row = 0; row < table.rows(); ++row) {
-        if (variables[row] < 0) {
-          table.fail(row, fmt::format("{} has no variable {}", path_, excerpt(table.text(row, 0))));
-        }
+        if (variables[row] < 0) table.fail_unknown(row, 0, path_ + " has no variable");
         add_bias(variables[row], table.number(row, 1));
         listings.push_back({static_cast<std::uint64_t>(variables[row]), table.line(row)});
       }

@@ -98,4 +98,11 @@ void Table::fail(std::size_t row, std::string_view cause) const {
   throw InputError(path_, line(row), cause);
 }
 
+void Table::fail_unknown(std::size_t row, std::size_t column, std::string_view lack) const {
+  const std::string_view name = text(row, column);
+  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
+  const char* hint = "; names are compared as bytes, so both files must encode accents alike";
+  fail(row, fmt::format("{} {}{}", lack, excerpt(name), is_ascii ? "" : hint));
+}
+
 }  // namespace fovea

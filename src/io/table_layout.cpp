@@ -96,8 +96,9 @@ class HeaderSearch {
 std::optional<std::size_t> find_header(const HeaderSearch& search, const Cells& wanted) {
   if (const auto row = wanted.empty() ? search.by_key_column() : search.by_names(wanted))
     return row;
+  if (wanted.empty() || search.has_numbers()) return search.by_text();
   // Without numbers below it, an unknown header cannot be told from data.
-  return wanted.empty() || search.has_numbers() ? search.by_text() : std::nullopt;
+  return has_key_column(wanted) ? search.by_key_column() : std::nullopt;
 }
 
 /// The wanted columns first: by name, or else the first that are left.

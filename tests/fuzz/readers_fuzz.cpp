@@ -15,6 +15,7 @@
 
 #include "cli/config.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/petsc.hpp"
 #include "fovea/io/image.hpp"
 #include "fovea/io/qaplib.hpp"
 #include "fovea/io/term_file.hpp"
@@ -192,7 +193,12 @@ std::function<void(TextSource&)> reader_named(const std::string& name) {
 }  // namespace
 }  // namespace fovea
 
-extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) { return MPI_Init(argc, argv); }
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  MPI_Init(argc, argv);
+  // PETSc knows the schemes that a model may name. Signals stay libFuzzer's.
+  fovea::check(PetscOptionsSetValue(nullptr, "-no_signal_handler", nullptr));
+  return PetscInitializeNoArguments();
+}
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const char* const name = std::getenv("FOVEA_FUZZ_READER");

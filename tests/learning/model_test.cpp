@@ -128,6 +128,8 @@ TEST(ModelFile, IsRefusedByNameIfDamagedOrTooNew) {
   EXPECT_THAT(refusal_after("[0.25]", "[null]"), HasSubstr("initial_state"));
   EXPECT_THAT(refusal_after(R"("neurons": 1)", R"("neurons": 1e12)"), HasSubstr("neurons"));
   EXPECT_THAT(refusal_after(R"("scheme": "4")", R"("scheme": "x")"), HasSubstr("m.json"));
+  EXPECT_THAT(refusal_after(R"("version": 1)", R"("version" 1)"), HasSubstr("m.json:3: damaged"));
+  EXPECT_THAT(refusal_after(R"("version": 1)", R"("version": 1e999)"), HasSubstr("too large"));
   EXPECT_THAT(refusal_after("fovea-model", "report"), HasSubstr("not a model"));
   for (std::size_t length = 0; length + 2 < good.size(); length += 7) {
     EXPECT_THROW(static_cast<void>(parse_model(good.substr(0, length), "m.json")), InputError);

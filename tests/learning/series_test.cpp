@@ -29,6 +29,17 @@ double seconds_between(const std::string& from, const std::string& to) {
   return read_text("t,u,y\n\"" + from + "\",0,0\n\"" + to + "\",0,0\n").series.times.back();
 }
 
+TEST(SeriesFile, RefusesDatesInOneFileAndNumbersInAnother) {
+  const SampleFile dates("t,u,y\n2024-03-01,0,0\n2024-03-02,0,0\n", "csv");
+  const SampleFile days("t,u,y\n45352,0,0\n45353,0,0\n", "csv");
+  const auto read_after_dates = [&](const SampleFile& second) {
+    return read_series(MPI_COMM_WORLD, {dates.path(), second.path()}, u_and_y()).series;
+  };
+  EXPECT_EQ(read_after_dates(dates).trials(), 2);
+  EXPECT_THAT(samples::refusal_of([&] { read_after_dates(days); }),
+              HasSubstr(":2: some files have dates"));
+}
+
 TEST(SeriesFile, ReadsFilesAsPeopleSaveThem) {
   for (const char* text :
        {"t,u,y\n0,1,2.5\n0.5,3,4\n", "\xEF\xBB\xBFT,U,Y\r\n0,1,2.5\r\n\r\n0.5,3,4",

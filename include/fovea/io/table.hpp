@@ -61,6 +61,9 @@ class Table {
 
   /// Throws the InputError "path:line: cause" on this rank alone.
   [[noreturn]] void fail(std::size_t row, std::string_view cause) const;
+  /// The same for a cell that names nothing known.
+  /// @param lack What the name completes, such as "the first graph has no node".
+  [[noreturn]] void fail_unknown(std::size_t row, std::size_t column, std::string_view lack) const;
 
   /// What was skipped or assumed, as sentences for the user; the same on all ranks.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }

@@ -62,6 +62,7 @@ struct SeriesOptions {
 /// A series, and what only the rank that read it knows.
 struct SeriesFile {
   Series series;
+  bool has_dates = false;             ///< Rather than numbers, for its times.
   std::vector<std::string> notes;     ///< What was skipped, filled or assumed.
   std::vector<std::string> warnings;  ///< What may well be a mistake.
   /// In the order of the files: each row's place in the series, and its trial and time as spelt.

@@ -227,6 +227,17 @@ Model parse_contents(const Json& root) {
   return model;
 }
 
+Json parse_json(std::string_view text, const std::string& name) {
+  constexpr const char* cause = "damaged, or not a model: it is not whole JSON";
+  try {
+    return Json::parse(text);
+  } catch (const Json::parse_error& error) {
+    throw InputError(name, 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n'), cause);
+  } catch (const Json::out_of_range&) {
+    throw InputError(name, "damaged model: a number is too large");
+  }
+}
+
 }  // namespace
 
 std::string to_json(const Model& model) {
@@ -258,8 +269,7 @@ std::string gradient_to_json(const Layout& layout, double loss, std::span<const 
 }
 
 Model parse_model(std::string_view text, const std::string& name) {
-  const Json root = Json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (root.is_discarded()) throw InputError(name, "damaged, or not a model: it is not whole JSON");
+  const Json root = parse_json(text, name);
   if (!root.is_object() || !root.contains("format") || root["format"] != model_format) {
     throw InputError(name, fmt::format(R"(not a model: it lacks "format": "{}")", model_format));
   }

@@ -232,6 +232,10 @@ double read_signal(const Table& table, std::size_t row, std::size_t column) {
   return table.is_missing(row, column) ? NAN : table.number(row, column);
 }
 
+bool holds_dates(const Table& table, std::size_t column, std::size_t first) {
+  return !table.try_number(first, column) || holds_compact_dates(table, column, first);
+}
+
 std::vector<Moment> read_times(const Table& table, std::size_t column, std::size_t first,
                                DateOrder order) {
   for (std::size_t row = first; row < table.rows(); ++row) {
@@ -240,9 +244,7 @@ std::vector<Moment> read_times(const Table& table, std::size_t column, std::size
                  fmt::format("the time in column {} is missing", excerpt(table.header()[column])));
     }
   }
-  if (!table.try_number(first, column) || holds_compact_dates(table, column, first)) {
-    return read_dates(table, column, first, order);
-  }
+  if (holds_dates(table, column, first)) return read_dates(table, column, first, order);
   std::vector<Moment> moments;
   for (std::size_t row = first; row < table.rows(); ++row) {
     moments.push_back({table.number(row, column)});

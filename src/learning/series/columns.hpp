@@ -33,4 +33,7 @@ struct Columns {
 [[nodiscard]] std::vector<Moment> read_times(const Table& table, std::size_t column,
                                              std::size_t first, DateOrder order);
 
+/// Whether `read_times` takes the column for dates, which count in seconds.
+[[nodiscard]] bool holds_dates(const Table& table, std::size_t column, std::size_t first);
+
 }  // namespace fovea::learning

@@ -41,8 +41,7 @@ class TableOfTrials {
 
   void add() {
     name_columns();
-
-    if (columns_.time) moments_ = read_times(table_, *columns_.time, first_, options_.date_order);
+    if (columns_.time) read_moments(*columns_.time);
     const std::size_t first_place = file_.series.rows();
     const std::size_t first_label = file_.rows.size();
     if (options_.keep_labels) file_.rows.resize(first_label + table_.rows() - first_);
@@ -79,6 +78,17 @@ class TableOfTrials {
                column_key(columns_.output_names.front())) {
       throw InputError(table_.path(), "its column is not the first file's; name it with --outputs");
     }
+  }
+
+  void read_moments(std::size_t column) {
+    moments_ = read_times(table_, column, first_, options_.date_order);
+    const bool has_dates = holds_dates(table_, column, first_);
+    if (file_.series.trials() > 0 && has_dates != file_.has_dates) {
+      table_.fail(first_,
+                  "some files have dates, which count in seconds, and some have numbers in an "
+                  "unknown unit; write the times alike, or give --time none");
+    }
+    file_.has_dates = has_dates;
   }
 
   /// The rows of each trial, which need not lie together.
