@@ -16,8 +16,8 @@ cd "$work"
 
 generate() { "$FOVEA" generate "$@" --quiet; }
 pair() { [[ -d pair-$1 ]] || generate pair --model power-law --nodes "$1" --noise 0.1 -o "pair-$1"; }
-strong() { "$root/jobs/strong-scaling.sh" "$@" --quiet 2>/dev/null; }
-weak() { "$root/jobs/weak-scaling.sh" "$@" --quiet 2>/dev/null; }
+strong() { "$root/jobs/strong-scaling.sh" --repeats 5 "$@" --quiet 2>/dev/null; }
+weak() { "$root/jobs/weak-scaling.sh" --repeats 5 "$@" --quiet 2>/dev/null; }
 
 # Prints the shortest of five runs.
 shortest() {
@@ -34,13 +34,15 @@ section_start-up() {
 
 section_ranks() {
   pair 1000000
-  strong -o ranks 1 2 4 8 16 32 match pair-1000000/{a,b}.edges --ranks-per-node 4
-  for ranks in 2 4 8 16 32; do cmp ranks/result-1 "ranks/result-$ranks"; done
-  python3 - ranks/report-{1,2,4,8,16,32}-1.json <<'PYTHON'
-import json, sys
-for path in sys.argv[1:]:
-    each = json.load(open(path))["per_rank"]
-    print(len(each["messages"]), "ranks; the largest of each:", {k: max(v) for k, v in each.items()})
+  strong --repeats 3 -o ranks 1 2 4 8 16 32 match pair-1000000/{a,b}.edges --ranks-per-node 4
+  strong --repeats 3 -o one-node 16 32 match pair-1000000/{a,b}.edges
+  for result in {ranks,one-node}/result-*; do cmp ranks/result-1 "$result"; done
+  python3 - ranks/report-{1,2,4,8,16,32} one-node/report-{16,32} <<'PYTHON'
+import glob, json, sys
+for stem in sys.argv[1:]:
+    runs = [json.load(open(path))["per_rank"] for path in glob.glob(stem + "-*")]
+    each = min(runs, key=lambda run: max(run["compute_seconds"]))
+    print(stem, "the largest of each:", {k: max(v) for k, v in each.items()})
 PYTHON
 }
 
