@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Usage: jobs/bench-cluster.sh SHARED_FOLDER [SECTION...]
 # The measurements of docs/figures/scaling.md, on generated inputs; the folder is not used.
-# Sections: start-up, ranks, two-ranks, checkpoints, kills.
+# Sections: start-up, ranks, two-ranks, ten-million, checkpoints, kills.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 1 "$@"
 shift
-(($#)) || set -- start-up ranks two-ranks checkpoints kills
+(($#)) || set -- start-up ranks two-ranks ten-million checkpoints kills
 need_program
 FOVEA=$(realpath "$(command -v "$FOVEA")")
 export FOVEA
@@ -63,9 +63,25 @@ section_two-ranks() {
   weak --size 8 1 2 learn long.csv --inputs u --outputs y --starts @size --iterations 100
 }
 
+section_ten-million() {
+  pair 10000000
+  local words=(match pair-10000000/{a,b}.edges --effort fast -o matches.csv)
+  launch 2 "${words[@]}" --dry-run
+  time launch 2 "${words[@]}" --report run.json --quiet
+  launch 2 score pair-10000000/{a,b}.edges matches.csv --truth pair-10000000/truth.csv --quiet
+  python3 - <<'PYTHON'
+import json
+each = json.load(open("run.json"))["per_rank"]
+shared = max(each["peak_memory_bytes"]) - max(each["private_memory_bytes"])
+print(f"{(sum(each['private_memory_bytes']) + shared) / 1e9:.2f} GB in all")
+PYTHON
+}
+
 section_checkpoints() {
   pair 1000000
-  launch 2 match pair-1000000/{a,b}.edges -o matches.csv --checkpoint saved --report run.json --quiet
+  # With the default window it would end before its first save is due.
+  launch 2 match pair-1000000/{a,b}.edges --attention all --time-limit 45 -o matches.csv \
+    --checkpoint saved --report run.json --quiet
   python3 - <<'PYTHON'
 import json, os
 run = json.load(open("run.json"))

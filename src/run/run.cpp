@@ -26,6 +26,8 @@ constexpr double work_per_save = 50;
 constexpr double share_at_risk = 0.1;
 constexpr double shortest_save_interval = 2;
 constexpr double longest_save_interval = 600;
+// Until a save has been timed, its cost is guessed from the memory that the ranks divide.
+constexpr double memory_saved_per_second = 1e9;
 
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -161,6 +163,11 @@ const CheckpointReader* Run::resumed() const {
 bool Run::admit(const MemoryNeed& need) {
   const MemoryEstimate estimate = require_memory(comm(), need, "this job");
   state_->reach(Milestone::inputs_read);
+  if (!options().checkpoint.empty()) {
+    state_->save_cost =
+        std::min(need.divided / memory_saved_per_second, longest_save_interval / work_per_save);
+    state_->next_save = save_interval(options(), 0, state_->save_cost);
+  }
   figure("estimated_memory_bytes", static_cast<std::int64_t>(estimate.rank));
   figure("estimated_total_memory_bytes", static_cast<std::int64_t>(estimate.total));
   if (options().dry_run && state_->leads) {

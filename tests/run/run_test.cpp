@@ -73,6 +73,21 @@ TEST(RunContext, AReserveBringsTheLimitForward) {
   EXPECT_FALSE(run.safe_point());
 }
 
+TEST(RunContext, ALargeJobWaitsLongerForItsFirstSave) {
+  const auto saves_after_ten_seconds = [](double bytes) {
+    const ScratchPath file;
+    RunOptions options{.checkpoint = file.path()};
+    options.start -= std::chrono::seconds(10);
+    fovea::Run run(MPI_COMM_WORLD, options);
+    int saves = 0;
+    EXPECT_TRUE(run.admit({.divided = bytes}));
+    EXPECT_TRUE(run.safe_point([&](CheckpointWriter&) { ++saves; }));
+    return saves;
+  };
+  EXPECT_EQ(saves_after_ten_seconds(1e6), 1);
+  EXPECT_EQ(saves_after_ten_seconds(1e9), 0);
+}
+
 TEST(RunContext, AFailedPeriodicSaveDoesNotEndTheRun) {
   const ScratchPath file;
   fovea::Run run(MPI_COMM_WORLD, {.checkpoint = file.path() + "/no/folder", .checkpoint_every = 0});

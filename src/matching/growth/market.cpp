@@ -65,7 +65,7 @@ void Market::take_claims(Node column) {
   }
 }
 
-void Market::store_claims(Node column) {
+Market::Price Market::store_claims(Node column) {
   Price price{};
   if (!claims_.empty()) price = {claims_.front().log_odds, 0, claims_.front().row, true};
   for (auto k = std::ssize(claims_) - 1; k > 0; --k) {
@@ -79,9 +79,13 @@ void Market::store_claims(Node column) {
     price.others = log_sum(price.others, claims_[k].log_odds);
   }
   prices_.set(column, price);
-  if (price.best > firm_claim) return set_held(column, firmly_held);
-  const float chance = price.claimed ? 1 - odds_of(-log_sum(price.best, price.others)) : 0;
-  set_held(column, std::min<std::uint8_t>(to_byte(chance), firmly_held - 1));
+  if (price.best > firm_claim) {
+    set_held(column, firmly_held);
+  } else {
+    const float chance = price.claimed ? 1 - odds_of(-log_sum(price.best, price.others)) : 0;
+    set_held(column, std::min<std::uint8_t>(to_byte(chance), firmly_held - 1));
+  }
+  return price;
 }
 
 void Market::reprice(std::span<const Claim> news) {
@@ -106,9 +110,9 @@ void Market::reprice(std::span<const Claim> news) {
   }
   std::erase_if(claims_, [](const Claim& claim) { return claim.log_odds == impossible; });
   std::ranges::sort(claims_, outbids);
-  store_claims(column);
+  // Reading the price back would wait until other cores have given up its cache line.
+  const Price after = store_claims(column);
 
-  const Price& after = prices_[column];
   const bool same_leader = !before.claimed || before.leader == after.leader;
   const bool others_moved = std::abs(after.others - before.others) > noticed_price_change;
   const bool best_moved = !same_leader || std::abs(after.best - before.best) > noticed_price_change;

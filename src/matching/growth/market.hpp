@@ -78,7 +78,7 @@ class Market {
 
   void set_held(Node column, std::uint8_t held);
   void take_claims(Node column);
-  void store_claims(Node column);
+  Price store_claims(Node column);
   void reprice(std::span<const Claim> news);
   void award_posted();
   void publish();
