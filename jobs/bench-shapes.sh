@@ -31,21 +31,24 @@ make_pair() {
 }
 
 measure() {
+  local started=$EPOCHREALTIME ended
   if ! timeout "${PATIENCE:-300}" "${launcher[@]}" "$FOVEA" match "$pair"/{a,b}.edges "${options[@]}" \
-    --quiet -o "$pair/matches.csv" --report "$pair/report.json" </dev/null; then
+    --quiet -o "$pair/matches.csv" --report "$pair/report.json" </dev/null 2>"$pair/log"; then
+    cat "$pair/log" >&2
     echo -n " failed or too slow |"
     return
   fi
+  ended=$EPOCHREALTIME
   "$FOVEA" score "$pair"/{a,b}.edges "$pair/matches.csv" --quiet -o "$pair/score.json"
-  python3 - "$pair"/{report,score}.json <<'PYTHON'
+  python3 - "$pair"/{report,score}.json "${started/,/.}" "${ended/,/.}" <<'PYTHON'
 import json, sys
-report, score = (json.load(open(path)) for path in sys.argv[1:])
-seconds, megabytes = report["seconds"]["total"], report["peak_memory_bytes"] / 1e6
+report, score = (json.load(open(path)) for path in sys.argv[1:3])
+seconds, megabytes = float(sys.argv[4]) - float(sys.argv[3]), report["peak_memory_bytes"] / 1e6
 print(f" {seconds:.2f} s, {megabytes:.0f} MB, {score['edge_correctness']:.3f} |", end="")
 PYTHON
 }
 
-echo "Each cell: time, peak memory of a rank, share of the first graph's edges that are kept."
+echo "Each cell: time of the whole process, peak memory of a rank, share of the first graph's edges that are kept."
 echo
 echo "| shape | edges lost |$(printf ' %s |' "${sizes[@]}")"
 echo "|---|--:|$(printf -- '--:|%.0s' "${sizes[@]}")"

@@ -1,3 +1,4 @@
+#include "fovea/matching/score.hpp"
 #include "matching/alternatives.hpp"
 #include "matching/grown.hpp"
 #include "matching/growth/first_window.hpp"
@@ -68,6 +69,10 @@ bool may_have_landmarks(const Task& task, const Terrain& terrain) {
   return may_be_spatial && fits && task.options.effort != Effort::fast && !is_dust(terrain.b());
 }
 
+std::int64_t conserved_by(const Task& task, const Grown& grown) {
+  return score_matching(task.graph_a, task.graph_b, grown.result.partners).conserved_edges;
+}
+
 Grown grow_large(const Task& task, const Terrain& terrain) {
   std::optional<Grown> saved = load_grown(task);
   if (saved && !task.run.resumed()->has(awaits_landmarks)) return std::move(*saved);
@@ -77,9 +82,13 @@ Grown grow_large(const Task& task, const Terrain& terrain) {
       save_grown(task, grown, checkpoint);
       checkpoint.put(awaits_landmarks, true);
     };
-    grown = grow_whole(task, gather_problem(task, Gather::to_first_rank),
-                       gather_pairs(task, task.knowledge.start, Gather::to_first_rank), save);
-    grown.result.unrelated = !grown.is_proof && is_stunted(task, grown.result);
+    Grown other = grow_whole(task, gather_problem(task, Gather::to_first_rank),
+                             gather_pairs(task, task.knowledge.start, Gather::to_first_rank), save);
+    other.result.unrelated = !other.is_proof && is_stunted(task, other.result);
+    grown.result.converged = other.result.converged;
+    if (!other.result.unrelated || conserved_by(task, other) > conserved_by(task, grown)) {
+      grown = std::move(other);
+    }
   }
   if (grown.result.unrelated) grown.trust = std::min(grown.trust, trust_without_growth);
   return grown;
