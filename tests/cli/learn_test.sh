@@ -17,7 +17,7 @@ expect_json predict.json "r['rmse'] < 0.02"
 cut -d, -f1,2 train.csv >inputs.csv
 expect_refusal "--warm-up needs measured outputs" fovea predict model.json inputs.csv --warm-up 5
 head -c 300 model.json >cut.json
-expect_refusal "cut.json: damaged" launch 2 predict cut.json inputs.csv
+expect_refusal "cut.json:7: damaged" launch 2 predict cut.json inputs.csv
 
 fovea gradient teacher.json train.csv --gradient forward-adjoint -ts_type rk --quiet -o slope.json
 expect_json slope.json "0.01 < r['loss'] < 0.02 and len(r['weights']) == 4"
