@@ -99,7 +99,7 @@ TEST(Grid, NumbersEveryCellOnce) {
     for (Node id = 0; id < grid.cells(); ++id) {
       const Point point = grid.point(id);
       for (int axis = 0; axis < 3; ++axis) EXPECT_LT(point[axis], sides[axis]);
-      EXPECT_EQ(grid.id_of_cell(grid.cell_of(point)), id);
+      EXPECT_EQ(grid.id_of_cell((point[2] * sides[1] + point[1]) * sides[0] + point[0]), id);
     }
   }
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/graph_summary.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/graph_assembly.hpp"
 #include "fovea/core/random.hpp"

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "core/graph_summary.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/energy/generate.hpp"
 #include "fovea/io/term_file.hpp"

@@ -1,3 +1,4 @@
+#include "core/graph_summary.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/io/csv.hpp"
 #include "io/sample_file.hpp"

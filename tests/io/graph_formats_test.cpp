@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "core/graph_summary.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/io/matrix_file.hpp"
 #include "io/sample_file.hpp"

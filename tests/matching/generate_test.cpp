@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "core/graph_summary.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/matching/score.hpp"

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "core/graph_summary.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/run/stop.hpp"
@@ -67,10 +68,7 @@ TEST(Growth, FindsTheLandmarksOfAMesh) {
       generate_pair(MPI_COMM_SELF, {.model = GraphModel::mesh, .nodes = 900, .noise = 0.05});
   const LocalProblem problem{Links(pair.a, {}).gathered(Gather::to_all),
                              Links(pair.b, {}).gathered(Gather::to_all)};
-  EXPECT_GT(
-      share_right(
-          pair, search_growths(problem, {}, {}).result),
-      0.95);
+  EXPECT_GT(share_right(pair, search_growths(problem, {}, {}).result), 0.95);
 }
 
 TEST(Growth, SaysWhenGraphsAreUnrelated) {

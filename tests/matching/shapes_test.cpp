@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/graph_summary.hpp"
 #include "fovea/run/stop.hpp"
 #include "matching/complement.hpp"
 #include "matching/exact_copy.hpp"

@@ -27,12 +27,9 @@ class Grid {
   }
   [[nodiscard]] Point point(Node id) const;
 
-  /// Between a neuron's id and its cell's place in a file.
+  /// A neuron's id, from its cell's place in a file.
   [[nodiscard]] Node id_of_cell(Node cell) const {
     return id({cell % sides_[0], cell / sides_[0] % sides_[1], cell / sides_[0] / sides_[1]});
-  }
-  [[nodiscard]] Node cell_of(const Point& point) const {
-    return (point[2] * sides_[1] + point[1]) * sides_[0] + point[0];
   }
 
  private:

@@ -35,13 +35,7 @@ struct Graph {
   [[nodiscard]] double weight(std::int64_t entry) const { return weighted ? weights[entry] : 1.0; }
 };
 
-/// Edges in the whole graph, each undirected one counted once. Collective.
-[[nodiscard]] std::int64_t count_edges(const Graph& graph);
-
 /// The whole graph on every rank, over MPI_COMM_SELF. Collective.
 [[nodiscard]] Graph replicate(const Graph& graph);
-
-/// A digest of the graph that does not depend on the rank count. Collective.
-[[nodiscard]] std::uint64_t fingerprint(const Graph& graph);
 
 }  // namespace fovea
