@@ -3,13 +3,14 @@
 from array import array
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 from scipy import sparse
 
-Whole = npt.NDArray[np.int64]
-Hashes = npt.NDArray[np.uint64]
+Whole: TypeAlias = npt.NDArray[np.int64]
+Hashes: TypeAlias = npt.NDArray[np.uint64]
 
 
 def read_graph(path: Path) -> tuple[dict[str, int], sparse.csr_matrix]:

@@ -2,12 +2,13 @@
 
 import argparse
 from statistics import mean
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from program import Fovea, heading, parse, row
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 SEEDS = (1, 2, 3)
 EXPONENTS = (0, 0.5, 0.75, 1, 1.25, 1.5)
 

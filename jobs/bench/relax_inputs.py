@@ -2,11 +2,12 @@
 
 from itertools import combinations
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.float64]
+Pixels: TypeAlias = NDArray[np.float64]
 Term = tuple[int, int, float]
 SCRATCHES = 24
 SCRATCH_WIDTH = 9

@@ -39,13 +39,13 @@ class ScoreCommand final : public Command {
     if (!std::isfinite(score.min_weight) || !std::isfinite(score.product)) {
       throw InputError("the weights are too large to add up; scale them, or pass --weight none");
     }
-    const std::string json = fmt::format(
+    std::string json = fmt::format(
         "{{\n  \"matched\": {},\n  \"conserved_edges\": {},\n  \"edge_correctness\": {},\n"
         "  \"induced_conserved\": {},\n  \"s3\": {},\n  \"min_weight\": {},\n  \"product\": "
         "{}{}\n}}\n",
         score.matched, score.conserved_edges, score.edge_correctness(), score.induced_conserved(),
         score.s3(), score.min_weight, score.product, accuracy);
-    write_result(run, output_, [&] { return json; });
+    write_result(run, output_, [&] { return std::move(json); });
   }
 
  private:

@@ -111,7 +111,8 @@ class Search {
   }
 
   void try_landmarks() {
-    const Terrain far({}, a_, b_, problem_.bonus, {.is_far = true, .must_stop = options_.must_stop});
+    const Terrain far({}, a_, b_, problem_.bonus,
+                      {.is_far = true, .must_stop = options_.must_stop});
     const auto landmarks = guess_landmarks(far);
     Growth growth(far, options_.attention, watcher_);
     growth.spread(

@@ -28,7 +28,8 @@ struct Grown {
 /// the pair, two of them agree, or the effort is spent. Serial.
 /// @param start A matching to grow from first, or empty.
 /// @param observe Told of each round, and of the share of the rows that are then sure.
-[[nodiscard]] Grown search_growths(const LocalProblem& problem, const Matching& start,
-                                   const SearchOptions& options, const RoundObserver& observe = [](const Window&, double) {});
+[[nodiscard]] Grown search_growths(
+    const LocalProblem& problem, const Matching& start, const SearchOptions& options,
+    const RoundObserver& observe = [](const Window&, double) {});
 
 }  // namespace fovea::matching

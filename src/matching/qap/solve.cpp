@@ -92,9 +92,7 @@ class ReplicaNetwork final : public Network {
   }
 
  private:
-  [[nodiscard]] bool must_pause() const {
-    return run_.is_stopping() || run_.seconds_left() <= 0;
-  }
+  [[nodiscard]] bool must_pause() const { return run_.is_stopping() || run_.seconds_left() <= 0; }
 
   void update_benefits() {
     const bool at_rest =
