@@ -120,16 +120,26 @@ void Colouring::tag_neighbours(Node cell) {
 
 /// Most splitters are a node or two, too few to hide their own memory traffic.
 void Colouring::fetch_for_queue(std::size_t next) const {
-  if (next + 3 >= queue_.size()) return;
+  constexpr std::size_t stages = 6;
+  if (next + stages >= queue_.size()) return;
+  __builtin_prefetch(&cells_[queue_[next + stages]]);
   for (int side = 0; side < side_count_; ++side) {
     const Side& own = sides_[side];
-    const auto first_node = [&](std::size_t lead) { return members(side, queue_[next + lead])[0]; };
-    __builtin_prefetch(&own.graph->offsets[first_node(3)]);
-    __builtin_prefetch((*own.graph)[first_node(2)].data());
-    const auto row = (*own.graph)[first_node(1)];
-    for (const Node node : row.first(std::min(row.size(), fetch_ahead)))
-      __builtin_prefetch(&own.places[node]);
+    const auto nodes = [&](std::size_t lead) { return members(side, queue_[next + lead]); };
+    const auto first_links = [&](std::size_t lead) {
+      const auto row = (*own.graph)[nodes(lead)[0]];
+      return row.first(std::min(row.size(), fetch_ahead));
+    };
+    __builtin_prefetch(nodes(5).data());
+    __builtin_prefetch(&own.graph->offsets[nodes(4)[0]]);
+    __builtin_prefetch(first_links(3).data());
+    for (const Node node : first_links(2)) __builtin_prefetch(&own.places[node]);
+    for (const Node node : first_links(1)) {
+      __builtin_prefetch(&cells_[own.places[node].cell]);
+      __builtin_prefetch(&own.order[own.places[node].position]);
+    }
   }
+  asm volatile("");  // GCC drops the calls to a function that only prefetches.
 }
 
 bool Colouring::split_tagged_cells() {

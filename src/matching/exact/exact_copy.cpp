@@ -1,7 +1,10 @@
 #include "matching/exact_copy.hpp"
 
+#include <hwy/contrib/sort/vqsort.h>
+
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "matching/colouring.hpp"
 #include "matching/components.hpp"
@@ -39,7 +42,11 @@ std::vector<std::uint64_t> first_signatures(const LocalProblem& problem, int sid
 }
 
 bool keeps_every_link(const LinkGraph& a, const LinkGraph& b, const Matching& partners) {
+  constexpr Node ahead = 8;
   for (Node node = 0; node < a.size(); ++node) {
+    const auto later = [&](Node lead) { return std::min(node + lead, a.size() - 1); };
+    __builtin_prefetch(&b.offsets[partners[later(2 * ahead)]]);
+    __builtin_prefetch(b[partners[later(ahead)]].data());
     const Node partner = partners[node];
     if (a.loop(node) != b.loop(partner)) return false;
     const auto row = b[partner];
@@ -69,18 +76,24 @@ class CopySearch {
 
   /// Leaves the colouring at the finest one that took no guess.
   std::optional<Matching> run() {
-    if (auto found = guess(false)) return found;
+    // Guesses in a few vast cells tend to go wrong late, which costs more than the first looks.
+    constexpr Node vast_cell = 64;
+    const bool looks_first = colouring_.cells() < problem_.a.size() / vast_cell;
+    Node cells_guessed_in = 0;
+    const auto guess_if_finer = [&] {
+      const bool is_finer =
+          std::exchange(cells_guessed_in, colouring_.cells()) < colouring_.cells();
+      return is_finer ? guess(false) : std::nullopt;
+    };
+    if (auto found = looks_first ? std::nullopt : guess_if_finer()) return found;
     const std::array components{Components(problem_.a), Components(problem_.b)};
     std::array around{Surroundings(problem_.a), Surroundings(problem_.b)};
     bool can_look_further = true;
     for (std::int64_t budget = 0; can_look_further;
          budget = std::max(first_look_budget, 2 * budget)) {
-      const Node cells_before = colouring_.cells();
       const std::int64_t open_nodes = look_around(around, components, budget);
       if (!colouring_.refine()) return std::nullopt;
-      if (colouring_.cells() > cells_before) {
-        if (auto found = guess(false)) return found;
-      }
+      if (auto found = looks_first && budget == 0 ? std::nullopt : guess_if_finer()) return found;
       can_look_further = around[0].take_cut_short() && budget < last_look_budget &&
                          around[0].work() + open_nodes * budget < work_cap_ / 2;
     }
@@ -101,15 +114,20 @@ class CopySearch {
   /// Tags the nodes of open cells with their surroundings, and returns how many A has.
   std::int64_t look_around(std::array<Surroundings, 2>& around,
                            const std::array<Components, 2>& components, std::int64_t budget) {
-    std::vector<Node> open;
+    std::vector<std::uint64_t> open;
     for (int side = 0; side < 2; ++side) {
       open.clear();
       for (Node cell = 0; cell < colouring_.cells(); ++cell) {
         const auto nodes = colouring_.members(side, cell);
-        if (nodes.size() > 1) open.insert(open.end(), nodes.begin(), nodes.end());
+        if (nodes.size() == 1) continue;
+        for (const Node node : nodes) {
+          open.push_back(static_cast<std::uint64_t>(components[side].root[node]) << 32 | node);
+        }
       }
-      std::ranges::sort(open);  // The order of the rows in memory.
-      for (const Node node : open) {
+      // A small component is then fetched once, and a large one in the order of memory.
+      hwy::Sorter()(open.data(), open.size(), hwy::SortAscending());
+      for (const std::uint64_t key : open) {
+        const auto node = static_cast<Node>(key);
         if (node % nodes_between_checks == 0) heed(options_);
         colouring_.tag(
             side, node,
