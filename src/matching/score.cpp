@@ -22,6 +22,9 @@ struct MappedArc {
   double weight;
 };
 
+/// Picks one entry of each edge, the lower or the upper by turns, so that ranks stay balanced.
+int stands_for_edge(Node from, Node to) { return ~(from ^ to ^ static_cast<int>(from < to)) & 1; }
+
 /// Walks A's own entries in batches and maps both ends.
 class ArcMapper {
  public:
@@ -57,11 +60,6 @@ class ArcMapper {
   [[nodiscard]] std::int64_t seen() const { return seen_; }
 
  private:
-  /// Picks one entry of each edge, the lower or the upper by turns, so that ranks stay balanced.
-  static int stands_for_edge(Node from, Node to) {
-    return ~(from ^ to ^ static_cast<int>(from < to)) & 1;
-  }
-
   const Graph& a_;
   SharedArray<Node> partners_;
   bool both_ways_;
@@ -111,11 +109,9 @@ std::int64_t count_induced(const Graph& b, std::span<const Node> partners, bool 
   std::int64_t induced = 0;
   for (Node row = 0; row < b.rows.owned(); ++row) {
     if (own[row] == 0) continue;
-    const Node least = both_ways ? 0 : b.rows.first() + row;
+    const Node node = b.rows.first() + row;
     for (const Node other : b.neighbours_of(row)) {
-      // An entry that does not count reads this row's own flag, which is in the cache.
-      const bool counts = other >= least;
-      induced += taken[counts ? other : least] & static_cast<int>(counts);
+      induced += taken[other] & (static_cast<int>(both_ways) | stands_for_edge(node, other));
     }
   }
   return all_sum(b.comm, induced);

@@ -7,6 +7,7 @@
 #include <functional>
 
 #include "fovea/attention/rolling.hpp"
+#include "fovea/attention/selection.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
@@ -14,7 +15,7 @@
 namespace fovea {
 namespace {
 
-TEST(Attention, IndependentTakesTheLargestBenefitsAndBreaksTiesById) {
+TEST(Attention, IndependentTakesTheLargestBenefitsAndBreaksTiesByScatteredId) {
   constexpr Node total = 200;
   for (const Node count : {1, 7, 60, 199}) {
     const auto benefit = [&](Node id) { return static_cast<float>(keyed_bits(count, id) % 9); };
@@ -28,7 +29,9 @@ TEST(Attention, IndependentTakesTheLargestBenefitsAndBreaksTiesById) {
 
     std::vector<Node> expected(total);
     std::iota(expected.begin(), expected.end(), 0);
-    std::ranges::stable_sort(expected, std::greater{}, benefit);
+    std::ranges::sort(expected, {}, [&](Node id) {
+      return std::pair(-benefit(id), static_cast<std::uint32_t>(id) * id_scatter);
+    });
     expected.resize(count);
     std::erase_if(expected, [&](Node id) { return benefit(id) == 0; });
     std::ranges::sort(expected);
@@ -42,6 +45,12 @@ Benefits benefits_of(Node total, Node block, const std::function<double(Node)>& 
     benefits.set(unit, static_cast<float>(benefit(benefits.units().first() + unit)));
   }
   return benefits;
+}
+
+TEST(Attention, AWindowOfEqualBenefitsIsSharedEvenlyByTheRanks) {
+  Benefits benefits = benefits_of(6000, 1, [](Node) { return 1; });
+  const Window window = make_attention(MPI_COMM_WORLD, {.count = 600})->choose(benefits);
+  EXPECT_NEAR(window.units.size(), 600.0 / size_of(MPI_COMM_WORLD), 5);
 }
 
 std::vector<Node> chosen(Attention& attention, Benefits& benefits) {

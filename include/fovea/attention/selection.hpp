@@ -10,15 +10,20 @@
 
 namespace fovea {
 
-/// Orders units by benefit, which must not be negative, and equal ones by lower global id.
+/// Scatters ids evenly, so that a window of equal benefits does not fall on the first ranks alone.
+inline constexpr std::uint32_t id_scatter = 0x9e3779b1;
+inline constexpr std::uint32_t id_unscatter = 0xe8b2f51;
+static_assert(id_scatter * id_unscatter == 1);
+
+/// Orders units by benefit, which must not be negative, and equal ones by their scattered id.
 [[nodiscard]] inline std::uint64_t priority(float benefit, Node id) {
   return std::uint64_t{std::bit_cast<std::uint32_t>(benefit)} << 32 |
-         ~static_cast<std::uint32_t>(id);
+         ~(static_cast<std::uint32_t>(id) * id_scatter);
 }
 
 /// The id that `priority` was given.
 [[nodiscard]] inline Node id_of(std::uint64_t priority) {
-  return static_cast<Node>(~static_cast<std::uint32_t>(priority));
+  return static_cast<Node>(~static_cast<std::uint32_t>(priority) * id_unscatter);
 }
 
 /// The benefit that `priority` was given.
