@@ -136,7 +136,9 @@ CheckpointReader::CheckpointReader(MPI_Comm comm, const std::string& path, const
     std::string text(header.file_bytes - header.contents_offset, '\0');
     file->read(header.contents_offset, std::as_writable_bytes(std::span(text)));
     try {
-      const auto contents = nlohmann::json::parse(text);
+      // A real number is left out, since one out of range has no conversion to a whole one.
+      const auto keeps = [](int, auto, const auto& value) { return !value.is_number_float(); };
+      const auto contents = nlohmann::json::parse(text, keeps);
       contents.at("arrays").get_to(state_->extents);
       check_identity(path, contents.at("identity").get<Identity>(), identity);
     } catch (const nlohmann::json::exception&) {

@@ -73,16 +73,17 @@ Panel chart_panel(const SavedJson& chart) {
 }
 
 SavedReport saved_report(const SavedJson& json) {
-  SavedReport report{.command = json.value("command", "run"),
-                     .ranks = json.at("ranks"),
-                     .partial = json.value("resumed", false) || json.value("timed_out", false),
-                     .seconds = json.at("seconds").at("total"),
-                     .solve_seconds = json.at("seconds").at("solve"),
-                     .peak_memory_bytes = json.at("peak_memory_bytes"),
-                     .bytes_sent = json.at("bytes_sent"),
-                     .messages = json.at("messages"),
-                     .compute_seconds = json.at("per_rank").at("compute_seconds"),
-                     .panels = history_panels(json.at("history"))};
+  SavedReport report{
+      .command = json.value("command", "run"),
+      .ranks = json.at("ranks").is_number_integer() ? json.at("ranks").get<int>() : 0,
+      .partial = json.value("resumed", false) || json.value("timed_out", false),
+      .seconds = json.at("seconds").at("total"),
+      .solve_seconds = json.at("seconds").at("solve"),
+      .peak_memory_bytes = json.at("peak_memory_bytes"),
+      .bytes_sent = json.at("bytes_sent"),
+      .messages = json.at("messages"),
+      .compute_seconds = json.at("per_rank").at("compute_seconds"),
+      .panels = history_panels(json.at("history"))};
   for (const auto& phase : json.at("seconds").at("phases").items()) {
     report.phases.emplace_back(phase.key(), phase.value().at("mean"));
   }

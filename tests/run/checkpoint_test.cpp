@@ -105,10 +105,11 @@ TEST(Checkpoint, RefusesAnArrayOutsideTheFileThoughTheChecksumFits) {
   const ScratchPath file;
   write_sample(file.path());
   const std::string whole = file.content();
-  for (const char* extent : {"[999,8]", "[9,888]", "[32,-8]"}) {
+  for (const char* extent : {"[999,8]", "[9,888]", "[32,-8]", "[9,1e99]"}) {
     std::string text = whole;
     const std::string_view entry = R"("round":[32,8])";
-    text.replace(text.find(entry), entry.size(), std::string(R"("roun":)") + extent);
+    text.replace(text.find(entry), entry.size(),
+                 '"' + std::string(entry.size() - 3 - std::strlen(extent), 'r') + "\":" + extent);
     CheckpointHeader header;
     std::memcpy(&header, text.data(), sizeof(header));
     Checksum body;
@@ -116,7 +117,9 @@ TEST(Checkpoint, RefusesAnArrayOutsideTheFileThoughTheChecksumFits) {
     header.checksum = static_cast<std::uint32_t>(body.crc);
     std::memcpy(text.data(), &header, sizeof(header));
     file.overwrite(text);
-    EXPECT_THAT(refusal_of(file.path()), HasSubstr("outside the file")) << extent;
+    EXPECT_THAT(refusal_of(file.path()),
+                HasSubstr(std::strchr(extent, 'e') == nullptr ? "outside the file" : "unreadable"))
+        << extent;
   }
 }
 
