@@ -19,6 +19,7 @@ include(GNUInstallDirs)
 include(cmake/fovea-dependencies.cmake)
 find_package(nlohmann_json REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(date REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 find_package(Boost REQUIRED CONFIG)
@@ -34,7 +35,7 @@ target_compile_options(fovea_settings INTERFACE -Wall -Wextra -Wno-missing-field
 # A parent project without a build type would otherwise get a solver ten times as slow.
 target_compile_options(fovea_settings INTERFACE "$<$<CONFIG:>:-O3;-DNDEBUG>")
 target_link_libraries(fovea_settings INTERFACE nlohmann_json::nlohmann_json Eigen3::Eigen
-                      FastFloat::fast_float tsl::robin_map)
+                      FastFloat::fast_float tsl::robin_map date::date)
 target_include_directories(fovea_settings SYSTEM INTERFACE
                            $<TARGET_PROPERTY:Boost::headers,INTERFACE_INCLUDE_DIRECTORIES>)
 
@@ -44,7 +45,8 @@ target_include_directories(fovea_base INTERFACE $<BUILD_INTERFACE:${PROJECT_SOUR
                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(fovea_base INTERFACE cxx_std_20)
 target_link_libraries(fovea_base INTERFACE PkgConfig::PETSC MPI::MPI_CXX PkgConfig::HIGHWAY
-                      fmt::fmt ZLIB::ZLIB EXPAT::EXPAT PNG::PNG ${LIBCSV})
+                      fmt::fmt ZLIB::ZLIB LibArchive::LibArchive EXPAT::EXPAT PNG::PNG
+                      ${LIBCSV})
 
 # Highway includes a file with run-time dispatch into itself, so it cannot be joined with others.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)

@@ -36,5 +36,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gnuplot-nox | gnuplot")
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS pkg-config libpetsc-real-dev libhwy-dev libfmt-dev
-       libcsv-dev zlib1g-dev libexpat1-dev libpng-dev)
+       libcsv-dev zlib1g-dev libarchive-dev libexpat1-dev libpng-dev)
 include(CPack)

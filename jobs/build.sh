@@ -9,7 +9,8 @@ cd "$root"
 
 packages=(g++ make cmake pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev libopenblas-dev
   libboost-program-options-dev libhwy-dev libfmt-dev nlohmann-json3-dev libeigen3-dev
-  libfast-float-dev robin-map-dev libcsv-dev zlib1g-dev libexpat1-dev libpng-dev gnuplot-nox)
+  libfast-float-dev robin-map-dev libcsv-dev zlib1g-dev libexpat1-dev libpng-dev gnuplot-nox
+  libarchive-dev libhowardhinnant-date-dev)
 [[ " $* " != *" -DFOVEA_TESTS=ON "* ]] || packages+=(libgtest-dev libgmock-dev librapidcheck-dev)
 
 # Joining source files makes a first build about twice as fast.

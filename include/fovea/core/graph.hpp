@@ -4,11 +4,26 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "fovea/core/large_vector.hpp"
 #include "fovea/core/partition.hpp"
 
 namespace fovea {
+
+/// A relation or layer, counted from 0.
+using EdgeType = std::int32_t;
+
+/// The types of a graph's edges. Two nodes may be joined by edges of several types, which share
+/// one entry of the graph; its weight is the sum of theirs.
+struct EdgeTypes {
+  /// For each type, on all ranks; empty if the graph has no types.
+  std::vector<std::string> names{};
+  LargeVector<std::int64_t> offsets{};  ///< Where each entry's types start, then the end.
+  LargeVector<EdgeType> types{};        ///< Ascending in each entry, without repeats.
+  LargeVector<double> weights{};        ///< Beside `types`, if the graph is weighted.
+};
 
 /// A sparse graph or square matrix whose rows are partitioned across ranks.
 ///
@@ -22,7 +37,9 @@ struct Graph {
   LargeVector<std::int64_t> offsets{0};  ///< Where each owned row starts, then the end.
   LargeVector<Node> neighbours;          ///< Global ids, ascending in each row.
   LargeVector<double> weights;           ///< Beside `neighbours`, if `weighted`.
+  EdgeTypes types{};
 
+  [[nodiscard]] bool typed() const { return !types.names.empty(); }
   [[nodiscard]] Node nodes() const { return rows.total(); }
 
   // `row` counts from this rank's first.

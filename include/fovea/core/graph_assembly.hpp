@@ -14,7 +14,9 @@ struct Edge {
 /// One rank's share of a graph's edges, whichever ranks will own them.
 struct EdgeList {
   LargeVector<Edge> edges;
-  LargeVector<double> weights;  ///< Beside `edges`; empty on all ranks if there are none.
+  LargeVector<double> weights;            ///< Beside `edges`; empty on all ranks if there are none.
+  LargeVector<EdgeType> types{};          ///< Likewise.
+  std::vector<std::string> type_names{};  ///< The same on all ranks.
 };
 
 /// What becomes of the weights of an edge that is given more than once. Without weights, such an

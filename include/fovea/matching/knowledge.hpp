@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "fovea/core/partition.hpp"
+#include "fovea/io/string_list.hpp"
 
 namespace fovea::matching {
 
@@ -20,6 +21,8 @@ struct Attributes {
   std::vector<bool> is_category{};
   /// Row by row, for the nodes that this rank owns; NaN where a value is missing.
   std::vector<double> values{};
+  /// Columns of free text, the same for both graphs: one string for each node that this rank owns.
+  std::vector<StringList> texts{};
 };
 
 /// What a user knows besides the two graphs. Any part may be empty.

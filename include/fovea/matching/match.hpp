@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "fovea/attention/attention.hpp"
@@ -17,6 +18,8 @@ struct MatchOptions {
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
   int top = 1;  ///< Candidates wanted for each node, its partner included.
+  /// The clues' share of the evidence, from 0 to 1. If unset, it is fitted to the pair.
+  std::optional<double> trust_clues{};
   /// Moves the window of rows while the matching grows.
   AttentionOptions attention{.share = 1.0 / 32};
   /// Every rank holds a pair whole if neither graph has more nodes than this, nor more edges than
