@@ -247,7 +247,8 @@ void parse_petsc_binary(TextSource& source, const GraphReadOptions& /*options*/,
 }
 
 void join_petsc_slices(MPI_Comm comm, const std::string& path, GraphListing& listing) {
-  auto& [edges, weights] = listing.list;
+  auto& edges = listing.list.edges;
+  auto& weights = listing.list.weights;
   std::size_t entry = 0;
   std::size_t kept = 0;
   for (const RowPiece piece : rows_of_entries(comm, path, listing)) {
