@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(fovea VERSION 0.1.0 LANGUAGES C CXX
+project(fovea VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Neural dynamics with a window of attention")
 
 option(FOVEA_PROGRAM "Build the fovea program" ${PROJECT_IS_TOP_LEVEL})
@@ -14,6 +14,9 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_OPTIMIZE_DEPENDENCIES ON)
+# The rooms also go into shared objects. Hidden symbols keep their calls direct there.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 include(GNUInstallDirs)
 include(cmake/fovea-dependencies.cmake)
@@ -76,10 +79,14 @@ if(FOVEA_PROGRAM)
   find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
   find_package(Threads REQUIRED)
   file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-  add_executable(fovea_program ${cli_sources})
-  set_target_properties(fovea_program PROPERTIES OUTPUT_NAME fovea INSTALL_RPATH_USE_LINK_PATH ON)
-  target_link_libraries(fovea_program PRIVATE fovea fovea_settings Boost::program_options
+  list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
+  # Objects, since a command enters itself in the table and no archive member would be asked for.
+  add_library(fovea_commands OBJECT ${cli_sources})
+  target_link_libraries(fovea_commands PUBLIC fovea fovea_settings Boost::program_options
                         Threads::Threads)
+  add_executable(fovea_program src/cli/main.cpp)
+  set_target_properties(fovea_program PROPERTIES OUTPUT_NAME fovea INSTALL_RPATH_USE_LINK_PATH ON)
+  target_link_libraries(fovea_program PRIVATE fovea_commands)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

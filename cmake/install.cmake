@@ -6,7 +6,7 @@ list(TRANSFORM fovea_rooms PREPEND fovea_ OUTPUT_VARIABLE room_targets)
 install(TARGETS fovea fovea_base ${room_targets} EXPORT fovea-targets)
 install(EXPORT fovea-targets NAMESPACE fovea:: DESTINATION ${package_folder})
 install(DIRECTORY include/fovea TYPE INCLUDE)
-write_basic_package_version_file(fovea-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(fovea-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/fovea-config.cmake cmake/fovea-dependencies.cmake
               ${PROJECT_BINARY_DIR}/fovea-config-version.cmake DESTINATION ${package_folder})
 

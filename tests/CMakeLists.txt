@@ -54,6 +54,10 @@ if(FOVEA_PROGRAM)
 
   file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
   foreach(page ${pages})
+    file(STRINGS ${page} blocks REGEX "^```sh$")
+    if(NOT blocks)
+      continue()
+    endif()
     cmake_path(GET page STEM name)
     fovea_test(tutorial_${name} 1
                bash ${CMAKE_CURRENT_SOURCE_DIR}/tutorial.sh $<TARGET_FILE:fovea_program> ${page})

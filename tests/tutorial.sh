@@ -12,7 +12,6 @@ awk -v scratch="$scratch" '
   block { print > block }' "$2"
 
 cd "$scratch/folder"
-shopt -s nullglob
 for block in ../line-*.sh; do
   bash -euxo pipefail "$block" || { echo "$2: the block at ${block:3:-3} failed" && exit 1; }
 done
