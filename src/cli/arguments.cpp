@@ -10,6 +10,7 @@
 
 #include "cli/spelling.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/option_names.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -77,8 +78,9 @@ void assign_setting(Option& option, const Arguments::Setting& setting) {
       option.given = true;
     }
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{}{}{}: {}", setting.place, option.positional ? "" : "--",
-                                 option.name, error.what()));
+    throw InputError(fmt::format("{}{}: {}", setting.place,
+                                 option.positional ? option.name : option_name(option.name),
+                                 error.what()));
   }
 }
 

@@ -6,8 +6,8 @@
 #include <filesystem>
 
 #include "cli/config.hpp"
+#include "cli/petsc_options.hpp"
 #include "cli/spelling.hpp"
-#include "cli/start_up_guard.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/output.hpp"
@@ -16,7 +16,7 @@ namespace fovea::cli {
 namespace {
 
 std::string label_of(const Option& option) {
-  return option.positional ? option.name : "--" + option.name;
+  return option.positional ? option.name : option_name(option.name);
 }
 
 bool same_file(const std::string& first, const std::string& second) {
@@ -46,14 +46,6 @@ void check_outputs(const Options& options) {
     if (option.role != Option::Role::output) continue;
     for (const std::string& path : option.show()) check_output(options, option, path);
   }
-}
-
-/// Whether a PETSc option only watches the run.
-bool only_observes(const PetscOption& option) {
-  return std::ranges::any_of(
-      std::initializer_list<const char*>{"log", "view", "monitor", "info", "malloc",
-                                         "options_left"},
-      [&](const char* part) { return option.name.find(part) != std::string::npos; });
 }
 
 Figure figure_of(const Option& option, const Option::Words& words) {
@@ -109,7 +101,10 @@ void Invocation::declare_shared() {
 }
 
 void Invocation::parse(const std::vector<std::string>& words) {
-  Arguments arguments = split_command_line(options_, words);
+  take(split_command_line(options_, words));
+}
+
+void Invocation::take(Arguments arguments) {
   const auto config = std::ranges::find(arguments.settings, "config", &Arguments::Setting::name);
   if (config != arguments.settings.end()) {
     merge_missing(arguments, read_config(options_, config->words.at(0), warnings_));
@@ -118,7 +113,7 @@ void Invocation::parse(const std::vector<std::string>& words) {
   petsc_ = arguments.petsc;
   if (!dump_config_) check_required(options_);
   if (run_options_.checkpoint_every && !has_checkpoint()) {
-    throw InputError("--checkpoint-every needs --checkpoint FILE");
+    throw InputError("`checkpoint_every` needs `checkpoint=FILE`");
   }
 }
 
@@ -126,7 +121,7 @@ std::string Invocation::config() const {
   return fmt::format("# Options for fovea {}\n{}", info_.name, write_config(options_, petsc_));
 }
 
-Identity Invocation::identity(MPI_Comm comm) const {
+Identity Invocation::identity(MPI_Comm comm, const std::vector<PetscOption>& inherited) const {
   // Defaults are left out, so that a release with a new option still opens older checkpoints.
   const Invocation defaults(info_);
   auto unset = defaults.options_.all().begin();
@@ -138,29 +133,36 @@ Identity Invocation::identity(MPI_Comm comm) const {
     if (option.role == Option::Role::input) {
       for (std::string& word : words) word = fingerprint_file(comm, word);
     }
-    facts[label_of(option)] = join(words, ", ");
+    facts[spell_options(label_of(option), OptionSpelling::flag)] = join(words, ", ");
   }
   for (const PetscOption& option : petsc_) {
     if (!only_observes(option)) facts[option.name] = option.value.empty() ? "set" : option.value;
   }
+  std::string& environment = facts[petsc_environment];
+  for (const PetscOption& option : inherited) {
+    if (!only_observes(option)) environment += fmt::format("{} {} ", option.name, option.value);
+  }
+  environment = environment.empty() ? "empty" : strip(environment);
   return facts;
 }
 
-void Invocation::execute(MPI_Comm comm, std::chrono::steady_clock::time_point start) {
+void Invocation::execute(MPI_Comm comm, RunOptions running) {
   agree(comm, [&] {
     if (rank_of(comm) == 0) check_outputs(options_);
   });
-  run_options_.start = start;
-  StartUpGuard guard(run_options_, rank_of(comm) == 0);
-  RunOptions running = run_options_;
-  running.on_milestone = [&guard](Milestone milestone) { guard.pass(milestone); };
-  if (has_checkpoint()) running.identity = identity(comm);
+  std::vector<PetscOption> in_force = inherited_petsc_options(petsc_);
+  if (has_checkpoint()) running.identity = identity(comm, in_force);
   Run run(comm, std::move(running));
   for (const std::string& warning : warnings_) run.warn(warning);
+  for (const PetscOption& option : in_force) {
+    run.note(fmt::format("from PETSc's environment: {} {}", option.name, option.value));
+  }
   run.figure("command", std::string(info_.name));
   command_->execute(run);
+  warn_of_unread(petsc_, run);
   if (report_.empty()) return;
-  write_parts(comm, report_, run.report(report_settings(options_, petsc_)));
+  in_force.insert(in_force.end(), petsc_.begin(), petsc_.end());
+  write_parts(comm, report_, run.report(report_settings(options_, in_force)));
 }
 
 }  // namespace fovea::cli

@@ -2,20 +2,42 @@
 
 #include <algorithm>
 #include <cstring>
-#include <ctime>
+#include <memory>
+
+#include "core/processor_time.hpp"
 
 namespace fovea {
 namespace {
 
 constexpr std::size_t largest_message = std::size_t{1} << 30;  // MPI counts in int.
-constexpr int exchange_tag = 7001;
+constexpr int exchange_tag = 0;
 
 Traffic& running_traffic() {
   static Traffic total;
   return total;
 }
 
-double processor_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+/// A duplicate of `comm` that lives as long as it does, so that fovea's messages and the caller's
+/// never meet. Collective.
+MPI_Comm private_duplicate(MPI_Comm comm) {
+  static const int key = [] {
+    const auto release = [](MPI_Comm /*owner*/, int /*key*/, void* value, void* /*state*/) {
+      const std::unique_ptr<MPI_Comm> duplicate(static_cast<MPI_Comm*>(value));
+      return MPI_Comm_free(duplicate.get());
+    };
+    int created = MPI_KEYVAL_INVALID;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, release, &created, nullptr);
+    return created;
+  }();
+  MPI_Comm* known = nullptr;
+  int found = 0;
+  MPI_Comm_get_attr(comm, key, static_cast<void*>(&known), &found);
+  if (found != 0) return *known;
+  MPI_Comm duplicate = MPI_COMM_NULL;
+  MPI_Comm_dup(comm, &duplicate);
+  MPI_Comm_set_attr(comm, key, new MPI_Comm(duplicate));
+  return duplicate;
+}
 
 template <class Byte, class Transfer>
 void in_pieces(std::span<Byte> bytes, Transfer transfer) {
@@ -125,6 +147,7 @@ void exchange(MPI_Comm comm, std::span<const std::span<const std::byte>> parcels
   if (ranks == 1) return;
 
   const TrafficScope scope(bytes, messages);
+  comm = private_duplicate(comm);
   std::vector<MPI_Request> requests;
   for (int distance = 1; distance < ranks; ++distance) {
     const int from = (me + ranks - distance) % ranks;

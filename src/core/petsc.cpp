@@ -31,7 +31,12 @@ std::size_t local_size(Vec vector) {
 }  // namespace
 
 PetscFailure::PetscFailure(PetscErrorCode code, const char* file, int line)
-    : std::runtime_error(fmt::format("PETSc: {} ({}:{})", describe_petsc_error(code), file, line)) {
+    : std::runtime_error(fmt::format("PETSc: {} ({}:{})", describe_petsc_error(code), file, line)),
+      code_(code) {}
+
+bool PetscFailure::is_bad_option() const {
+  return code_ == PETSC_ERR_ARG_UNKNOWN_TYPE || code_ == PETSC_ERR_FILE_OPEN ||
+         code_ == PETSC_ERR_ARG_OUTOFRANGE || code_ == PETSC_ERR_ARG_WRONG;
 }
 
 PetscErrorCode current_exception_as_error() noexcept {

@@ -60,6 +60,8 @@ SharedPages::SharedPages(MPI_Comm node, std::size_t size)
                   data_);
   // Ranks take turns to claim the pages. The kernel collapses only a page that is in use.
   for (std::size_t at = rank_of(node) * huge_page; at < size_; at += size_of(node) * huge_page) {
+    // Touching a page for which there is no room would be a SIGBUS.
+    require_success(fallocate(file, 0, at, 1) == 0);
     data_[at] = std::byte{0};
     madvise(data_ + at, huge_page, collapse_advice);
     require_success(fallocate(file, 0, at, huge_page) == 0);

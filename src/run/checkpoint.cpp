@@ -69,7 +69,8 @@ void check_identity(const std::string& path, const Identity& stored, const Ident
     for (const auto& entry : *names) {
       const std::string then = value_in(stored, entry.first);
       const std::string now = value_in(wanted, entry.first);
-      if (then == now) continue;
+      if (then == now || (entry.first == petsc_environment && !stored.contains(entry.first)))
+        continue;
       refuse_checkpoint(path, fmt::format("the checkpoint belongs to another run: {} was {} and "
                                           "is now {}",
                                           entry.first, then, now));

@@ -1,9 +1,11 @@
 #include "run/phases.hpp"
 
 #include <algorithm>
-#include <ctime>
+#include <map>
 
+#include "core/processor_time.hpp"
 #include "fovea/core/comm.hpp"
+#include "fovea/core/petsc.hpp"
 #include "run/process.hpp"
 
 namespace fovea {
@@ -13,9 +15,17 @@ Cost cost_so_far() {
   const Traffic& sent = traffic();
   return {.seconds = MPI_Wtime(),
           .waiting = sent.seconds,
-          .compute = static_cast<double>(std::clock()) / CLOCKS_PER_SEC - sent.cpu_seconds,
+          .compute = processor_seconds() - sent.cpu_seconds,
           .bytes = static_cast<double>(sent.bytes),
           .messages = static_cast<double>(sent.messages)};
+}
+
+/// PETSc refuses a second stage of one name, and keeps its stages from run to run.
+PetscLogStage log_stage(std::string_view name) {
+  static std::map<std::string, PetscLogStage> stages;
+  const auto [stage, is_new] = stages.try_emplace(std::string(name));
+  if (is_new) check(PetscLogStageRegister(stage->first.c_str(), &stage->second));
+  return stage->second;
 }
 
 }  // namespace
@@ -35,6 +45,7 @@ Phases::Phases(double start_seconds) : charged_(cost_so_far()) {
 
 void Phases::enter(std::string_view name) {
   charge();
+  check(PetscLogStagePush(log_stage(name)));
   const auto found = std::ranges::find(entries_, name, &Entry::name);
   open_.push_back(found - entries_.begin());
   if (found == entries_.end()) entries_.push_back({std::string(name)});
@@ -42,6 +53,7 @@ void Phases::enter(std::string_view name) {
 
 void Phases::leave() {
   charge();
+  static_cast<void>(PetscLogStagePop());
   open_.pop_back();
 }
 

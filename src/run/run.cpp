@@ -29,6 +29,9 @@ constexpr double longest_save_interval = 600;
 // Until a save has been timed, its cost is guessed from the memory that the ranks divide.
 constexpr double memory_saved_per_second = 1e9;
 
+constexpr double progress_interval = 0.1;
+constexpr double cancellation_interval = 0.01;
+
 double seconds_since(std::chrono::steady_clock::time_point start) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
@@ -53,6 +56,24 @@ struct Run::State {
   double next_save = save_interval(options, 0, 0);
   double save_cost = 0;
   Save addition{};
+  double next_progress = 0;
+  double next_question = 0;
+  bool was_cancelled = false;
+
+  bool is_cancelled() {
+    if (was_cancelled || !options.cancelled) return was_cancelled;
+    if (seconds_since(options.start) < next_question) return false;
+    was_cancelled = options.cancelled();
+    next_question = seconds_since(options.start) + cancellation_interval;
+    return was_cancelled;
+  }
+
+  void tell(Severity severity, std::string_view line) {
+    if (!leads) return;
+    const std::string spelled = spell_options(line, options.spelling);
+    if (options.on_message) return options.on_message(severity, spelled);
+    console.print(severity == Severity::warning ? "warning: " + spelled : spelled);
+  }
 
   void reach(Milestone milestone) const {
     if (options.on_milestone) options.on_milestone(milestone);
@@ -123,17 +144,21 @@ bool Run::safe_point(const Save& save) {
   // What follows a cut is no longer on the path of an unbroken run, and must not be saved.
   if (state.journal.timed_out) return false;
   const bool saves = save && !options().checkpoint.empty();
-  if (!saves && !has_time_limit()) return true;
+  // A run with a checkpoint goes on to a point at which it can save.
+  const bool may_stop = saves || (options().cancelled && options().checkpoint.empty());
+  if (!may_stop && !has_time_limit()) return true;
 
   const double now = elapsed();
   const double stretch = now - state.last_safe_point.value_or(now);
-  std::array<int, 3> votes{static_cast<int>(seconds_left() <= stretch),
-                           static_cast<int>(saves && take_stop_request()),
-                           static_cast<int>(saves && now >= state.next_save)};
+  std::array<int, 3> votes{
+      static_cast<int>(seconds_left() <= stretch),
+      static_cast<int>((saves && take_stop_request()) || (may_stop && state.is_cancelled())),
+      static_cast<int>(saves && now >= state.next_save)};
   all_reduce(comm(), std::span(votes), MPI_MAX);
   const auto [late, stop, due] = votes;
   if (saves) state.reach(Milestone::under_way);
   if (stop != 0) {
+    if (!saves) throw Interrupted("cancelled");
     state.save(*this, save);
     throw Interrupted(fmt::format("stopped on request; run the same command to go on from {}",
                                   options().checkpoint));
@@ -145,7 +170,8 @@ bool Run::safe_point(const Save& save) {
 }
 
 bool Run::is_stopping() const {
-  return stop_requested() && !options().checkpoint.empty() && !state_->journal.timed_out;
+  if (state_->journal.timed_out) return false;
+  return state_->is_cancelled() || (stop_requested() && !options().checkpoint.empty());
 }
 
 void Run::save_now(const Save& save) {
@@ -170,25 +196,32 @@ bool Run::admit(const MemoryNeed& need) {
   }
   figure("estimated_memory_bytes", static_cast<std::int64_t>(estimate.rank));
   figure("estimated_total_memory_bytes", static_cast<std::int64_t>(estimate.total));
-  if (options().dry_run && state_->leads) {
-    state_->console.print(fmt::format(
-        "dry run: the inputs are in order; expect {} of memory per rank, {} per node, {} in all",
-        format_bytes(estimate.rank), format_bytes(estimate.node), format_bytes(estimate.total)));
+  if (options().dry_run) {
+    state_->tell(Severity::note,
+                 fmt::format("dry run: the inputs are in order; expect {} of memory per rank, {} "
+                             "per node, {} in all",
+                             format_bytes(estimate.rank), format_bytes(estimate.node),
+                             format_bytes(estimate.total)));
   }
   return !options().dry_run;
 }
 
 void Run::note(std::string_view line) {
-  if (state_->leads && !options().quiet) state_->console.print(line);
+  if (!options().quiet) state_->tell(Severity::note, line);
 }
 
-void Run::warn(std::string_view line) {
-  if (state_->leads) state_->console.print(fmt::format("warning: {}", line));
-}
+void Run::warn(std::string_view line) { state_->tell(Severity::warning, line); }
 
 void Run::progress(double fraction) {
-  if (!state_->leads || options().quiet || !state_->console.progress_due(elapsed())) return;
+  if (!state_->leads) return;
   const std::string& phase = state_->journal.phases.current();
+  if (options().on_progress) {
+    if (elapsed() < state_->next_progress) return;
+    options().on_progress(phase, fraction > 0 ? std::min(fraction, 1.0) : 0);
+    state_->next_progress = elapsed() + progress_interval;
+    return;
+  }
+  if (options().quiet || !state_->console.progress_due(elapsed())) return;
   std::string detail;
   if (const History::Row* row = state_->journal.history.latest(phase)) {
     for (const auto& [name, value] : row->samples)

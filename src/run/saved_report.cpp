@@ -112,7 +112,7 @@ SavedReport parse_report(const std::string& json, const std::string& name) {
     return report;
   } catch (const SavedJson::exception& error) {
     const std::string_view cause = error.what();
-    throw InputError(name, fmt::format("is not a file that --report wrote:{}",
+    throw InputError(name, fmt::format("is not a file that `report` wrote:{}",
                                        cause.substr(cause.find(']') + 1)));
   }
 }

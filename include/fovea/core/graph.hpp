@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,6 +39,8 @@ struct Graph {
   LargeVector<Node> neighbours;          ///< Global ids, ascending in each row.
   LargeVector<double> weights;           ///< Beside `neighbours`, if `weighted`.
   EdgeTypes types{};
+  /// Set if the ids are places in a sort by a hash of the nodes' names, with this salt.
+  std::optional<std::uint64_t> salt{};
 
   [[nodiscard]] bool typed() const { return !types.names.empty(); }
   [[nodiscard]] Node nodes() const { return rows.total(); }

@@ -11,6 +11,12 @@ namespace fovea {
 class PetscFailure : public std::runtime_error {
  public:
   PetscFailure(PetscErrorCode code, const char* file, int line);
+
+  /// Whether PETSc refused an unknown name or an impossible value, as a user's option may hold.
+  [[nodiscard]] bool is_bad_option() const;
+
+ private:
+  PetscErrorCode code_;
 };
 
 /// Turns a PETSc error code into an exception that names the caller.

@@ -28,6 +28,7 @@
 #include <variant>
 #include <vector>
 
+#include "fovea/core/option_names.hpp"
 #include "fovea/run/checkpoint.hpp"
 #include "fovea/run/memory.hpp"
 
@@ -39,6 +40,8 @@ enum class Milestone {
   under_way,    ///< From here on, there is something to save or to finish writing.
 };
 
+enum class Severity { note, warning };
+
 struct RunOptions {
   bool quiet = true;                                            ///< Print warnings only.
   bool dry_run = false;                                         ///< Make `Run::admit` answer no.
@@ -48,6 +51,15 @@ struct RunOptions {
   Identity identity{};                       ///< A checkpoint with another identity is refused.
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   std::function<void(Milestone)> on_milestone{};  ///< May hear of a milestone more than once.
+
+  OptionSpelling spelling = OptionSpelling::field;  ///< Of options in notes and warnings.
+  /// Takes the place of standard error, on rank 0. Notes come only if the run is not quiet.
+  std::function<void(Severity, std::string_view line)> on_message{};
+  /// Takes the place of the bar, on rank 0, quiet or not: ten times a second at most.
+  std::function<void(std::string_view phase, double fraction)> on_progress{};
+  /// Asked up to a hundred times a second. Once it says yes on some rank, the next safe point saves
+  /// the checkpoint, if any, and throws Interrupted on all. Set it on all ranks or on none.
+  std::function<bool()> cancelled{};
 };
 
 /// A value in the report.
@@ -62,7 +74,8 @@ struct Chart {
   bool bars = false;  ///< Draw a histogram, with `x` at the centres of the bins.
 };
 
-/// Thrown on all ranks by `Run::safe_point` after a stop request, once the state is saved.
+/// Thrown on all ranks by `Run::safe_point` after a stop request or a cancellation, once the state
+/// is saved.
 class Interrupted : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -73,7 +86,8 @@ class Interrupted : public std::runtime_error {
 class Run {
  public:
   /// Charges time and traffic to a phase while it lives. An inner phase pauses the outer one, and
-  /// a name used again adds up. All but "read" and "write" count as solving.
+  /// a name used again adds up. It is a stage in PETSc's log. All but "read" and "write" count as
+  /// solving.
   class [[nodiscard]] Phase {
    public:
     Phase(Run& run, std::string_view name);
@@ -107,11 +121,12 @@ class Run {
 
   // Stopping and resuming.
 
-  /// Collective; free of cost without a limit or a checkpoint. Calls `save` when a checkpoint is
-  /// due, and throws Interrupted after a stop request. Returns false, from then on, when another
-  /// stretch like the last would pass the time limit. Without `save` it only watches the limit.
+  /// Collective; free of cost without a limit, a checkpoint or `cancelled`. Calls `save` when a
+  /// checkpoint is due, and throws Interrupted after a stop request. Returns false, from then on,
+  /// when another stretch like the last would pass the time limit. Without `save` it only watches
+  /// the limit.
   [[nodiscard]] bool safe_point(const Save& save = {});
-  /// Whether the next safe point will save and throw, so that work before it is best dropped.
+  /// Whether the next safe point will throw, so that work before it is best dropped.
   [[nodiscard]] bool is_stopping() const;
   /// Collective. Saves now, if there is a checkpoint and no time limit has cut the run.
   void save_now(const Save& save);
