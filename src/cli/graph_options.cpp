@@ -40,6 +40,8 @@ void add_edge_options(Options& options, GraphReadOptions& reading) {
                  {{"auto", std::nullopt}, {"sum", Repeats::sum}, {"max", Repeats::keep_largest}},
                  "how to merge an edge that is listed again");
   options.add("weight", "COLUMN", reading.weight, "the weights' name or column number, or none");
+  options.add("type", "COLUMN", reading.type,
+              "the name or column number of the edges' types, or none");
   options.choice("header", reading.header, {{"auto", std::nullopt}, {"yes", true}, {"no", false}},
                  "whether an edge list opens with column names");
   options.choice(

@@ -24,6 +24,7 @@ class Info : public Command {
         {"edges", facts.edges},
         {"total_weight", facts.total_weight},
         {"weighted", facts.weighted},
+        {"types", facts.types},
         {"self_loops", facts.self_loops},
         {"repeats", facts.repeats},
         {"mirrors", facts.mirrors},

@@ -1,9 +1,12 @@
 #include "fovea/core/graph_assembly.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/listed_rows.hpp"
 #include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
 
 namespace fovea {
 namespace {
@@ -14,9 +17,10 @@ struct Listings {
   double weight = 0;
 };
 
-/// All listings of one pair, seen from the row of one of its ends.
+/// All listings of one pair under one type, seen from the row of one of its ends.
 struct ListedPair {
   Node neighbour = 0;
+  EdgeType type = 0;
   Listings out;
   Listings in;
 };
@@ -29,11 +33,18 @@ Node neighbour_at(const Graph& listed, std::int64_t entry) {
   return static_cast<Node>(static_cast<Listed>(listed.neighbours[entry]) >> 1);
 }
 
+EdgeType type_at(const LargeVector<EdgeType>& types, std::int64_t entry) {
+  return types.empty() ? 0 : types[entry];
+}
+
 /// Takes the pair that starts at `entry`, and moves `entry` past it.
 ListedPair take_pair(const Graph& listed, std::int64_t& entry, std::int64_t row_end,
                      Repeats repeats) {
-  ListedPair pair{.neighbour = neighbour_at(listed, entry)};
-  for (; entry < row_end && neighbour_at(listed, entry) == pair.neighbour; ++entry) {
+  const auto& types = listed.types.types;
+  ListedPair pair{.neighbour = neighbour_at(listed, entry), .type = type_at(types, entry)};
+  for (; entry < row_end && neighbour_at(listed, entry) == pair.neighbour &&
+         type_at(types, entry) == pair.type;
+       ++entry) {
     Listings& side = (listed.neighbours[entry] & 1) == 0 ? pair.out : pair.in;
     const double weight = listed.weight(entry);
     const bool merges = side.count++ > 0 && listed.weighted;
@@ -56,7 +67,6 @@ EdgeCensus::Finding over_all_ranks(MPI_Comm comm, const EdgeCensus::Finding& min
 void record_pair(EdgeCensus& census, Node node, const ListedPair& pair) {
   const Edge edge{node, pair.neighbour};
   if (pair.out.count > 1) record(census.repeats, edge, pair.out.count - 1);
-  if (node == edge.to) ++census.loops;
   if (pair.in.count == 0 && node != edge.to) record(census.one_way, edge);
   if (pair.out.count == 0 || pair.in.count == 0 || node > edge.to) return;
   record(census.mirrored, edge);
@@ -92,12 +102,22 @@ EdgeCensus census_of_single_listings(MPI_Comm comm, const EdgeList& list) {
 
 EdgeCensus take_census(const Graph& listed, const EdgeList& list, Repeats repeats) {
   EdgeCensus census;
+  EdgeType repeated_type = 0;
   for (Node row = 0; row < listed.rows.owned(); ++row) {
     const std::int64_t end = listed.offsets[row + 1];
+    const Node node = listed.rows.first() + row;
+    bool has_loop = false;
     for (std::int64_t entry = listed.offsets[row]; entry < end;) {
-      record_pair(census, listed.rows.first() + row, take_pair(listed, entry, end, repeats));
+      const ListedPair pair = take_pair(listed, entry, end, repeats);
+      if (census.repeats.count == 0) repeated_type = pair.type;
+      has_loop = has_loop || pair.neighbour == node;
+      record_pair(census, node, pair);
     }
+    census.loops += has_loop ? 1 : 0;
   }
+  const int first_with_repeats = all_min(
+      listed.comm, census.repeats.count > 0 ? rank_of(listed.comm) : size_of(listed.comm) - 1);
+  broadcast(listed.comm, repeated_type, first_with_repeats);
   for (auto* finding : {&census.repeats, &census.mirrored, &census.unequal, &census.one_way}) {
     *finding = over_all_ranks(listed.comm, *finding);
   }
@@ -106,7 +126,8 @@ EdgeCensus take_census(const Graph& listed, const EdgeList& list, Repeats repeat
   const Edge example = census.repeats.example;
   for (std::size_t k = 0; k < list.edges.size() && census.repeat_places.size() < 2; ++k) {
     const Edge edge = list.edges[k];
-    if (edge.from == example.from && edge.to == example.to) census.repeat_places.push_back(k);
+    if (edge.from != example.from || edge.to != example.to) continue;
+    if (type_at(list.types, k) == repeated_type) census.repeat_places.push_back(k);
   }
   return census;
 }
@@ -122,7 +143,7 @@ double merged_weight(const ListedPair& pair, bool combines_mirrors, Repeats repe
   return combined(pair.out.weight, pair.in.weight, repeats);
 }
 
-/// Leaves one entry for each pair, in place.
+/// Leaves one entry for each pair and type, in place.
 void merge_listings(Graph& graph, bool combines_mirrors, Repeats repeats) {
   std::int64_t kept = 0;
   std::int64_t entry = 0;
@@ -131,6 +152,7 @@ void merge_listings(Graph& graph, bool combines_mirrors, Repeats repeats) {
       const ListedPair pair = take_pair(graph, entry, end, repeats);
       if (graph.directed && pair.out.count == 0) continue;
       if (graph.weighted) graph.weights[kept] = merged_weight(pair, combines_mirrors, repeats);
+      if (graph.typed()) graph.types.types[kept] = pair.type;
       graph.neighbours[kept++] = pair.neighbour;
     }
     graph.offsets[row + 1] = kept;
@@ -139,12 +161,41 @@ void merge_listings(Graph& graph, bool combines_mirrors, Repeats repeats) {
   graph.neighbours.shrink_to_fit();
   graph.weights.resize(graph.weighted ? kept : 0);
   graph.weights.shrink_to_fit();
+  graph.types.types.resize(graph.typed() ? kept : 0);
+}
+
+/// Makes one entry of those that join two nodes under different types.
+void join_types(Graph& graph) {
+  EdgeTypes& types = graph.types;
+  types.weights = graph.weights;
+  types.offsets.reserve(graph.neighbours.size() + 1);
+  std::int64_t kept = 0;
+  std::int64_t entry = 0;
+  for (Node row = 0; row < graph.rows.owned(); ++row) {
+    for (const std::int64_t end = graph.offsets[row + 1]; entry < end; ++entry) {
+      if (kept > graph.offsets[row] && graph.neighbours[kept - 1] == graph.neighbours[entry]) {
+        if (graph.weighted) graph.weights[kept - 1] += types.weights[entry];
+        continue;
+      }
+      types.offsets.push_back(entry);
+      if (graph.weighted) graph.weights[kept] = types.weights[entry];
+      graph.neighbours[kept++] = graph.neighbours[entry];
+    }
+    graph.offsets[row + 1] = kept;
+  }
+  types.offsets.push_back(entry);
+  graph.neighbours.resize(kept);
+  graph.weights.resize(graph.weighted ? kept : 0);
 }
 
 }  // namespace
 
 Graph assemble_graph(MPI_Comm comm, Node nodes, EdgeList list, const AssemblyOptions& options,
                      EdgeCensus* census) {
+  if (list.type_names.size() > most_edge_types) {
+    throw InputError(fmt::format("edges may have {} types, but these have {}", most_edge_types,
+                                 list.type_names.size()));
+  }
   Graph graph = listed_rows(comm, nodes, list, options);
   const bool once = listed_once(graph);
   const EdgeCensus found =
@@ -157,6 +208,7 @@ Graph assemble_graph(MPI_Comm comm, Node nodes, EdgeList list, const AssemblyOpt
     const bool combines = options.mirrors == Mirrors::repeat || found.unequal.count > 0;
     merge_listings(graph, combines && !graph.directed, options.repeats);
   }
+  if (graph.typed()) join_types(graph);
   if (census != nullptr) *census = found;
   return graph;
 }

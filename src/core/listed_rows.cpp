@@ -23,25 +23,16 @@ constexpr std::int64_t entries_ahead = 24;
 constexpr Node buckets_per_rank = 256;
 constexpr int longest_shift = 16;  // so that a row's place in its bucket takes two bytes
 
-// An entry sorts as a number: by row, then by its Listed, then by the bits of its weight.
-using PlainEntry = std::uint64_t;
-using WeightedEntry = hwy::uint128_t;
-
-template <class Entry>
-constexpr bool has_weight = std::is_same_v<Entry, WeightedEntry>;
-
-std::uint64_t position_of(PlainEntry entry) { return entry; }
-std::uint64_t position_of(const WeightedEntry& entry) { return entry.hi; }
-
-template <class Entry>
-Entry make_entry(Node row, Listed listed, const LargeVector<double>& weights, std::size_t index) {
-  const std::uint64_t position = static_cast<std::uint64_t>(row) << 32 | listed;
-  if constexpr (has_weight<Entry>) {
-    return {.lo = std::bit_cast<std::uint64_t>(weights[index]), .hi = position};
-  } else {
-    return position;
-  }
-}
+/// A listing on its way to its row. It takes no room for what the graph lacks.
+template <bool weighted, bool typed>
+struct RowEntry {
+  struct NoWeight {};
+  struct NoType {};
+  Node row;
+  Listed listed;
+  [[no_unique_address]] std::conditional_t<weighted, double, NoWeight> weight;
+  [[no_unique_address]] std::conditional_t<typed, EdgeType, NoType> type;
+};
 
 Partition balanced_rows(MPI_Comm comm, Node nodes, const EdgeList& list, Node smallest_block) {
   if (size_of(comm) == 1) return Partition::even(comm, nodes);
@@ -58,7 +49,7 @@ Partition balanced_rows(MPI_Comm comm, Node nodes, const EdgeList& list, Node sm
   return Partition::by_work(comm, nodes, block, work);
 }
 
-template <class Entry>
+template <bool weighted, bool typed>
 class RowBuckets {
  public:
   RowBuckets(Graph& graph, const EdgeList& list) : graph_(graph), list_(list) {
@@ -82,6 +73,19 @@ class RowBuckets {
   }
 
  private:
+  using Entry = RowEntry<weighted, typed>;
+  /// The place in the bucket, the neighbour, the type and the direction, over the weight's bits.
+  using SortKey = std::conditional_t<weighted, hwy::uint128_t, std::uint64_t>;
+  static constexpr int place_shift = 64 - longest_shift;
+  static constexpr int type_bits = typed ? std::countr_zero(most_edge_types) : 0;
+
+  [[nodiscard]] Entry entry_of(Node row, Listed listed, std::size_t edge) const {
+    Entry entry{.row = row, .listed = listed};
+    if constexpr (weighted) entry.weight = list_.weights[edge];
+    if constexpr (typed) entry.type = list_.types[edge];
+    return entry;
+  }
+
   /// Faster than a search, as few buckets have more than one owner.
   [[nodiscard]] int owner(Node row) const {
     int rank = first_owners_[row >> shift_];
@@ -118,38 +122,36 @@ class RowBuckets {
     const std::int64_t entries = ends_.back() + mine.back();
     graph_.neighbours.resize(entries);
     places_.resize(entries);
-    if (graph_.weighted) graph_.weights.resize(entries);
-  }
-
-  void store(std::int64_t slot, const Entry& entry) {
-    graph_.neighbours[slot] = static_cast<Node>(position_of(entry));
-    if constexpr (has_weight<Entry>) graph_.weights[slot] = std::bit_cast<double>(entry.lo);
+    if constexpr (weighted) graph_.weights.resize(entries);
+    if constexpr (typed) graph_.types.types.resize(entries);
   }
 
   void deposit(const Entry& entry) {
-    const auto row = static_cast<Node>(position_of(entry) >> 32);
-    const std::int64_t slot = ends_[(row >> shift_) - first_bucket_]++;
-    places_[slot] = static_cast<std::uint16_t>(row & ((1 << shift_) - 1));
-    store(slot, entry);
+    const std::int64_t slot = ends_[(entry.row >> shift_) - first_bucket_]++;
+    places_[slot] = static_cast<std::uint16_t>(entry.row & ((1 << shift_) - 1));
+    graph_.neighbours[slot] = static_cast<Node>(entry.listed);
+    if constexpr (weighted) graph_.weights[slot] = entry.weight;
+    if constexpr (typed) graph_.types.types[slot] = entry.type;
     // There are too many buckets for the processor to follow by itself.
     const std::size_t soon = std::min<std::size_t>(slot + entries_ahead, places_.size());
     __builtin_prefetch(places_.data() + soon);
     __builtin_prefetch(graph_.neighbours.data() + soon);
-    if constexpr (has_weight<Entry>) __builtin_prefetch(graph_.weights.data() + soon);
+    if constexpr (weighted) __builtin_prefetch(graph_.weights.data() + soon);
+    if constexpr (typed) __builtin_prefetch(graph_.types.types.data() + soon);
   }
 
   void route() {
     const std::size_t edges = list_.edges.size();
     if (graph_.rows.ranks() == 1) {
       for_entries(0, edges, [&](Node row, Listed listed, std::size_t edge) {
-        deposit(make_entry<Entry>(row, listed, list_.weights, edge));
+        deposit(entry_of(row, listed, edge));
       });
       return;
     }
     Outbox<Entry> outbox(graph_.rows.ranks());
     std::vector<Entry> received;
     const auto post = [&](Node row, Listed listed, std::size_t edge) {
-      outbox[owner(row)].push_back(make_entry<Entry>(row, listed, list_.weights, edge));
+      outbox[owner(row)].push_back(entry_of(row, listed, edge));
     };
     const std::size_t longest = all_max(graph_.comm, edges);
     for (std::size_t start = 0; start < longest; start += edges_per_batch) {
@@ -159,19 +161,39 @@ class RowBuckets {
     }
   }
 
-  void sort(std::size_t bucket, const hwy::Sorter& sorter) {
-    const std::int64_t begin = bucket == 0 ? 0 : ends_[bucket - 1];
-    sorted_.resize(ends_[bucket] - begin);
-    for (std::size_t k = 0; k < sorted_.size(); ++k) {
-      const auto listed = static_cast<Listed>(graph_.neighbours[begin + k]);
-      sorted_[k] = make_entry<Entry>(places_[begin + k], listed, graph_.weights, begin + k);
+  [[nodiscard]] SortKey key_at(std::int64_t slot) const {
+    std::uint64_t key = static_cast<Listed>(graph_.neighbours[slot]);
+    if constexpr (typed)
+      key = ((key >> 1) << type_bits | graph_.types.types[slot]) << 1 | (key & 1);
+    key |= std::uint64_t{places_[slot]} << place_shift;
+    if constexpr (weighted) {
+      return {.lo = std::bit_cast<std::uint64_t>(graph_.weights[slot]), .hi = key};
+    } else {
+      return key;
     }
+  }
+
+  /// @return The row's place in its bucket.
+  Node store(std::int64_t slot, std::uint64_t key) {
+    graph_.neighbours[slot] = static_cast<Node>((key >> (type_bits + 1)) << 1 | (key & 1));
+    if constexpr (typed) graph_.types.types[slot] = (key >> 1) % most_edge_types;
+    return static_cast<Node>(key >> place_shift);
+  }
+
+  Node store(std::int64_t slot, const hwy::uint128_t& key) {
+    graph_.weights[slot] = std::bit_cast<double>(key.lo);
+    return store(slot, key.hi);
+  }
+
+  void sort(std::size_t bucket, const hwy::Sorter& sorter) {
+    std::int64_t slot = bucket == 0 ? 0 : ends_[bucket - 1];
+    sorted_.resize(ends_[bucket] - slot);
+    for (std::size_t k = 0; k < sorted_.size(); ++k) sorted_[k] = key_at(slot + k);
     sorter(sorted_.data(), sorted_.size(), hwy::SortAscending());
     const Node base = ((first_bucket_ + static_cast<Node>(bucket)) << shift_) - graph_.rows.first();
-    std::int64_t slot = begin;
-    for (const Entry& entry : sorted_) {
-      store(slot++, entry);
-      graph_.offsets[base + static_cast<Node>(position_of(entry) >> 32) + 1] = slot;
+    for (const SortKey& key : sorted_) {
+      const Node place = store(slot++, key);
+      graph_.offsets[base + place + 1] = slot;
     }
   }
 
@@ -182,8 +204,14 @@ class RowBuckets {
   std::vector<int> first_owners_;      ///< Of each bucket of the whole graph.
   std::vector<std::int64_t> ends_;     ///< Of the filled part of each owned bucket.
   LargeVector<std::uint16_t> places_;  ///< Each entry's row within its bucket.
-  LargeVector<Entry> sorted_;
+  LargeVector<SortKey> sorted_;
 };
+
+template <bool weighted>
+void fill_listed_rows(Graph& graph, const EdgeList& list) {
+  if (graph.typed()) return RowBuckets<weighted, true>(graph, list).fill_rows();
+  RowBuckets<weighted, false>(graph, list).fill_rows();
+}
 
 }  // namespace
 
@@ -192,11 +220,8 @@ Graph listed_rows(MPI_Comm comm, Node nodes, const EdgeList& list, const Assembl
               .rows = balanced_rows(comm, nodes, list, options.block),
               .directed = options.directed,
               .weighted = any_rank(comm, !list.weights.empty())};
-  if (graph.weighted) {
-    RowBuckets<WeightedEntry>(graph, list).fill_rows();
-  } else {
-    RowBuckets<PlainEntry>(graph, list).fill_rows();
-  }
+  if (list.type_names.size() > 1) graph.types.names = list.type_names;
+  graph.weighted ? fill_listed_rows<true>(graph, list) : fill_listed_rows<false>(graph, list);
   return graph;
 }
 

@@ -8,8 +8,8 @@ namespace fovea {
 /// edge was listed from the neighbour's end.
 using Listed = std::uint32_t;
 
-/// A graph whose `neighbours` hold one Listed for each listing, sorted in each row by that value
-/// and then by the weight's bits. Collective.
+/// A graph whose `neighbours` hold one Listed for each listing, with its type beside it in
+/// `types.types`. Rows are sorted by neighbour, type, direction and the weight's bits. Collective.
 [[nodiscard]] Graph listed_rows(MPI_Comm comm, Node nodes, const EdgeList& list,
                                 const AssemblyOptions& options);
 

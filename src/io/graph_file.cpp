@@ -11,7 +11,8 @@ namespace fovea {
 namespace {
 
 void list_named_edge(const NamedEdge& edge, const std::string& origin, GraphListing& listing) {
-  if (edge.source.empty() || (edge.source + edge.target).find('\0') != std::string::npos) {
+  if (edge.source.empty() ||
+      (edge.source + edge.target + edge.type).find('\0') != std::string::npos) {
     throw InputError(origin, "a name may be neither empty nor hold a zero byte");
   }
   if (!std::isfinite(edge.weight)) {
@@ -20,6 +21,7 @@ void list_named_edge(const NamedEdge& edge, const std::string& origin, GraphList
   if (edge.target.empty()) return listing.names.request(edge.source, nullptr);
   listing.add_named(edge.source, edge.target);
   if (edge.weight != 1) listing.weigh(edge.weight);
+  if (!edge.type.empty()) listing.set_type(edge.type);
 }
 
 }  // namespace
@@ -37,16 +39,17 @@ NamedGraph make_named_graph(MPI_Comm comm, std::span<const NamedEdge> edges,
   agree(comm, [&] {
     listing.reserve(edges.size());
     for (const NamedEdge& edge : edges) list_named_edge(edge, origin, listing);
-    listing.names.flush();
+    listing.flush();
   });
   settle_listing(comm, origin, 0, listing);
   return finish_graph(comm, origin, std::move(listing), options);
 }
 
 std::string describe(const GraphFacts& facts) {
-  return fmt::format("{}, {}{}, {}, {}", format_name(facts.format),
+  return fmt::format("{}, {}{}, {}, {}{}", format_name(facts.format),
                      facts.directed ? "directed" : "undirected", facts.weighted ? ", weighted" : "",
-                     counted(facts.nodes, "node"), counted(facts.edges, "edge"));
+                     counted(facts.nodes, "node"), counted(facts.edges, "edge"),
+                     facts.types > 0 ? " of " + counted(facts.types, "type") : "");
 }
 
 }  // namespace fovea

@@ -29,6 +29,8 @@ constexpr auto known_ends = std::to_array<EndNames>({
     {"preptrootid", "postptrootid", true},
     {"bodyidpre", "bodyidpost", true},
     {"pre", "post", true},
+    {"head", "tail", true},
+    {"subject", "object", true},
     {"source", "target"},
     {"sourceid", "targetid"},
     {"sourcenode", "targetnode"},

@@ -65,5 +65,43 @@ TEST(EdgeCensus, AgreesWithAMapOfTheArcs) {
   }
 }
 
+TEST(EdgeTypes, AgreeWithAMapOfTheTypedArcs) {
+  for (int seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    const bool directed = seed % 2 == 0;
+    const Node nodes = seed % 10 < 2 ? 3000 : 1 + random.below(6);
+    std::map<std::tuple<Node, Node, EdgeType>, double> expected;
+    ArcWeights sums;
+    EdgeList share{.type_names = std::vector<std::string>(seed < 2 ? most_edge_types : 3)};
+    for (int k = 0; k < 4 * nodes; ++k) {
+      const Edge edge{random.below(nodes), random.below(nodes)};
+      const auto type = static_cast<EdgeType>(random.below(share.type_names.size()));
+      const double weight = 1 + random.below(3);
+      for (const Edge arc : {edge, Edge{edge.to, edge.from}}) {
+        expected[{arc.from, arc.to, type}] += weight;
+        sums[{arc.from, arc.to}] += weight;
+        if (directed || edge.from == edge.to) break;
+      }
+      if (k % size_of(MPI_COMM_WORLD) != rank_of(MPI_COMM_WORLD)) continue;
+      share.edges.push_back(edge);
+      share.weights.push_back(weight);
+      share.types.push_back(type);
+    }
+    const Graph graph =
+        replicate(assemble_graph(MPI_COMM_WORLD, nodes, share, {.directed = directed, .block = 1}));
+    decltype(expected) found;
+    for (Node row = 0; row < nodes; ++row) {
+      for (auto k = graph.offsets[row]; k < graph.offsets[row + 1]; ++k) {
+        for (auto t = graph.types.offsets[k]; t < graph.types.offsets[k + 1]; ++t) {
+          found[{row, graph.neighbours[k], graph.types.types[t]}] = graph.types.weights[t];
+        }
+      }
+    }
+    EXPECT_EQ(found, expected);
+    EXPECT_EQ(graph.types.types.size(), expected.size());
+    EXPECT_EQ(arcs_of(graph), sums);
+  }
+}
+
 }  // namespace
 }  // namespace fovea

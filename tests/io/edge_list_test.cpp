@@ -98,6 +98,36 @@ TEST(EdgeList, SettlesDirection) {
   expect_graphs({{"b a\n", "b>a"}, {"% sym unweighted\n1 2\n", "1>2 2>1"}}, {.directed = true});
 }
 
+TEST(EdgeList, KeepsTypes) {
+  expect_graphs({
+      {"source,target,layer\na,b,chem\nb,c,gap\nb,a,gap\n", "a-b/chem/gap b-c/gap"},
+      {"from,to,type,weight\na,b,1,2\na,b,2,3\na,b,2,4\nb,b,,1\n", "a-b:9/1/2 b-b/"},
+      {"source,target,type\na,b,only\nb,c,only\n", "a-b b-c"},
+      {"head\trelation\ttail\nx\tknows\ty\ny\tlikes\tz\n", "x>y/knows y>z/likes"},
+      {"Source,Target,Type,Kind\na,b,Undirected,x\nb,c,Undirected,y\n", "a-b/x b-c/y"},
+  });
+  expect_graphs({{"source,target,layer\na,b,1\nb,c,2\n", "a-b b-c"}},
+                {.weight = "none", .type = "none"});
+  expect_graphs({{"a b x\nb c y\n", "a-b/x b-c/y"}}, {.type = "3"});
+  expect_graphs({{"0\t100\t1\n1\t100\t2\n2\t101\t3\n", "0>1/100 1>2/100 2>3/101"}},
+                {.format = GraphFormat::triples});
+}
+
+TEST(EdgeList, NumbersTypesWhateverTheOrderOfLines) {
+  std::vector<NamedEdge> edges;
+  std::string text = "source,target,relation\n";
+  for (int k = 0; k < 300; ++k) {
+    edges.insert(edges.begin(), {"a", std::to_string(k % 7), 1, "relation " + std::to_string(k)});
+    text += "a," + edges[0].target + "," + edges[0].type + "\n";
+  }
+  const EdgeTypes expected = make_named_graph(MPI_COMM_SELF, edges).graph.types;
+  const EdgeTypes found = replicate(graph_from(text).graph).types;
+  EXPECT_EQ(found.names.size(), 300);
+  EXPECT_EQ(found.names, expected.names);
+  EXPECT_EQ(found.types, expected.types);
+  EXPECT_NE(graph_from(text, {.salt = 1}).graph.types.names, found.names);
+}
+
 TEST(EdgeList, ObeysItsOptions) {
   const std::string repeated = "a b 2\na b 3\n";
   expect_graphs({{repeated, "a-b:5"}, {"a b\na b\nb a\n", "a-b"}});

@@ -93,14 +93,14 @@ TEST(SmallFormats, GiveGraphs) {
       {"p sp 2 1\na 2 1 7\n", "2>1:7"},
       {"LEDA.GRAPH\nstring\nint\n-1\n# nodes\n2\n|{a b}|\n|{}|\n1\n2 1 0 |{4}|\n", "2>a b:4"},
       {"LEDA.GRAPH\nstring\nstring\n2\n|{x}|\n|{x}|\n1\n2 1 5 |{4}|\n", "1-2"},
-      {"a pp b c\nd\na pd b\n", "a-b a-c d"},
+      {"a pp b c\nd\na pd b\n", "a-b/pd/pp a-c/pp d"},
       {"*Network n\n*vertices 3\n1 \"a b\" 0.1 0.2\n2 c\n*Arcs\n*EDGES\n1 2 3 c Blue\n",
        "3 a b-c:3"},
       {"*Vertices 3\n*Edges :1 \"r\"\n1 2 c Red\n*Arcslist\n3 1 2\n", "1>2 2>1 3>1 3>2"},
       {"*Vertices 2\n*Matrix\n0 2\n3 0\n", "1>2:2 2>1:3"},
       {"*Vertices 3 1\n*Matrix\n0 2\n", "1-3:2 2"},
   });
-  expect_graphs({{"a 1 b\nb -1 c\n", "a-b b-c"}, {"a b\tbinds\tc\td e\n", "a b-c a b-d e"}}, {},
+  expect_graphs({{"a 1 b\nb -1 c\n", "a-b/1 b-c/-1"}, {"a b\tbinds\tc\td e\n", "a b-c a b-d e"}}, {},
                 "sif");
   expect_refusals({
       {"4 3\n1 2 1\n2 3 1\n", "3 edges are declared, but 2 found"},

@@ -87,8 +87,8 @@ inline StringList all_names(const NamedGraph& named) {
   return named.names.names_of(nodes);
 }
 
-/// The whole graph in sorted words: `a-b` or `a>b`, with `:weight` unless it is 1, and the bare
-/// name of a node without edges.
+/// The whole graph in sorted words: `a-b` or `a>b`, with `:weight` unless it is 1 and `/type` for
+/// each type, and the bare name of a node without edges.
 inline std::string spelled(const NamedGraph& named) {
   const Graph graph = replicate(named.graph);
   const StringList names = all_names(named);
@@ -102,6 +102,12 @@ inline std::string spelled(const NamedGraph& named) {
       std::ostringstream word;
       word << names[row] << (graph.directed ? '>' : '-') << names[other];
       if (graph.weight(k) != 1) word << ':' << graph.weight(k);
+      std::set<std::string> types;
+      for (auto t = graph.typed() ? graph.types.offsets[k] : 0;
+           graph.typed() && t < graph.types.offsets[k + 1]; ++t) {
+        types.insert(graph.types.names[graph.types.types[t]]);
+      }
+      for (const std::string& type : types) word << '/' << type;
       words.insert(word.str());
     }
   }

@@ -19,8 +19,11 @@ struct EdgeList {
   std::vector<std::string> type_names{};  ///< The same on all ranks.
 };
 
+/// An edge's type takes 16 bits of the key by which edges are sorted.
+inline constexpr std::size_t most_edge_types = 1 << 16;
+
 /// What becomes of the weights of an edge that is given more than once. Without weights, such an
-/// edge counts once.
+/// edge counts once. Edges of different types are neither repeats nor mirrors of each other.
 enum class Repeats { sum, keep_largest };
 
 /// What it means that a pair is listed both ways round, in a graph not known to be directed.
@@ -47,11 +50,11 @@ struct EdgeCensus {
     std::int64_t count = 0;
     Edge example{};
   };
-  Finding repeats;   ///< Further listings of an edge in the same direction.
-  Finding mirrored;  ///< Pairs listed both ways round.
-  Finding unequal;   ///< Those of them whose two weights differ.
-  Finding one_way;   ///< Pairs listed one way round, other than loops.
-  std::int64_t loops = 0;
+  Finding repeats;                         ///< Further listings of an edge in the same direction.
+  Finding mirrored;                        ///< Pairs listed both ways round.
+  Finding unequal;                         ///< Those of them whose two weights differ.
+  Finding one_way;                         ///< Pairs listed one way round, other than loops.
+  std::int64_t loops = 0;                  ///< Nodes that have one.
   std::vector<std::size_t> repeat_places;  ///< Of the example, in this rank's list; at most two.
 };
 

@@ -22,6 +22,7 @@ enum class GraphFormat {
   csv,
   snap,
   konect,
+  triples,
   gset,
   mtx,
   metis,
@@ -51,6 +52,9 @@ struct GraphReadOptions {
 
   /// The weights' column or attribute: a name, a column number from 1, or "none".
   std::string weight{};
+
+  /// Likewise for the edges' types. If empty, a name such as `type` or `relation` decides.
+  std::string type{};
 
   /// Whether an edge list opens with a header. If unset, its content decides, and also whether a
   /// row holds units or totals.
@@ -82,6 +86,7 @@ struct GraphFacts {
   bool weighted = false;
   std::int64_t nodes = 0;
   std::int64_t edges = 0;  ///< An undirected edge counts once; self loops count.
+  std::int64_t types = 0;  ///< Of edges; 0 unless there are several.
   std::int64_t self_loops = 0;
   std::int64_t repeats = 0;        ///< Listings merged into an earlier one of the same direction.
   std::int64_t mirrors = 0;        ///< Pairs listed both ways and merged into one undirected edge.
@@ -105,6 +110,7 @@ struct NamedEdge {
   std::string source;
   std::string target{};
   double weight = 1;
+  std::string type{};
 };
 
 /// Collective. The graph that a file with these edges would give. Each rank passes its own share,

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "fovea/core/error.hpp"
+#include "fovea/io/tokenizer.hpp"
 #include "io/decimal.hpp"
 
 namespace fovea {
@@ -140,6 +142,25 @@ bool has_units_row(const Opening& opening, const EdgeLayout& layout) {
          std::ranges::any_of(below, looks_numeric);
 }
 
+std::optional<std::size_t> type_column(const std::string& path, const Opening& opening,
+                                       const Cells& header, const std::string& wanted,
+                                       const EdgeLayout& layout) {
+  if (wanted == "none") return std::nullopt;
+  if (!wanted.empty()) {
+    if (const auto column = find_key(header, column_key(wanted))) return column;
+    const std::int64_t number = to_integer(wanted).value_or(0);
+    if (number >= 1 && std::cmp_less_equal(number, opening.width)) return number - 1;
+    throw InputError(path, "--type " + excerpt(wanted) + " is no column");
+  }
+  for (const char* key :
+       {"type", "edgetype", "relation", "predicate", "layer", "interaction", "kind"}) {
+    const auto column = find_key(header, key);
+    if (!column || layout.first_row >= opening.rows.size()) continue;
+    if (!column_key(opening.cell(layout.first_row, *column)).ends_with("directed")) return column;
+  }
+  return layout.type;
+}
+
 }  // namespace
 
 EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
@@ -155,9 +176,15 @@ EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
                                        row_excerpt(opening, row), reading));
   };
   const Cells header = start.header ? opening.header_at(*start.header) : Cells();
+  const bool triples = options.format == GraphFormat::triples;
+  if (triples) {
+    layout.ends = {.source = 0, .target = 2, .directed = true};
+    layout.type = 1;
+  }
   if (const auto ends = find_end_columns(header)) {
     layout.ends = *ends;
-    layout.ends.directed = ends->directed || has_directed_type(opening, header, start.first_row);
+    layout.ends.directed =
+        triples || ends->directed || has_directed_type(opening, header, start.first_row);
   } else if (start.header) {
     if (header[0].empty() && header.size() > 2) layout.ends = {.source = 1, .target = 2};
     note_reading(*start.header, "a header; --header no makes it an edge");
@@ -169,7 +196,9 @@ EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
   }
   layout.heading = Heading(opening, layout.first_row);
   layout.numbered = mostly_joins_numbers(opening, layout);
-  choose_weight_column(path, opening, header, options.weight, layout);
+  layout.type = type_column(path, opening, header, options.type, layout);
+  choose_weight_column(path, opening, header,
+                       triples && options.weight.empty() ? "none" : options.weight, layout);
   return layout;
 }
 

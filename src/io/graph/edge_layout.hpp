@@ -11,6 +11,7 @@ struct EdgeLayout {
   EndColumns ends;
   bool numbered = false;  ///< Most edges join two numbers.
   std::optional<std::size_t> weight;
+  std::optional<std::size_t> type;
   bool has_attributes = false;  ///< Lines end in one of networkx's dictionaries.
   std::size_t most_columns = SIZE_MAX;
   std::size_t first_row = 0;  ///< Of data, in the opening.

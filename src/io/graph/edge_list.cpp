@@ -125,6 +125,7 @@ class EdgeListParser {
       listing_.add_named(from, to);
     }
     if (layout_.weight) listing_.weigh(weight_in(field(*layout_.weight)));
+    if (layout_.type) listing_.set_type(field(*layout_.type));
     if (layout_.has_attributes) weigh_by_attribute(fields);
   }
 

@@ -25,13 +25,17 @@ AssemblyOptions assembly_for(Stated stated, const GraphReadOptions& options) {
   return assembly;
 }
 
-void apply_weight_options(MPI_Comm comm, const std::string& path, const GraphReadOptions& options,
+void apply_column_options(MPI_Comm comm, const std::string& path, const GraphReadOptions& options,
                           EdgeList& list) {
   if (options.weight == "none") release(list.weights);
   if (!options.weight.empty() && options.weight != "none" &&
       !any_rank(comm, !list.weights.empty())) {
     throw InputError(path,
                      "no edge has the weight " + excerpt(options.weight) + " that --weight names");
+  }
+  if (options.type == "none") release(list.types);
+  if (!options.type.empty() && options.type != "none" && !any_rank(comm, !list.types.empty())) {
+    throw InputError(path, "no edge has the type " + excerpt(options.type) + " that --type names");
   }
   if (options.repeats == Repeats::sum) list.weights.resize(list.edges.size(), 1);
 }
@@ -52,6 +56,7 @@ void count_facts(const Graph& graph, GraphFacts& facts) {
   const std::int64_t entries = all_sum<std::int64_t>(graph.comm, std::ssize(graph.neighbours));
   facts.directed = graph.directed;
   facts.weighted = graph.weighted;
+  facts.types = std::ssize(graph.types.names);
   facts.nodes = graph.nodes();
   facts.edges = graph.directed ? entries : (entries + facts.self_loops) / 2;
   facts.total_weight = graph.weighted ? total_weight(graph) : static_cast<double>(facts.edges);
@@ -175,7 +180,8 @@ NamedGraph finish_graph(MPI_Comm comm, const std::string& path, GraphListing lis
     throw InputError(path, fmt::format("a graph needs a square matrix, but this one is {} x {}",
                                        declared.nodes, declared.columns));
   }
-  apply_weight_options(comm, path, options, listing.list);
+  apply_column_options(comm, path, options, listing.list);
+  number_types(comm, path, listing);
   NamedGraph result;
   result.names = number_nodes(comm, path, listing, options.keep_numbering);
   EdgeCensus census;

@@ -19,6 +19,7 @@ constexpr auto known_formats = std::to_array<KnownFormat>({
     {GraphFormat::csv, "csv", parse_edge_list, true},
     {GraphFormat::snap, "snap", parse_edge_list, true},
     {GraphFormat::konect, "konect", parse_edge_list, true},
+    {GraphFormat::triples, "triples", parse_edge_list, true},
     {GraphFormat::gset, "gset", parse_gset, true},
     {GraphFormat::mtx, "mtx", parse_matrix_market, true},
     {GraphFormat::metis, "metis", parse_metis, true},
@@ -52,7 +53,7 @@ void parse_graph(TextSource& source, const GraphReadOptions& options, GraphListi
   if (!is_given && listing.declared.format == GraphFormat::edges) refuse_foreign_format(source);
   const KnownFormat& known = known_format(listing.declared.format);
   if (known.sliced || source.leads()) known.parse(source, options, listing);
-  listing.names.flush();
+  listing.flush();
 }
 
 }  // namespace fovea

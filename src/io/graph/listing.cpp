@@ -22,10 +22,23 @@ void GraphListing::add_between_sides(std::string_view left, std::string_view rig
   name_on_side(1, right, edge.to);
 }
 
+void GraphListing::pad_types(std::size_t edges) {
+  if (list.types.size() >= edges) return;
+  EdgeType unnamed = 0;
+  type_names.request("", &unnamed);
+  type_names.flush();
+  list.types.resize(edges, unnamed);
+}
+
 void GraphListing::mirror(std::size_t index, double factor) {
   const Edge edge = list.edges[index];
   if (edge.from == edge.to) return;
   const bool has_weight = index < list.weights.size();
+  if (!list.types.empty()) {
+    pad_types(list.edges.size());
+    type_names.flush();
+    list.types.push_back(list.types[index]);
+  }
   add_numbered(edge.to, edge.from);
   if (has_weight || factor != 1) weigh(factor * (has_weight ? list.weights[index] : 1));
 }

@@ -51,7 +51,7 @@ struct Count {
 /// number that `names` gives out or, for a numeral, the complement of its value.
 class GraphListing {
  public:
-  explicit GraphListing(std::uint64_t salt) : names(salt) {}
+  explicit GraphListing(std::uint64_t salt) : names(salt), type_names(salt) {}
 
   void reserve(std::size_t expected_edges);
 
@@ -78,6 +78,25 @@ class GraphListing {
     list.weights.push_back(weight);
   }
 
+  /// Gives the last edge a type. If any edge has one, the others get that of the empty name.
+  void set_type(std::string_view name) {
+    if (list.types.size() + 1 != list.edges.size()) pad_types(list.edges.size() - 1);
+    if (list.types.size() == list.types.capacity()) {
+      type_names.flush();
+      list.types.reserve(list.edges.capacity());
+    }
+    type_names.request(name, &list.types.emplace_back());
+  }
+
+  /// Gives the type of the empty name to those of the first `edges` that have none.
+  void pad_types(std::size_t edges);
+
+  /// Writes the numbers of the names that wait into the list.
+  void flush() {
+    names.flush();
+    type_names.flush();
+  }
+
   /// Lists an edge the other way round as well, with its weight times `factor`.
   void mirror(std::size_t index, double factor = 1);
 
@@ -94,6 +113,7 @@ class GraphListing {
   Declaration declared;
   EdgeList list;
   NameTable names;
+  NameTable type_names;
   StringList labels;              ///< Of numbered nodes, where one rank reads the whole file.
   std::vector<double> vector;     ///< A slice of the one that follows a PETSc matrix.
   std::vector<Node> row_lengths;  ///< A slice of those of a PETSc matrix.

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
 #include "fovea/io/tokenizer.hpp"
 #include "io/names/name_directory.hpp"
 
@@ -172,6 +174,26 @@ NodeNames number_nodes(MPI_Comm comm, const std::string& path, GraphListing& lis
   Directory directory = number_ends(comm, listing, share);
   if (has_text) note_two_spellings(*directory, path, listing);
   return NodeNames(std::move(directory));
+}
+
+void number_types(MPI_Comm comm, const std::string& path, GraphListing& listing) {
+  EdgeList& list = listing.list;
+  if (!any_rank(comm, !list.types.empty())) return;
+  listing.pad_types(list.edges.size());
+  std::vector<Node> ids;
+  const NodeNames types(
+      merge_names(comm, std::move(listing.type_names), {}, NumeralSpeller(false), ids));
+  if (types.size() == 1) return release(list.types);
+  if (std::cmp_greater(types.size(), most_edge_types)) {
+    throw InputError(
+        path, fmt::format("the edges have {} types, and the limit is {}; --type none ignores them",
+                          types.size(), most_edge_types));
+  }
+  for (EdgeType& type : list.types) type = ids[type];
+  ids.resize(types.size());
+  std::iota(ids.begin(), ids.end(), 0);
+  const StringList names = types.names_of(ids);
+  for (const Node id : ids) list.type_names.emplace_back(names[id]);
 }
 
 }  // namespace fovea

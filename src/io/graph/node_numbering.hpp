@@ -8,4 +8,7 @@ namespace fovea {
 [[nodiscard]] NodeNames number_nodes(MPI_Comm comm, const std::string& path, GraphListing& listing,
                                      bool keep_numbering);
 
+/// Collective. Likewise for the edges' types, which it drops unless there are several.
+void number_types(MPI_Comm comm, const std::string& path, GraphListing& listing);
+
 }  // namespace fovea

@@ -18,6 +18,7 @@ void parse_sif(TextSource& source, const GraphReadOptions& /*options*/, GraphLis
       if (fields[k].empty()) continue;
       listing.lines.add(listing.list.edges.size(), records.first_line());
       listing.add_named(fields[0], fields[k]);
+      listing.set_type(fields[1]);
     }
   }
   listing.comments = {records.comments(), records.first_comment_line()};

@@ -67,7 +67,8 @@ class WeightSearch {
     if (!candidates.empty()) layout_.weight = candidates.front();
     if (layout_.weight && !header_.empty()) note(*layout_.weight, "is read as weights", "none");
     // Text in a third column that has no name is then reported where it is read.
-    if (!layout_.weight && header_.empty() && width() > 2 && !skipped_times) layout_.weight = 2;
+    if (!layout_.weight && header_.empty() && width() > 2 && !skipped_times && !is_end(2))
+      layout_.weight = 2;
   }
 
   /// Of the first edge if there is no header, so that a later, longer row is a fault.
@@ -83,7 +84,7 @@ class WeightSearch {
 
  private:
   [[nodiscard]] bool is_end(std::size_t column) const {
-    return column == layout_.ends.source || column == layout_.ends.target;
+    return column == layout_.ends.source || column == layout_.ends.target || column == layout_.type;
   }
 
   [[nodiscard]] std::vector<std::size_t> other_columns() const {
