@@ -6,6 +6,8 @@ namespace fovea::matching {
 namespace {
 
 constexpr const char* grown_partners = "grown.partners";
+constexpr const char* grown_census = "grown.census";
+constexpr const char* grown_fitted = "grown.is_fitted";
 constexpr const char* grown_trust = "grown.trust";
 constexpr const char* grown_proof = "grown.is_proof";
 
@@ -37,6 +39,7 @@ Grown grow_whole(const Task& task, const LocalProblem& problem, const Matching& 
         [&](const Window& window, double sure) { log.add(window, sure); });
   }
   if (any_rank(run.comm(), run.is_stopping())) std::ignore = run.safe_point(save_before);
+  broadcast(run.comm(), grown.census);
   broadcast(run.comm(), grown.trust);
   broadcast(run.comm(), grown.is_proof);
   grown.result = scatter_result(task, std::move(grown.result));
@@ -50,22 +53,23 @@ double confident_share(const Task& task, const MatchResult& result) {
          std::min(task.a.rows.total(), task.b.rows.total());
 }
 
-Terrain terrain_of(const Task& task) {
+std::shared_ptr<const Terrain> terrain_of(const Task& task) {
   PairBonus bonus;
   if (!task.clues.empty()) {
     bonus = [&task](Node row, Node column) {
       return task.clues(task.a.rows.first() + row, column);
     };
   }
-  return {task.machine, task.a, task.b, bonus};
+  return std::make_shared<Terrain>(task.machine, task.a, task.b, bonus);
 }
 
-MatchResult finish_by_regions(const Task& task, const Terrain& terrain, const Grown& grown) {
+MatchResult finish_by_regions(const Task& task, const Grown& grown) {
   MatchResult result = grown.result;
   apply_trust(task, grown.trust, result);
   if (!result.converged) return result;
   calibrate_clues(task, result);
-  refine_regions(task, terrain, grown.trust, result,
+  const auto terrain = grown.prepared ? grown.prepared : terrain_of(task);
+  refine_regions(task, *terrain, grown.trust, result,
                  [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
   return result;
 }
@@ -85,6 +89,8 @@ void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoi
   for (Alternative& one : alternatives) one.row += task.a.rows.first();
   checkpoint.put_slices("grown.alternatives", alternatives);
   checkpoint.put("grown.unrelated", grown.result.unrelated);
+  checkpoint.put(grown_census, grown.census);
+  if (grown.is_fitted) checkpoint.put(grown_fitted, true);
   if (grown.trust < 1) checkpoint.put(grown_trust, grown.trust);
   if (grown.is_proof) checkpoint.put(grown_proof, true);
 }
@@ -103,8 +109,9 @@ std::optional<Grown> load_grown(const Task& task) {
   }
   result.unrelated = checkpoint->get<bool>("grown.unrelated");
   return Grown{std::move(result),
+               checkpoint->has(grown_census) ? checkpoint->get<Census>(grown_census) : Census{},
                checkpoint->has(grown_trust) ? checkpoint->get<float>(grown_trust) : 1,
-               checkpoint->has(grown_proof)};
+               checkpoint->has(grown_proof), checkpoint->has(grown_fitted)};
 }
 
 }  // namespace fovea::matching

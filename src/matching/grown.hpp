@@ -29,17 +29,14 @@ class GrowthLog {
 [[nodiscard]] double confident_share(const Task& task, const MatchResult& result);
 
 /// Of the partitioned pair. Collective.
-[[nodiscard]] Terrain terrain_of(const Task& task);
+[[nodiscard]] std::shared_ptr<const Terrain> terrain_of(const Task& task);
 
 /// Repairs and settles only what growth has left in doubt. Collective.
-[[nodiscard]] MatchResult finish_by_regions(const Task& task, const Terrain& terrain,
-                                            const Grown& grown);
+[[nodiscard]] MatchResult finish_by_regions(const Task& task, const Grown& grown);
 
 /// Scales the probabilities of the owned rows that are not seeds.
 void apply_trust(const Task& task, float trust, MatchResult& result);
 
-/// Collective. `grown` covers the owned rows.
-void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoint);
 /// What `save_grown` wrote into the checkpoint that the run resumes, if anything.
 [[nodiscard]] std::optional<Grown> load_grown(const Task& task);
 

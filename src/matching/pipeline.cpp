@@ -7,26 +7,12 @@
 #include "fovea/core/random.hpp"
 #include "matching/complement.hpp"
 #include "matching/exact_copy.hpp"
-#include "matching/pipelines.hpp"
+#include "matching/stages.hpp"
 
 namespace fovea::matching {
 namespace {
 
-constexpr std::int64_t entries_per_whole_node = 256;
 constexpr std::int64_t most_entries_of_a_copy = std::int64_t{1} << 27;
-
-std::int64_t entries_of(const Graph& graph) {
-  return all_sum(graph.comm, graph.offsets.back()) * (graph.directed ? 2 : 1);
-}
-
-bool is_held_whole(const Graph& a, const Graph& b, const MatchOptions& options) {
-  // A small graph gives the ranks too few rows to share, however large the other is.
-  constexpr std::int64_t lopsided = 16;
-  const auto [fewer, more] = std::minmax({a.nodes(), b.nodes()});
-  const std::int64_t limit = options.whole_limit;
-  return more <= (fewer * lopsided <= limit ? limit * lopsided : limit) &&
-         std::max(entries_of(a), entries_of(b)) <= entries_per_whole_node * limit;
-}
 
 /// On rank 0, a digest of each node's attributes and of its weights, which links hold rounded.
 std::vector<std::uint64_t> labels_of(const Graph& graph, bool with_weights,
@@ -106,7 +92,7 @@ MatchResult match_checked(const Graph& a, const Graph& b, const Knowledge& knowl
   const Task task{machine, a, b, links_a, links_b, knowledge, clues, options, run};
 
   if (auto copy = match_exact_copy(task)) return std::move(*copy);
-  return is_held_whole(a, b, options) ? match_whole(task) : match_partitioned(task);
+  return refine(task, grow(task, Starts::search));
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "matching/growth/network.hpp"
+
 namespace fovea::matching {
 namespace {
 

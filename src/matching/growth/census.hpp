@@ -1,8 +1,10 @@
 #pragma once
 
-#include "matching/growth/network.hpp"
+#include <algorithm>
 
 namespace fovea::matching {
+
+class GrowthNetwork;
 
 /// How far a matching has grown and how well a fixed sample of its rows fits.
 struct Census {

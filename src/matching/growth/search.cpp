@@ -96,7 +96,8 @@ class Search {
     // Repair follows, and sorts out dense clusters far sooner than growth would.
     if (!has_landmarks || !near.is_clustered() || best_reach_ < 3 * confirming_reach)
       growth.settle(/*passes=*/is_proof ? 2 : 1);
-    return {growth.round(options_.top), trust(), is_proof};
+    const Census census = take_census(growth.network());
+    return {growth.round(options_.top), census, trust(), is_proof};
   }
 
  private:

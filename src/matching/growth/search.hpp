@@ -2,7 +2,7 @@
 
 #include "fovea/run/effort.hpp"
 #include "matching/growth/growth.hpp"
-#include "matching/local_problem.hpp"
+#include "matching/stages.hpp"
 
 namespace fovea::matching {
 
@@ -15,14 +15,6 @@ struct SearchOptions {
 };
 
 using RoundObserver = std::function<void(const Window&, double sure)>;
-
-struct Grown {
-  MatchResult result;
-  /// The chance that it is right as a whole, given the other growths that fitted as well.
-  float trust = 1;
-  /// Whether its sure rows alone prove that the graphs are related, as they cannot in clusters.
-  bool is_proof = false;
-};
 
 /// Grows a matching of a pair that is held whole, and tries other nuclei until one growth spans
 /// the pair, two of them agree, or the effort is spent. Serial.

@@ -1,0 +1,53 @@
+#pragma once
+
+// The stages that take the two graphs as noisy copies of one parent, at every size.
+//
+//     Grown grown = grow(task, Starts::search);
+//     return refine(task, grown);
+//
+// Both take checkpoints and go on from them, and all that is here is collective.
+
+#include <memory>
+
+#include "matching/growth/census.hpp"
+#include "matching/task.hpp"
+
+namespace fovea::matching {
+
+class Terrain;
+
+enum class Starts {
+  one,     ///< One growth, from seeds, start, the clues' favoured pairs and hubs.
+  search,  ///< Further growths too, until one explains the pair or the effort is spent.
+};
+
+/// A first answer for the owned rows. Only `result` is needed, so any method can make one.
+struct Grown {
+  MatchResult result;
+  Census census{};  ///< Of the growth that gave it.
+  /// The chance that it is right as a whole, given the other growths that fitted as well.
+  float trust = 1;
+  /// Whether its sure rows alone prove that the graphs are related, as they cannot in clusters.
+  bool is_proof = false;
+  bool is_fitted = false;  ///< It comes from the fitted field, and not from growth.
+  /// What growth prepared and `refine` would prepare again; may be reset to free its memory.
+  std::shared_ptr<const Terrain> prepared{};
+};
+
+/// Belief propagation from the chosen starts. If the run resumes a checkpoint that holds a Grown,
+/// from `refine` or `save_grown`, that is the answer, whoever made it.
+[[nodiscard]] Grown grow(const Task& task, Starts starts);
+
+/// Repairs and samples what is in doubt, and gives each row its confidence.
+[[nodiscard]] MatchResult refine(const Task& task, const Grown& grown);
+
+/// For the checkpoints of a stage between the two.
+void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoint);
+
+/// Whether every rank can afford to hold both graphs.
+[[nodiscard]] bool is_held_whole(const Graph& a, const Graph& b, const MatchOptions& options);
+
+/// The ends of arcs that a graph's links have, on all ranks.
+[[nodiscard]] std::int64_t entries_of(const Graph& graph);
+
+}  // namespace fovea::matching
