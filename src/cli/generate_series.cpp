@@ -41,7 +41,7 @@ class GenerateSeriesCommand final : public Command {
   void execute(Run& run) override {
     constexpr std::size_t trajectory_steps = 128;
     if (figure_ && (!teacher_path_.empty() || lesson_.noise > 0 || lesson_.trials > 1)) {
-      throw InputError("--teacher, --noise and --trials are for --model teacher");
+      throw InputError("`teacher`, `noise` and `trials` are for `model=teacher`");
     }
     lesson_.steps = steps_.value_or(figure_ ? trajectory_steps : lesson_.steps);
     lesson_.seed = teacher_.seed;

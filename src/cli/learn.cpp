@@ -23,7 +23,7 @@ std::vector<learning::Group> groups_named(const std::vector<std::string>& names)
     if (found == learning::all_groups.end()) {
       std::string known;
       for (const auto& group : learning::all_groups) known += std::string(" ") + group.name;
-      throw InputError("--learn: " + excerpt(name) + " is none of" + known);
+      throw InputError("`learn`: " + excerpt(name) + " is none of" + known);
     }
     groups.push_back(found->group);
   }
@@ -128,7 +128,7 @@ class LearnCommand final : public Command {
 
   void settle(Run& run) {
     if (paths_.empty() && !is_online_) {
-      throw InputError("name a CSV file to learn from, or give --online to read standard input");
+      throw InputError("name a CSV file to learn from, or give `online` to read standard input");
     }
     training_.learned = groups_named(learned_);
     training_.method = gradient_.method();
@@ -143,7 +143,7 @@ class LearnCommand final : public Command {
 
   std::optional<learning::Model> follow_stream(Run& run) {
     if (paths_.size() > 1 || !reading_.trial.empty()) {
-      throw InputError("--online follows a single stream, without trials");
+      throw InputError("`online` follows a single stream, without trials");
     }
     const bool leads = rank_of(run.comm()) == 0;
     const bool is_piped = paths_.empty() || paths_.front() == "-";

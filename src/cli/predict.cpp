@@ -30,7 +30,7 @@ class PredictCommand final : public Command {
     const learning::Series& series = file.series;
     if (warm_up_ > 0 &&
         std::ranges::all_of(series.outputs, [](double y) { return std::isnan(y); })) {
-      throw InputError(series_path_, "--warm-up needs measured outputs, and the file has none");
+      throw InputError(series_path_, "`warm_up` needs measured outputs, and the file has none");
     }
     learning::warn_of_other_timing(model, series, run);
     std::vector<double> predicted;

@@ -61,7 +61,7 @@ void GradientArguments::declare(Options& options) {
 
 learning::WindowOptions GradientArguments::window() const {
   if (!window_.enabled && (size_.count > 0 || size_.share > 0)) {
-    throw InputError("--window needs --attention jumping");
+    throw InputError("`window` needs `attention=jumping`");
   }
   learning::WindowOptions window = window_;
   window.capacity = size_.count;

@@ -20,7 +20,7 @@ void require_small(const Layout& layout) {
   if (layout.neurons > most_neurons_forward) {
     throw InputError(fmt::format(
         "the methods that run forward in time take at most {} neurons, as their storage grows with "
-        "the cube; for {} use --gradient adjoint with --optimizer lbfgs",
+        "the cube; for {} use `gradient=adjoint` with `optimizer=lbfgs`",
         most_neurons_forward, layout.neurons));
   }
 }
@@ -72,9 +72,9 @@ void chain_curvature(const Network& network, Curvature& curvature) {
 }  // namespace
 
 /// The methods of the ranks that simulate a record together, each made when first needed.
-class Workshop {
+class MethodSet {
  public:
-  Workshop(MPI_Comm comm, Layout layout, Scheme scheme, const EvaluatorOptions& options)
+  MethodSet(MPI_Comm comm, Layout layout, Scheme scheme, const EvaluatorOptions& options)
       : comm_(comm), layout_(std::move(layout)), scheme_(std::move(scheme)), options_(options) {}
 
   Simulation& simulation() {
@@ -133,8 +133,8 @@ struct Evaluator::State {
   MPI_Comm comm;
   Scheme scheme;
   EvaluatorOptions options;
-  Workshop alone;
-  Workshop together;
+  MethodSet alone;
+  MethodSet together;
   std::int64_t evaluations = 0;
 
   [[nodiscard]] bool shares_neurons(const Layout& layout, std::size_t records) const {
@@ -144,7 +144,7 @@ struct Evaluator::State {
            records < static_cast<std::size_t>(size_of(comm));
   }
 
-  /// Calls `work(workshop, records)` for this rank's share, and returns the whole loss.
+  /// Calls `work(methods, records)` for this rank's share, and returns the whole loss.
   template <class Work>
   Loss share_out(const Network& network, std::span<const Record> records, bool by_neurons,
                  Work work) {
@@ -164,28 +164,30 @@ struct Evaluator::State {
 
 Evaluator::Evaluator(MPI_Comm comm, const Layout& layout, const Scheme& scheme,
                      const EvaluatorOptions& options)
-    : state_(new State{comm, scheme, options, Workshop(MPI_COMM_SELF, layout, scheme, options),
-                       Workshop(comm, layout, scheme, options)}) {
+    : state_(new State{comm, scheme, options, MethodSet(MPI_COMM_SELF, layout, scheme, options),
+                       MethodSet(comm, layout, scheme, options)}) {
   if (options.method == GradientMethod::adjoint) return;
   require_small(layout);
-  if (options.window.enabled) throw InputError("--attention jumping needs --gradient adjoint");
+  if (options.window.enabled) throw InputError("`attention=jumping` needs `gradient=adjoint`");
 }
 
 Evaluator::~Evaluator() = default;
 
 Loss Evaluator::loss(const Network& network, std::span<const Record> records) {
-  return state_->share_out(
-      network, records, state_->shares_neurons(network.layout, records.size()),
-      [&](Workshop& shop, Batch mine) { return shop.backward().evaluate(network, mine, {}); });
+  return state_->share_out(network, records, state_->shares_neurons(network.layout, records.size()),
+                           [&](MethodSet& methods, Batch mine) {
+                             return methods.backward().evaluate(network, mine, {});
+                           });
 }
 
 Loss Evaluator::gradient(const Network& network, std::span<const Record> records,
                          std::span<double> gradient) {
   std::ranges::fill(gradient, 0.0);
   const bool by_neurons = state_->shares_neurons(network.layout, records.size());
-  const Loss loss = state_->share_out(
-      network, records, by_neurons,
-      [&](Workshop& shop, Batch mine) { return shop.chosen().evaluate(network, mine, gradient); });
+  const Loss loss =
+      state_->share_out(network, records, by_neurons, [&](MethodSet& methods, Batch mine) {
+        return methods.chosen().evaluate(network, mine, gradient);
+      });
   state_->complete(network, by_neurons, gradient);
   return loss;
 }
@@ -199,8 +201,8 @@ Loss Evaluator::curvature(const Network& network, std::span<const Record> record
   curvature.shared.assign(shared * shared, 0.0);
   curvature.strips.assign((layout.size() - shared) * (shared + layout.neurons), 0.0);
   std::ranges::fill(gradient, 0.0);
-  const Loss loss = state_->share_out(network, records, false, [&](Workshop& shop, Batch mine) {
-    return shop.sensitivity().evaluate(network, mine, gradient, &curvature);
+  const Loss loss = state_->share_out(network, records, false, [&](MethodSet& methods, Batch mine) {
+    return methods.sensitivity().evaluate(network, mine, gradient, &curvature);
   });
   state_->complete(network, /*by_neurons=*/false, gradient);
   all_reduce(state_->comm, std::span(curvature.shared), MPI_SUM);
@@ -213,8 +215,8 @@ Trajectory Evaluator::simulate(const Network& network, const Record& record,
                                std::span<const std::size_t> points) {
   const Layout& layout = network.layout;
   require_fit(layout, state_->scheme, record);
-  Workshop& shop = state_->shares_neurons(layout, 1) ? state_->together : state_->alone;
-  Simulation& simulation = shop.simulation();
+  MethodSet& methods = state_->shares_neurons(layout, 1) ? state_->together : state_->alone;
+  Simulation& simulation = methods.simulation();
   const std::array batch{&record};
   simulation.load(network);
   simulation.start(batch);

@@ -55,7 +55,7 @@ Series trajectory(Figure2d figure, std::size_t steps) {
 
 Model make_teacher(const TeacherOptions& options) {
   Layout layout{options.neurons, options.inputs, options.outputs};
-  if (options.reach > 0 && options.fan_in == 0) throw InputError("--reach needs --fan-in");
+  if (options.reach > 0 && options.fan_in == 0) throw InputError("`reach` needs `fan_in`");
   if (options.fan_in > 0) {
     layout.connections =
         random_connections(options.neurons, options.fan_in, options.reach, options.seed);

@@ -35,7 +35,7 @@ std::shared_ptr<const Connections> random_connections(std::size_t neurons, std::
                                                       std::size_t reach, std::uint64_t seed) {
   const std::size_t pool = reach > 0 ? std::min(neurons, 2 * reach + 1) : neurons;
   if (fan_in > pool) {
-    throw InputError(fmt::format("--fan-in {} is more than the {} neurons in reach", fan_in, pool));
+    throw InputError(fmt::format("`fan_in={}` is more than the {} neurons in reach", fan_in, pool));
   }
   auto connections = std::make_shared<Connections>();
   std::vector<std::int32_t>& sources = connections->sources;

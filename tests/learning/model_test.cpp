@@ -87,7 +87,7 @@ TEST(Prediction, RefusesOverflowAndEndlessGaps) {
   EXPECT_THAT(samples::refusal_of([&] {
                 gradient_of(model, resting_trials({{0, 1, 1e12}}));
               }),
-              HasSubstr("--trial"));
+              HasSubstr("`trial`"));
   model.members[0].network.set(Group::decays, {-50});
   EXPECT_THAT(samples::refusal_of([&] {
                 static_cast<void>(predict(MPI_COMM_WORLD, model, resting_trials({{0, 1, 20}})));

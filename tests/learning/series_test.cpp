@@ -71,7 +71,7 @@ TEST(SeriesFile, ReadsDatesInManySpellings) {
 
 TEST(SeriesFile, AsksWhichComesFirstInAnAmbiguousDate) {
   const char* text = "date,u,y\n03/04/2020,0,0\n03/05/2020,0,0\n";
-  EXPECT_THAT(refusal(text), testing::AllOf(HasSubstr("03/04/2020"), HasSubstr("--date-order")));
+  EXPECT_THAT(refusal(text), testing::AllOf(HasSubstr("03/04/2020"), HasSubstr("`date_order`")));
   SeriesOptions options = u_and_y();
   options.date_order = DateOrder::month_first;
   EXPECT_EQ(read_text(text, options).series.times.back(), 86400);
@@ -102,16 +102,16 @@ TEST(SeriesFile, GathersInterleavedTrialsAndWritesThemBackInPlace) {
 
 TEST(SeriesFile, NamesTheCauseAndTheRemedy) {
   EXPECT_THAT(refusal("t,u,y\n0,0,0\n1,0,0\n0,0,0\n"),
-              testing::AllOf(HasSubstr(":4:"), HasSubstr("line 3"), HasSubstr("--trial")));
+              testing::AllOf(HasSubstr(":4:"), HasSubstr("line 3"), HasSubstr("`trial`")));
   EXPECT_THAT(refusal("t,u,y\n0,0,0\n1,high,0\n2,0,0\n"),
               testing::AllOf(HasSubstr(":3:"), HasSubstr("'high'"), HasSubstr("'u'")));
   EXPECT_THAT(refusal("t,u,y\n0,0,0\n,0,0\n"), HasSubstr("missing"));
   EXPECT_THAT(refusal("t,u,y\n0,,0\n1,,0\n"), HasSubstr("no value"));
   EXPECT_THAT(refusal("t,v,y\n0,0,0\n"), HasSubstr("'t', 'v', 'y'"));
-  EXPECT_THAT(refusal("t,u,y\n0,0,0\n", {}), HasSubstr("'u', 'y' are --outputs"));
-  EXPECT_THAT(refusal("t,u,y\n0,0,0\n", {.outputs = {"y"}}), HasSubstr("--inputs none"));
+  EXPECT_THAT(refusal("t,u,y\n0,0,0\n", {}), HasSubstr("'u', 'y' are `outputs`"));
+  EXPECT_THAT(refusal("t,u,y\n0,0,0\n", {.outputs = {"y"}}), HasSubstr("`inputs=none`"));
   EXPECT_THAT(refusal("t,u,y\n0,0,0\n", {.inputs = {"y"}, .outputs = {"y"}}), HasSubstr("twice"));
-  EXPECT_THAT(refusal("date,time,u,y\n2020-01-01,9:00,0,0\n"), HasSubstr("--time"));
+  EXPECT_THAT(refusal("date,time,u,y\n2020-01-01,9:00,0,0\n"), HasSubstr("`time`"));
 }
 
 TEST(SeriesFile, WarnsOfWhatItAssumes) {

@@ -190,10 +190,10 @@ TEST(Training, RefusesOptionsThatDoNotGoTogether) {
   };
   EXPECT_THAT(
       refusal({.optimizer = Optimizer::levenberg_marquardt, .method = GradientMethod::adjoint}),
-      HasSubstr("--gradient sensitivity"));
-  EXPECT_THAT(refusal({.optimizer = Optimizer::lbfgs, .rate = 1}), HasSubstr("--rate"));
-  EXPECT_THAT(refusal({.fan_in = 9}), HasSubstr("--fan-in"));
-  EXPECT_THAT(refusal({.form = Form::paper, .neurons = 1}), HasSubstr("--neurons 2"));
+      HasSubstr("`gradient=sensitivity`"));
+  EXPECT_THAT(refusal({.optimizer = Optimizer::lbfgs, .rate = 1}), HasSubstr("`rate`"));
+  EXPECT_THAT(refusal({.fan_in = 9}), HasSubstr("`fan_in`"));
+  EXPECT_THAT(refusal({.form = Form::paper, .neurons = 1}), HasSubstr("`neurons` 2"));
   EXPECT_THAT(refusal({.neurons = 10'000'000}), HasSubstr("memory"));
 }
 

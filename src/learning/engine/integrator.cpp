@@ -108,7 +108,7 @@ Integrator::Integrator(MPI_Comm comm, Flow& flow, const Scheme& scheme, std::siz
     set_up_stock_type(comm, size);
   } else if (name != fused_type) {
     throw InputError("-ts_type " + name + ": learning needs an explicit Runge-Kutta scheme; use " +
-                     "-ts_type rk or euler, and --substeps for a stiff network");
+                     "-ts_type rk or euler, and `substeps` for a stiff network");
   }
   check(TSSetUp(ts));
   // The set-up insists on a TSTrajectory, but the flow keeps its own stages.

@@ -79,7 +79,7 @@ class Adjoint final : public Method {
     const std::size_t leanest = leanest_stretch(steps_);
     if (bytes(steps_, leanest) > allowed) {
       throw InputError(fmt::format(
-          "the adjoint of {} steps needs at least {:.3g} MB a rank; raise --memory-budget", steps_,
+          "the adjoint of {} steps needs at least {:.3g} MB a rank; raise `memory_budget`", steps_,
           bytes(steps_, leanest) / 1e6));
     }
     std::size_t stretch = std::max(steps_, leanest);

@@ -167,7 +167,7 @@ class ForwardAdjoint final : public Method {
   [[noreturn]] static void refuse(std::size_t step) {
     throw InputError(fmt::format(
         "the one-pass and two-pass gradients lose their digits by step {}, where rounding errors "
-        "have grown {:.0e} times; use --gradient forward-adjoint, which restarts",
+        "have grown {:.0e} times; use `gradient=forward-adjoint`, which restarts",
         step + 1, growth_to_refuse));
   }
 

@@ -160,8 +160,8 @@ class WindowedAdjoint final : public Method, private fovea::Network {
     flow_.open(window.units);
     if (keeps_tape_ && all_max(comm_, flow_.tape_bytes()) > options_.memory_budget) {
       throw InputError(fmt::format(
-          "the windows of the first {} steps fill the memory budget; raise --memory-budget, "
-          "narrow --window, or use --attention all, which can recompute",
+          "the windows of the first {} steps fill the memory budget; raise `memory_budget`, "
+          "narrow `window`, or use `attention=all`, which can recompute",
           step_ + 1));
     }
     flow_.gather(flow_.signals(), integrator_.state().data);

@@ -28,7 +28,7 @@ void require_bounded_steps(const Trial& trial, const Timing& timing) {
     throw InputError(fmt::format(
         "the times have gaps of up to {:g} against steps of {:g}, which would take {:.3g} more "
         "steps than rows (the limit is {:g}); check the unit of the times, or make the stretches "
-        "between the gaps trials of their own (--trial)",
+        "between the gaps trials of their own (`trial`)",
         widest, timing.longest_step, extra, most_extra_steps));
   }
 }
@@ -109,8 +109,8 @@ SeriesOptions columns_of(const Model& model, SeriesOptions options) {
           fmt::format("{} names {} columns, but the model has {}", option, count, channels.size()));
     }
   };
-  settle(options.inputs, model.inputs, "--inputs");
-  settle(options.outputs, model.outputs, "--outputs");
+  settle(options.inputs, model.inputs, "`inputs`");
+  settle(options.outputs, model.outputs, "`outputs`");
   if (options.time.empty() && model.timing.column.empty()) options.time = "none";
   options.usual_time = model.timing.column;
   options.hold_inputs = model.timing.hold_inputs;

@@ -60,7 +60,7 @@ class StateSearch {
   /// For a model that was not trained here.
   void surround_initial_state() {
     if (neurons_ > most_neurons_forward) {
-      throw InputError("--warm-up needs a model of this size to have typical_states");
+      throw InputError("`warm_up` needs a model of this size to have typical_states");
     }
     const std::span<const double> centre = network_.initial_state();
     for (std::size_t j = 0; j < 2 * neurons_; ++j) {

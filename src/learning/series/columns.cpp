@@ -70,7 +70,7 @@ class ColumnPicker {
     }
     if (found.empty()) return std::nullopt;
     fail(
-        fmt::format("the time could be in {}; say which with --time", list_columns(table_, found)));
+        fmt::format("the time could be in {}; say which with `time`", list_columns(table_, found)));
   }
 
   /// The columns that are not taken and do more than count the rows.
@@ -118,13 +118,13 @@ void settle_unnamed_signals(const Table& table, const SeriesOptions& options, Co
   if (options.outputs.empty()) {
     if (spare.empty()) picker.fail("no column is left to be the output");
     if (spare.size() > 1) {
-      picker.fail(fmt::format("say which of the columns {} are --outputs and which are --inputs",
+      picker.fail(fmt::format("say which of the columns {} are `outputs` and which are `inputs`",
                               list_columns(table, spare)));
     }
     columns.outputs.emplace_back(picker.take(spare.front()));
     columns.output_names.push_back(table.header()[spare.front()]);
   } else if (options.inputs.empty() && !spare.empty()) {
-    picker.fail(fmt::format("say which of the columns {} are --inputs, or give --inputs none",
+    picker.fail(fmt::format("say which of the columns {} are `inputs`, or give `inputs=none`",
                             list_columns(table, spare)));
   }
 }
@@ -175,7 +175,7 @@ std::vector<Moment> read_dates(const Table& table, std::size_t column, std::size
     if (!days.failure && !months.failure) {
       const auto differing = std::ranges::mismatch(days.moments, months.moments).in1;
       fail_cell(table, first + (differing - days.moments.begin()), column,
-                "may have the day or the month first; say which with --date-order dmy or mdy");
+                "may have the day or the month first; say which with `date_order=dmy` or mdy");
     }
     order = days.failure.value_or(SIZE_MAX) > months.failure.value_or(SIZE_MAX)
                 ? DateOrder::day_first
@@ -197,18 +197,18 @@ Columns choose_columns(const Table& table, const SeriesOptions& options) {
   Columns columns;
   if (options.inputs != std::vector<std::string>{"none"}) columns.input_names = options.inputs;
   for (const std::string& name : columns.input_names) {
-    columns.inputs.push_back(picker.require(name, "--inputs"));
+    columns.inputs.push_back(picker.require(name, "`inputs`"));
   }
   columns.output_names = options.outputs;
   for (const std::string& name : options.outputs) {
-    columns.outputs.push_back(options.outputs_optional ? picker.find(name, "--outputs")
-                                                       : picker.require(name, "--outputs"));
+    columns.outputs.push_back(options.outputs_optional ? picker.find(name, "`outputs`")
+                                                       : picker.require(name, "`outputs`"));
   }
-  if (!options.trial.empty()) columns.trial = picker.require(options.trial, "--trial");
+  if (!options.trial.empty()) columns.trial = picker.require(options.trial, "`trial`");
   if (options.time.empty()) {
     columns.time = picker.find_time(options.usual_time);
   } else if (options.time != "none") {
-    columns.time = picker.require(options.time, "--time");
+    columns.time = picker.require(options.time, "`time`");
   }
   settle_unnamed_signals(table, options, picker, columns);
   return columns;

@@ -65,7 +65,7 @@ class TableOfTrials {
     Series& series = file_.series;
     if (!columns_.time && options_.time != "none") {
       file_.warnings.push_back(fmt::format(
-          "{}: no column is named t or time, so rows are taken to be {:g} apart; --time names one",
+          "{}: no column is named t or time, so rows are taken to be {:g} apart; `time` names one",
           table_.path(), options_.interval));
     }
     if (series.trials() == 0) {
@@ -73,10 +73,10 @@ class TableOfTrials {
       series.output_names = columns_.output_names;
       series.time_name = columns_.time ? table_.header()[*columns_.time] : "";
     } else if (series.time_name.empty() == columns_.time.has_value()) {
-      throw InputError(table_.path(), "either all files must have times, or none (--time none)");
+      throw InputError(table_.path(), "either all files must have times, or none (`time=none`)");
     } else if (column_key(series.output_names.front()) !=
                column_key(columns_.output_names.front())) {
-      throw InputError(table_.path(), "its column is not the first file's; name it with --outputs");
+      throw InputError(table_.path(), "its column is not the first file's; name it with `outputs`");
     }
   }
 
@@ -86,7 +86,7 @@ class TableOfTrials {
     if (file_.series.trials() > 0 && has_dates != file_.has_dates) {
       table_.fail(first_,
                   "some files have dates, which count in seconds, and some have numbers in an "
-                  "unknown unit; write the times alike, or give --time none");
+                  "unknown unit; write the times alike, or give `time=none`");
     }
     file_.has_dates = has_dates;
   }
@@ -120,7 +120,7 @@ class TableOfTrials {
       if (i > 0 && times[i] <= times[i - 1]) {
         table_.fail(rows[i],
                     fmt::format("time {} does not come after {} on line {}; sort the rows, or if a "
-                                "new trial starts here name its column with --trial",
+                                "new trial starts here name its column with `trial`",
                                 excerpt(table_.text(rows[i], *columns_.time)),
                                 excerpt(table_.text(rows[i - 1], *columns_.time)),
                                 table_.line(rows[i - 1]) + line_shift_));

@@ -48,14 +48,15 @@ bool follow(Objective& objective, Network& network, double& rate, const Observer
 
 bool descend(Objective& objective, Network& network, OptimizerState& state,
              const Observer& observe) {
-  return follow(objective, network, state.pace, observe, 1, [](std::vector<double>& /*same*/) {});
+  return follow(objective, network, state.rate_or_damping, observe, 1,
+                [](std::vector<double>& /*same*/) {});
 }
 
 bool adam(Objective& objective, Network& network, OptimizerState& state, const Observer& observe) {
   // The memory holds the gradient's running mean, its running square, and the count of steps.
   const std::size_t size = network.parameters.size();
   state.memory.resize(2 * size + 1, 0.0);
-  return follow(objective, network, state.pace, observe, adam_allowed_rise,
+  return follow(objective, network, state.rate_or_damping, observe, adam_allowed_rise,
                 [&](std::vector<double>& gradient) {
                   const double steps = ++state.memory.back();
                   const double mean_weight = 1 - std::pow(momentum_decay, steps);

@@ -3,7 +3,7 @@
 
 #include "fovea/core/error.hpp"
 #include "fovea/io/text_source.hpp"
-#include "learning/training/recipe.hpp"
+#include "learning/training/setup.hpp"
 
 namespace fovea::learning {
 namespace {

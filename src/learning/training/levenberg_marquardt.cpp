@@ -80,15 +80,15 @@ bool levenberg_marquardt(Objective& objective, Network& network, OptimizerState&
     double factor = damping_after_failure;
     for (int failures = 0;; ++failures) {
       if (failures == most_failures) return false;
-      if (damped_step(curvature, network.layout.neurons, gradient, state.pace, step)) {
+      if (damped_step(curvature, network.layout.neurons, gradient, state.rate_or_damping, step)) {
         std::ranges::transform(network.parameters, step, trial.parameters.begin(), std::plus());
         there = objective.value(trial);
         if (there.value < here.value) break;
       }
-      state.pace *= factor;
+      state.rate_or_damping *= factor;
       if (failures > 0) factor *= damping_after_failure;
     }
-    state.pace = std::max(state.pace * damping_after_success, least_damping);
+    state.rate_or_damping = std::max(state.rate_or_damping * damping_after_success, least_damping);
     network = std::move(trial);
     if (!observe(network, there)) return true;
   }

@@ -3,7 +3,7 @@
 
 #include "learning/engine/rows.hpp"
 #include "learning/training/optimizers.hpp"
-#include "learning/training/recipe.hpp"
+#include "learning/training/setup.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -11,10 +11,10 @@ namespace {
 constexpr double tao_vectors = 38;  // Besides its history, as measured.
 
 /// Vectors of the parameters' size that an optimiser keeps for a start, and needs while it works.
-std::pair<double, double> optimizer_vectors(const Recipe& recipe) {
-  const Layout& layout = recipe.layout;
+std::pair<double, double> optimizer_vectors(const TrainingSetup& setup) {
+  const Layout& layout = setup.layout;
   const auto history = static_cast<double>(lbfgs_history(layout.size()));
-  switch (recipe.optimizer) {
+  switch (setup.optimizer) {
     case Optimizer::levenberg_marquardt:
       return {0, 3 * static_cast<double>(layout.initial_state(0))};
     case Optimizer::lbfgs:
@@ -28,9 +28,9 @@ std::pair<double, double> optimizer_vectors(const Recipe& recipe) {
 
 }  // namespace
 
-MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, std::size_t starts,
-                       const Run& run) {
-  const Layout& layout = recipe.layout;
+MemoryNeed memory_need(const TrainingSetup& setup, std::span<const Record> records,
+                       std::size_t starts, const Run& run) {
+  const Layout& layout = setup.layout;
   double steps = 0;
   double longest = 0;
   double data = 0;
@@ -40,25 +40,25 @@ MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records, st
     data += static_cast<double>(2 * record.steps.size() + record.inputs.size() +
                                 5 * record.targets.size());
   }
-  const auto [kept, working] = optimizer_vectors(recipe);
+  const auto [kept, working] = optimizer_vectors(setup);
   const auto parameters = static_cast<double>(layout.size());
   const std::size_t copies = starts + (run.options().checkpoint.empty() ? 0 : 1);
-  const double searches = parameters * (static_cast<double>(copies) * (2 + kept) + working + 2);
+  const double candidates = parameters * (static_cast<double>(copies) * (2 + kept) + working + 2);
   const double couplings =
       static_cast<double>(layout.synapses(layout.neurons)) * (layout.connections ? 2 : 3);
 
   const auto neurons = static_cast<double>(layout.neurons);
-  const double step = static_cast<double>(recipe.frame.scheme.stages()) *
+  const double step = static_cast<double>(setup.frame.scheme.stages()) *
                       static_cast<double>(staggered(layout.neurons + layout.inputs + 1) +
                                           staggered(layout.neurons));
   double taped = layout.connections ? longest : std::min(steps, largest_batch * longest);
-  if (recipe.evaluator.window.enabled) taped = 0;  // It follows the activity, which is not known.
-  const bool tape_fits = taped * step * sizeof(double) <= recipe.evaluator.memory_budget;
+  if (setup.evaluator.window.enabled) taped = 0;  // It follows the activity, which is not known.
+  const bool tape_fits = taped * step * sizeof(double) <= setup.evaluator.memory_budget;
   const double tape = tape_fits ? taped * step : 2 * std::sqrt(taped * step * neurons);
   const double method =
-      recipe.evaluator.method == GradientMethod::adjoint ? tape : 2 * neurons * neurons * neurons;
+      setup.evaluator.method == GradientMethod::adjoint ? tape : 2 * neurons * neurons * neurons;
   return {.divided = couplings * sizeof(double),
-          .per_rank = (2 * data + searches + method) * sizeof(double)};
+          .per_rank = (2 * data + candidates + method) * sizeof(double)};
 }
 
 }  // namespace fovea::learning

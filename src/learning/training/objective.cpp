@@ -22,11 +22,11 @@ void Objective::for_each_pull(const Network& network, Pull pull) const {
     if (!prior_.learned[place]) continue;
     pull(place, prior_.precision[place], network.parameters[place] - prior_.centre[place]);
   }
-  for (std::size_t n = 0; n < network.layout.neurons && prior_.wall > 0; ++n) {
+  for (std::size_t n = 0; n < network.layout.neurons && prior_.barrier > 0; ++n) {
     const std::size_t place = network.layout.decay(n);
     const double decay = network.parameters[place];
     const double excess = decay - std::clamp(decay, prior_.least_decay, prior_.most_decay);
-    if (excess != 0 && prior_.learned[place]) pull(place, prior_.wall, excess);
+    if (excess != 0 && prior_.learned[place]) pull(place, prior_.barrier, excess);
   }
 }
 

@@ -15,7 +15,7 @@ struct Prior {
   /// Outside these decays a saturated neuron, or its integration, would be unstable.
   double least_decay = 0;
   double most_decay = 0;
-  double wall = 0;  ///< The precision of the pull back inside.
+  double barrier = 0;  ///< The precision of the pull back inside.
 };
 
 /// How good a network is. Errors are mean squares.

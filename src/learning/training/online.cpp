@@ -8,7 +8,7 @@
 
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
-#include "learning/training/tracker.hpp"
+#include "learning/training/online_learner.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -18,9 +18,9 @@ constexpr std::int64_t rows_skipped_at_once = 1 << 14;
 
 TrainingOptions options_for_opening(TrainingOptions options, const Series& opening) {
   if (options.optimizer == Optimizer::lbfgs) {
-    throw InputError("--online needs --optimizer lm, adam or descent; lbfgs needs fixed data");
+    throw InputError("`online` needs `optimizer=lm`, adam or descent; lbfgs needs fixed data");
   }
-  if (!options.optimizer && make_recipe(opening, options).optimizer == Optimizer::lbfgs) {
+  if (!options.optimizer && make_setup(opening, options).optimizer == Optimizer::lbfgs) {
     options.optimizer = Optimizer::adam;
   }
   options.members = 1;
@@ -50,60 +50,60 @@ std::string column_list(const Series& series) {
 }
 
 /// How far a stream has been learned from. Stored in checkpoints as it is.
-struct Bookmark {
+struct StreamPosition {
   std::uint64_t key = 0;  ///< Of the stream's opening, to know it if it comes again.
   std::int64_t rows = 0;
   std::int64_t earlier_rows = 0;  ///< Of the streams that earlier runs followed.
 };
 
 /// One run's part in following a stream.
-class Pursuit {
+class StreamSession {
  public:
-  Pursuit(SeriesStream& stream, const OnlineOptions& online, Run& run)
+  StreamSession(SeriesStream& stream, const OnlineOptions& online, Run& run)
       : stream_(stream), online_(online), run_(run), stretch_(stream.next(online.opening)) {
     if (!stretch_) throw InputError("the stream has already ended");
     report_reading(*stretch_, run);
     opening_ = stretch_->series;
-    bookmark_.key = key_of_rows(opening_);
+    position_.key = key_of_rows(opening_);
     if (const CheckpointReader* saved = run.resumed()) restore(*saved);
     run.also_save([this](CheckpointWriter& out) { save(out); });
   }
-  Pursuit(const Pursuit&) = delete;
-  Pursuit& operator=(const Pursuit&) = delete;
-  ~Pursuit() { run_.also_save({}); }
+  StreamSession(const StreamSession&) = delete;
+  StreamSession& operator=(const StreamSession&) = delete;
+  ~StreamSession() { run_.also_save({}); }
 
   /// The rows that set the scales: after a restart, those of the first run.
   [[nodiscard]] const Series& opening() const { return opening_; }
 
-  void follow(Tracker& tracker, const std::function<void(const Model&)>& publish) {
+  void follow(OnlineLearner& learner, const std::function<void(const Model&)>& publish) {
     const auto phase = run_.phase("follow");
-    const Run::Save save_tracker = [&](CheckpointWriter& out) {
-      out.put_array("online.model", to_json(tracker.model()));
-      tracker.save(out);
+    const Run::Save save_learner = [&](CheckpointWriter& out) {
+      out.put_array("online.model", to_json(learner.model()));
+      learner.save(out);
     };
     double published = run_.elapsed();
-    bool in_time = run_.safe_point(save_tracker);
+    bool in_time = run_.safe_point(save_learner);
     while (in_time && stretch_) {
-      const bool repeats_row = bookmark_.rows > 0;
-      run_.record({{"loss", tracker.follow(stretch_->series, repeats_row)}});
+      const bool repeats_row = position_.rows > 0;
+      run_.record({{"loss", learner.follow(stretch_->series, repeats_row)}});
       run_.count_round();
-      bookmark_.rows += std::ssize(stretch_->series.times) - (repeats_row ? 1 : 0);
+      position_.rows += std::ssize(stretch_->series.times) - (repeats_row ? 1 : 0);
       if (run_.elapsed() - published >= seconds_between_models) {
-        publish(tracker.model());
+        publish(learner.model());
         published = run_.elapsed();
       }
       stretch_ = stream_.next(online_.horizon);
-      in_time = run_.safe_point(save_tracker);
+      in_time = run_.safe_point(save_learner);
     }
-    run_.save_now(save_tracker);  // For the next stream to go on from.
+    run_.save_now(save_learner);  // For the next stream to go on from.
     run_.set_converged(in_time);
   }
 
-  [[nodiscard]] std::int64_t rows() const { return bookmark_.earlier_rows + bookmark_.rows; }
+  [[nodiscard]] std::int64_t rows() const { return position_.earlier_rows + position_.rows; }
 
  private:
   void save(CheckpointWriter& out) const {
-    out.put("online.bookmark", bookmark_);
+    out.put("online.bookmark", position_);
     out.put_array("online.columns", column_list(opening_));
     out.put_array("online.times", opening_.times);
     out.put_array("online.inputs", opening_.inputs);
@@ -122,19 +122,19 @@ class Pursuit {
     opening_.outputs = saved.get_array<double>("online.outputs");
     opening_.trial_ends = {opening_.rows()};
 
-    const auto last = saved.get<Bookmark>("online.bookmark");
-    if (last.key != bookmark_.key) {
-      bookmark_.earlier_rows = last.earlier_rows + last.rows;
+    const auto last = saved.get<StreamPosition>("online.bookmark");
+    if (last.key != position_.key) {
+      position_.earlier_rows = last.earlier_rows + last.rows;
       run_.note("the stream is not the one that was begun, so all of its rows are new");
       return;
     }
-    bookmark_ = last;
+    position_ = last;
     if (last.rows > 0) skip_learned_rows();
   }
 
   void skip_learned_rows() {
-    run_.note(fmt::format("skipping the {} rows that were learned before", bookmark_.rows));
-    std::int64_t left = bookmark_.rows - 1;
+    run_.note(fmt::format("skipping the {} rows that were learned before", position_.rows));
+    std::int64_t left = position_.rows - 1;
     while (stretch_ && (left -= std::ssize(stretch_->series.times) - 1) > 0) {
       stretch_ = stream_.next(std::min(left, rows_skipped_at_once));
     }
@@ -146,7 +146,7 @@ class Pursuit {
   Run& run_;
   std::optional<SeriesFile> stretch_;  ///< Read, but not yet learned from.
   Series opening_;
-  Bookmark bookmark_;
+  StreamPosition position_;
 };
 
 }  // namespace
@@ -154,30 +154,30 @@ class Pursuit {
 std::optional<Model> learn_online(SeriesStream& stream, const TrainingOptions& options,
                                   const OnlineOptions& online, Run& run,
                                   const std::function<void(const Model&)>& publish) {
-  Pursuit pursuit(stream, online, run);
-  const Series& opening = pursuit.opening();
-  const Recipe recipe = make_recipe(opening, options_for_opening(options, opening));
+  StreamSession session(stream, online, run);
+  const Series& opening = session.opening();
+  const TrainingSetup setup = make_setup(opening, options_for_opening(options, opening));
   const CheckpointReader* saved = run.resumed();
   const bool was_following = saved != nullptr && saved->has("online.model");
   std::optional<Model> first;
   if (!was_following) {
-    first = train(opening, recipe.options, run);
-  } else if (run.admit(memory_need(recipe, sample_all(recipe.frame, opening), 1, run))) {
+    first = train(opening, setup.options, run);
+  } else if (run.admit(memory_need(setup, sample_all(setup.frame, opening), 1, run))) {
     first = parse_model(saved->get_text("online.model"), run.options().checkpoint);
   }
   if (!first) return std::nullopt;
   publish(*first);
 
-  Tracker tracker(run.comm(), recipe, online, std::move(*first));
-  if (was_following) tracker.restore(*saved);
-  pursuit.follow(tracker, publish);
-  const double error = std::sqrt(tracker.recent_error());
-  run.count_updates(tracker.cost().updates);
-  run.figure("rows", pursuit.rows());
+  OnlineLearner learner(run.comm(), setup, online, std::move(*first));
+  if (was_following) learner.restore(*saved);
+  session.follow(learner, publish);
+  const double error = std::sqrt(learner.recent_error());
+  run.count_updates(learner.cost().updates);
+  run.figure("rows", session.rows());
   run.figure("recent_error", error);
   run.note(fmt::format("followed {} rows; the latest were predicted with a scaled error of {:.3g}",
-                       pursuit.rows(), error));
-  return tracker.model();
+                       session.rows(), error));
+  return learner.model();
 }
 
 }  // namespace fovea::learning

@@ -12,7 +12,7 @@
 namespace fovea::learning {
 
 struct OptimizerState {
-  double pace = 0;  ///< The learning rate, or Levenberg-Marquardt's damping.
+  double rate_or_damping = 0;  ///< The learning rate, or Levenberg-Marquardt's damping.
   std::vector<double> memory{};
 };
 

@@ -8,7 +8,7 @@
 
 #include "fovea/core/error.hpp"
 #include "learning/engine/rows.hpp"
-#include "learning/training/recipe.hpp"
+#include "learning/training/setup.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -40,44 +40,44 @@ std::size_t whole_starts(double starts) {
   return std::max<std::size_t>(1, static_cast<std::size_t>(starts / 2) * 2);
 }
 
-std::size_t first_starts(const Recipe& recipe, double means) {
-  const TrainingOptions& options = recipe.options;
+std::size_t first_starts(const TrainingSetup& setup, double means) {
+  const TrainingOptions& options = setup.options;
   if (!options.start) {
     const double most = normal_starts * effort_factor(options.effort);
     return options.starts.value_or(whole_starts(std::min(most, normal_starts * means)));
   }
   const std::size_t members = options.start->members.size();
   if (options.starts.value_or(0) > members) {
-    throw InputError("--starts is more than the networks in the model that --start names");
+    throw InputError("`starts` is more than the networks in the model that `start` names");
   }
   return options.starts.value_or(members);
 }
 
 }  // namespace
 
-double work_per_step(const Recipe& recipe) {
+double work_per_step(const TrainingSetup& setup) {
   constexpr double fixed_overhead = 2000;
-  const Layout& layout = recipe.layout;
+  const Layout& layout = setup.layout;
   const auto neurons = static_cast<double>(layout.neurons);
-  const auto stages = static_cast<double>(recipe.frame.scheme.stages());
+  const auto stages = static_cast<double>(setup.frame.scheme.stages());
   const double adjoint = 3 * stages * static_cast<double>(layout.synapses(layout.neurons));
-  if (recipe.evaluator.method == GradientMethod::adjoint) return fixed_overhead + adjoint;
+  if (setup.evaluator.method == GradientMethod::adjoint) return fixed_overhead + adjoint;
   const double columns = static_cast<double>(padded(layout.neurons)) *
                          (neurons + static_cast<double>(layout.inputs) + 3);
-  const double products = recipe.optimizer == Optimizer::levenberg_marquardt
+  const double products = setup.optimizer == Optimizer::levenberg_marquardt
                               ? static_cast<double>(layout.outputs) * columns * columns / 2
                               : 0;
   return 2 * fixed_overhead + adjoint + columns * neurons * (neurons + stages) + products;
 }
 
-std::vector<Stage> plan_stages(const Recipe& recipe, std::size_t steps) {
-  const TrainingOptions& options = recipe.options;
+std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps) {
+  const TrainingOptions& options = setup.options;
   // First-order methods take many more iterations, each of them cheaper.
-  const double slowness = recipe.optimizer == Optimizer::levenberg_marquardt ? 1 : 10;
+  const double slowness = setup.optimizer == Optimizer::levenberg_marquardt ? 1 : 10;
   const double means = effort_factor(options.effort) *
-                       std::min(1.0, usual_work_per_step / (slowness * work_per_step(recipe)));
+                       std::min(1.0, usual_work_per_step / (slowness * work_per_step(setup)));
   const double length = slowness * std::sqrt(effort_factor(options.effort));
-  std::size_t starts = first_starts(recipe, means);
+  std::size_t starts = first_starts(setup, means);
 
   std::vector<Stage> stages;
   if (options.forcing > 0) {
@@ -99,7 +99,7 @@ std::vector<Stage> plan_stages(const Recipe& recipe, std::size_t steps) {
         std::clamp(runs / static_cast<double>(starts), rung.least_iterations, rung.iterations);
     stages.push_back({rung.steps, starts, static_cast<std::size_t>(length * iterations)});
   }
-  stages[stages.size() - 2].is_probe = recipe.adapts_prior;
+  stages[stages.size() - 2].is_probe = setup.adapts_prior;
   return stages;
 }
 

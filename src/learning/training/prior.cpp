@@ -15,7 +15,7 @@ constexpr double expected_squares = 20;
 constexpr double readout_pull = 0.3;  // Relative to the other weights'.
 constexpr double decay_floor = 0.01;
 constexpr double most_decay_per_step = 2.5;  // Classical RK4 is stable up to 2.78.
-constexpr double wall_stiffness = 100;
+constexpr double barrier_stiffness = 100;
 constexpr double largest_gain_to_ask = 5;
 constexpr double gain_per_freedom = 3;
 
@@ -79,52 +79,52 @@ double median(std::vector<double> values) {
 
 }  // namespace
 
-Prior make_prior(const Recipe& recipe, Evaluator& evaluator, std::span<const Record> lesson,
-                 Search& search) {
-  Prior prior{.learned = learned_mask(recipe, search.network.layout)};
-  double strength = recipe.options.weight_decay.value_or(0.0);
-  if (strength == 0 && !recipe.adapts_prior) return prior;
-  set_unit_pull(search.network, prior);
-  if (recipe.adapts_prior) {
-    Search::Progress& progress = search.progress;
-    const Errors errors = measure_errors(evaluator, search.network, lesson);
+Prior make_prior(const TrainingSetup& setup, Evaluator& evaluator,
+                 std::span<const Record> training_records, Candidate& candidate) {
+  Prior prior{.learned = learned_mask(setup, candidate.network.layout)};
+  double strength = setup.options.weight_decay.value_or(0.0);
+  if (strength == 0 && !setup.adapts_prior) return prior;
+  set_unit_pull(candidate.network, prior);
+  if (setup.adapts_prior) {
+    Candidate::Progress& progress = candidate.progress;
+    const Errors errors = measure_errors(evaluator, candidate.network, training_records);
     const double variance = std::min(std::max(errors.variance, progress.best.pooled), 1.0);
     progress.noise = variance * errors.correlation;
     progress.evidence = errors.count / errors.correlation;
-    const double widening = 1 + weighted_squares(search.network, prior) / expected_squares;
+    const double widening = 1 + weighted_squares(candidate.network, prior) / expected_squares;
     strength =
-        std::min(progress.caution * progress.noise / widening, strongest_pull * errors.count);
+        std::min(progress.prior_factor * progress.noise / widening, strongest_pull * errors.count);
     prior.least_decay = decay_floor;
     prior.most_decay = std::max(
-        1.0, most_decay_per_step * recipe.frame.timing.unit / recipe.frame.timing.longest_step);
-    prior.wall = wall_stiffness * errors.count * variance;
+        1.0, most_decay_per_step * setup.frame.timing.unit / setup.frame.timing.longest_step);
+    prior.barrier = barrier_stiffness * errors.count * variance;
   }
   for (double& precision : prior.precision) precision *= strength;
   return prior;
 }
 
-void judge_probe(std::span<Search> searches) {
+void judge_probe(std::span<Candidate> candidates) {
   std::vector<double> gains;
   std::vector<double> freedoms;
-  for (const Search& search : searches) {
-    const Search::Progress& progress = search.progress;
-    if (search.fallback.empty() || !std::isfinite(progress.admitted.held_out) ||
+  for (const Candidate& candidate : candidates) {
+    const Candidate::Progress& progress = candidate.progress;
+    if (candidate.fallback.empty() || !std::isfinite(progress.admitted.held_out) ||
         progress.best.held_out == 0) {
       continue;
     }
     gains.push_back(std::log(progress.admitted.held_out / progress.best.held_out));
-    freedoms.push_back(static_cast<double>(search.network.layout.initial_state(0)) /
+    freedoms.push_back(static_cast<double>(candidate.network.layout.initial_state(0)) /
                        std::max(progress.evidence, 1.0));
   }
   if (gains.empty() || median(gains) > std::min(gain_per_freedom * median(freedoms),
                                                 std::log(largest_gain_to_ask))) {
     return;
   }
-  for (Search& search : searches) {
-    if (search.fallback.empty()) continue;  // The time ran out before its probe.
-    search.best = search.fallback;
-    search.progress.best = search.progress.admitted;
-    search.progress.caution = cautious_prior;
+  for (Candidate& candidate : candidates) {
+    if (candidate.fallback.empty()) continue;  // The time ran out before its probe.
+    candidate.best = candidate.fallback;
+    candidate.progress.best = candidate.progress.admitted;
+    candidate.progress.prior_factor = strong_prior;
   }
 }
 

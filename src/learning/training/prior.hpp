@@ -9,20 +9,20 @@
 
 #include <span>
 
-#include "learning/training/recipe.hpp"
-#include "learning/training/search.hpp"
+#include "learning/training/candidate.hpp"
+#include "learning/training/setup.hpp"
 
 namespace fovea::learning {
 
-inline constexpr double cautious_prior = 25;
-inline constexpr double bold_prior = 1;
+inline constexpr double strong_prior = 25;
+inline constexpr double weak_prior = 1;
 
-/// The prior for a start's next round. Notes the errors that it has measured in the search.
+/// The prior for a start's next round. Notes the errors that it has measured in the candidate.
 /// Collective on the evaluator.
-[[nodiscard]] Prior make_prior(const Recipe& recipe, Evaluator& evaluator,
-                               std::span<const Record> lesson, Search& search);
+[[nodiscard]] Prior make_prior(const TrainingSetup& setup, Evaluator& evaluator,
+                               std::span<const Record> training_records, Candidate& candidate);
 
 /// Ends a probe: all starts keep what they have found, or all go back.
-void judge_probe(std::span<Search> searches);
+void judge_probe(std::span<Candidate> candidates);
 
 }  // namespace fovea::learning

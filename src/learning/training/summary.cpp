@@ -26,42 +26,42 @@ const char* name_of(GradientMethod method) {
 
 }  // namespace
 
-void describe_recipe(const Recipe& recipe, std::size_t trials, std::size_t starts, Run& run) {
-  const Layout& layout = recipe.layout;
+void describe_setup(const TrainingSetup& setup, std::size_t trials, std::size_t starts, Run& run) {
+  const Layout& layout = setup.layout;
   run.note(fmt::format("{} neurons, {} weights in T; {} start{} by {} on {} gradients",
                        layout.neurons, layout.weights_before(layout.neurons), starts,
-                       starts == 1 ? "" : "s", name_of(recipe.optimizer),
-                       name_of(recipe.evaluator.method)));
+                       starts == 1 ? "" : "s", name_of(setup.optimizer),
+                       name_of(setup.evaluator.method)));
   if (layout.inputs > 0) {
-    run.note(recipe.frame.timing.hold_inputs
+    run.note(setup.frame.timing.hold_inputs
                  ? "each input is held until the next row"
-                 : "inputs go in straight lines from row to row (--input-hold holds them)");
+                 : "inputs go in straight lines from row to row (`input_hold` holds them)");
   }
   if (trials > 1) {
     run.note(layout.initial_states == 1
-                 ? "all trials begin in one state (--shared-start no gives each its own)"
-                 : "each trial begins in its own state; a free run needs --warm-up to find it");
+                 ? "all trials begin in one state (`shared_start=no` gives each its own)"
+                 : "each trial begins in its own state; a free run needs `warm_up` to find it");
   }
   run.figure("neurons", static_cast<std::int64_t>(layout.neurons));
-  run.figure("optimizer", std::string(name_of(recipe.optimizer)));
-  run.figure("gradient", std::string(name_of(recipe.evaluator.method)));
+  run.figure("optimizer", std::string(name_of(setup.optimizer)));
+  run.figure("gradient", std::string(name_of(setup.evaluator.method)));
 }
 
-void check_first_gradient(const Recipe& recipe, std::span<const Record> records, Run& run) {
-  const Scheme& scheme = recipe.frame.scheme;
-  Evaluator evaluator(run.comm(), recipe.layout, scheme, recipe.evaluator);
+void check_first_gradient(const TrainingSetup& setup, std::span<const Record> records, Run& run) {
+  const Scheme& scheme = setup.frame.scheme;
+  Evaluator evaluator(run.comm(), setup.layout, scheme, setup.evaluator);
   const std::vector<Piece> pieces = choose_pieces(records, steps_to_check);
   const Network network =
-      start_pieces(evaluator, records, pieces, first_network(recipe, records, 0));
+      start_pieces(evaluator, records, pieces, first_network(setup, records, 0));
   report_gradient_check(evaluator, network,
-                        cut_pieces(records, pieces, recipe.layout, scheme.stages(), {}), run);
+                        cut_pieces(records, pieces, setup.layout, scheme.stages(), {}), run);
 }
 
-void report_searches(const Recipe& recipe, std::span<const Search::Progress> finalists,
-                     std::span<const Search::Progress> chosen, Run& run) {
+void report_candidates(const TrainingSetup& setup, std::span<const Candidate::Progress> finalists,
+                       std::span<const Candidate::Progress> chosen, Run& run) {
   std::vector<double> evaluations;
   std::vector<double> errors;
-  for (const Search::Progress& finalist : finalists) {
+  for (const Candidate::Progress& finalist : finalists) {
     evaluations.push_back(static_cast<double>(finalist.evaluations));
     errors.push_back(std::sqrt(finalist.best.pooled));
   }
@@ -70,24 +70,23 @@ void report_searches(const Recipe& recipe, std::span<const Search::Progress> fin
   run.figure("members", static_cast<std::int64_t>(chosen.size()));
 
   double held_out = 0;
-  for (const Search::Progress& member : chosen) held_out += member.best.held_out;
+  for (const Candidate::Progress& member : chosen) held_out += member.best.held_out;
   held_out = std::sqrt(held_out / static_cast<double>(chosen.size()));
   std::string line =
       fmt::format("the model averages {} network{}", chosen.size(), chosen.size() == 1 ? "" : "s");
-  if (recipe.hold_out > 0) {
+  if (setup.hold_out > 0) {
     run.figure("held_out_error", held_out);
     line +=
         fmt::format("; alone, each has a scaled error near {:.3g} on what it held out", held_out);
   }
   run.note(line);
 
-  const Search::Progress& best = chosen.front();
-  const bool has_rate =
-      recipe.optimizer == Optimizer::adam || recipe.optimizer == Optimizer::descent;
-  if (has_rate && recipe.options.rate && best.pace < recipe.first_pace) {
+  const Candidate::Progress& best = chosen.front();
+  const bool has_rate = setup.optimizer == Optimizer::adam || setup.optimizer == Optimizer::descent;
+  if (has_rate && setup.options.rate && best.rate_or_damping < setup.first_rate_or_damping) {
     run.warn(
         fmt::format("training diverged at rate {:g}, and had backed off to {:.3g} by iteration {}",
-                    recipe.first_pace, best.pace, best.slowed_at));
+                    setup.first_rate_or_damping, best.rate_or_damping, best.slowed_at));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "learning/training/tracker.hpp"
+#include "learning/training/online_learner.hpp"
 
 #include <algorithm>
 #include <array>
@@ -18,39 +18,40 @@ constexpr double error_memory = 0.9;
 
 }  // namespace
 
-Tracker::Tracker(MPI_Comm comm, const Recipe& recipe, const OnlineOptions& online, Model model)
-    : recipe_(recipe),
+OnlineLearner::OnlineLearner(MPI_Comm comm, const TrainingSetup& setup, const OnlineOptions& online,
+                             Model model)
+    : setup_(setup),
       kept_(1 - 1 / online.memory),
       model_(std::move(model)),
       network_(model_.members.front().network),
-      evaluator_(comm, network_.layout, model_.scheme, recipe.evaluator),
-      learned_(learned_mask(recipe, network_.layout)),
-      optimizer_{recipe.options.rate.value_or(online_rate)} {
+      evaluator_(comm, network_.layout, model_.scheme, setup.evaluator),
+      learned_(learned_mask(setup, network_.layout)),
+      optimizer_{setup.options.rate.value_or(online_rate)} {
   for (const std::size_t place : network_.layout.places(Group::initial_state)) {
     learned_[place] = false;
   }
 }
 
-double Tracker::follow(const Series& stretch, bool repeats_first_row) {
+double OnlineLearner::follow(const Series& stretch, bool repeats_first_row) {
   Record record = sample(model_, stretch.trial(0)).record;
   if (repeats_first_row) std::fill_n(record.weights.begin(), model_.outputs.size(), 0.0);
   Objective objective(evaluator_, {&record, 1}, {.learned = learned_});
   const double error = objective.value(network_).fit;
   if (!std::isfinite(error)) {
-    throw InputError("the network has become unstable; lower --rate, or raise --horizon");
+    throw InputError("the network has become unstable; lower `rate`, or raise `horizon`");
   }
   recent_ = repeats_first_row ? std::lerp(error, recent_, error_memory) : error;
 
   const Observer once = [](const Network& /*at*/, const Assessment& /*there*/) { return false; };
-  if (recipe_.optimizer == Optimizer::levenberg_marquardt) {
+  if (setup_.optimizer == Optimizer::levenberg_marquardt) {
     update_recursively(objective, std::reduce(record.weights.begin(), record.weights.end()));
   } else {
-    const auto step = recipe_.optimizer == Optimizer::adam ? adam : descend;
+    const auto step = setup_.optimizer == Optimizer::adam ? adam : descend;
     // One hard stretch must not slow all later ones down.
-    const double rate = optimizer_.pace;
+    const double rate = optimizer_.rate_or_damping;
     step(objective, network_, optimizer_, once);
-    optimizer_.pace = std::min(recipe_.options.rate.value_or(online_rate),
-                               2 * std::max(optimizer_.pace, rate / 8));
+    optimizer_.rate_or_damping = std::min(setup_.options.rate.value_or(online_rate),
+                                          2 * std::max(optimizer_.rate_or_damping, rate / 8));
   }
   const std::array last{record.steps.size()};
   const std::vector<double> state = evaluator_.simulate(network_, record, last).states;
@@ -58,7 +59,7 @@ double Tracker::follow(const Series& stretch, bool repeats_first_row) {
   return error;
 }
 
-Model Tracker::model() const {
+Model OnlineLearner::model() const {
   Model model = model_;
   Network& network = model.members.front().network;
   std::copy_n(network_.parameters.begin(), network.layout.initial_state(0),
@@ -66,15 +67,15 @@ Model Tracker::model() const {
   return model;
 }
 
-void Tracker::save(CheckpointWriter& out) const {
+void OnlineLearner::save(CheckpointWriter& out) const {
   out.put_array("online.parameters", network_.parameters);
-  out.put("online.pace", optimizer_.pace);
+  out.put("online.pace", optimizer_.rate_or_damping);
   out.put_array("online.memory", optimizer_.memory);
   out.put_array("online.curvature", known_);
   out.put("online.error", recent_);
 }
 
-void Tracker::restore(const CheckpointReader& saved) {
+void OnlineLearner::restore(const CheckpointReader& saved) {
   saved.read_slice("online.parameters", 0, network_.parameters);
   optimizer_ = {saved.get<double>("online.pace"), saved.get_array<double>("online.memory")};
   known_ = saved.get_array<double>("online.curvature");
@@ -82,7 +83,7 @@ void Tracker::restore(const CheckpointReader& saved) {
 }
 
 /// Gauss-Newton on all stretches so far, of which only a fading curvature is kept.
-void Tracker::update_recursively(Objective& objective, double targets) {
+void OnlineLearner::update_recursively(Objective& objective, double targets) {
   std::vector<double> gradient(network_.parameters.size());
   Curvature curvature;
   const Assessment here = objective.curvature(network_, gradient, curvature);

@@ -1,4 +1,4 @@
-#include "learning/training/recipe.hpp"
+#include "learning/training/setup.hpp"
 
 #include <fmt/core.h>
 
@@ -32,7 +32,7 @@ Layout make_layout(const Series& series, const TrainingOptions& options) {
   if (options.start) {
     if (options.neurons || options.fan_in > 0 || options.activation != Activation::tanh) {
       throw InputError(
-          "--start settles the network; leave out --neurons, --fan-in and --activation");
+          "`start` settles the network; leave out `neurons`, `fan_in` and `activation`");
     }
     layout = options.start->members.front().network.layout;
   } else {
@@ -40,9 +40,9 @@ Layout make_layout(const Series& series, const TrainingOptions& options) {
   }
   if (options.form == Form::paper && layout.neurons < visible) {
     throw InputError(fmt::format(
-        "--form paper needs a neuron for each input and output: at least --neurons {}", visible));
+        "`form=paper` needs a neuron for each input and output: at least `neurons={}`", visible));
   }
-  if (options.reach > 0 && options.fan_in == 0) throw InputError("--reach needs --fan-in");
+  if (options.reach > 0 && options.fan_in == 0) throw InputError("`reach` needs `fan_in`");
   if (options.fan_in > 0) {
     layout.connections =
         random_connections(layout.neurons, options.fan_in, options.reach, options.seed);
@@ -77,29 +77,29 @@ Optimizer choose_optimizer(const Layout& layout, const TrainingOptions& options)
   }
   if (*options.optimizer == Optimizer::levenberg_marquardt) {
     if (!by_sensitivities) {
-      throw InputError("--optimizer lm needs --gradient sensitivity and --attention all");
+      throw InputError("`optimizer=lm` needs `gradient=sensitivity` and `attention=all`");
     }
     if (parameters > most_parameters_for_lm) {
-      throw InputError(fmt::format("--optimizer lm takes at most {} parameters, not {}; use lbfgs",
+      throw InputError(fmt::format("`optimizer=lm` takes at most {} parameters, not {}; use lbfgs",
                                    most_parameters_for_lm, parameters));
     }
   }
   if (options.rate && options.optimizer != Optimizer::adam &&
       options.optimizer != Optimizer::descent) {
-    throw InputError("--rate is for --optimizer adam and descent; the others find their own steps");
+    throw InputError("`rate` is for `optimizer=adam` and descent; the others find their own steps");
   }
   return *options.optimizer;
 }
 
-void set_pace(Recipe& recipe) {
-  struct Habits {
-    double pace;
+void set_optimizer_defaults(TrainingSetup& setup) {
+  struct Defaults {
+    double rate_or_damping;
     std::size_t patience;
   };
-  constexpr std::array<Habits, 4> habit_table{{{1e-2, 30}, {0, 200}, {1e-2, 400}, {1, 400}}};
-  const Habits& habits = habit_table.at(static_cast<std::size_t>(recipe.optimizer));
-  recipe.first_pace = recipe.options.rate.value_or(habits.pace);
-  recipe.patience = habits.patience;
+  constexpr std::array<Defaults, 4> default_table{{{1e-2, 30}, {0, 200}, {1e-2, 400}, {1, 400}}};
+  const Defaults& defaults = default_table.at(static_cast<std::size_t>(setup.optimizer));
+  setup.first_rate_or_damping = setup.options.rate.value_or(defaults.rate_or_damping);
+  setup.patience = defaults.patience;
 }
 
 Network paper_network(const Layout& layout, std::span<const Record> records, Random& random) {
@@ -126,40 +126,41 @@ Network paper_network(const Layout& layout, std::span<const Record> records, Ran
 
 }  // namespace
 
-Recipe make_recipe(const Series& series, const TrainingOptions& options) {
-  Recipe recipe{.options = options,
-                .frame = make_frame(series, options),
-                .layout = make_layout(series, options),
-                .learned = learned_groups(options)};
-  if (options.forcing > 0 && recipe.layout.connections) {
+TrainingSetup make_setup(const Series& series, const TrainingOptions& options) {
+  TrainingSetup setup{.options = options,
+                      .frame = make_frame(series, options),
+                      .layout = make_layout(series, options),
+                      .learned = learned_groups(options)};
+  if (options.forcing > 0 && setup.layout.connections) {
     throw InputError(
-        "--forcing needs a dense network, as it feeds the outputs back to all neurons");
+        "`forcing` needs a dense network, as it feeds the outputs back to all neurons");
   }
-  recipe.optimizer = choose_optimizer(recipe.layout, options);
-  const GradientMethod natural = recipe.optimizer == Optimizer::levenberg_marquardt
+  setup.optimizer = choose_optimizer(setup.layout, options);
+  const GradientMethod natural = setup.optimizer == Optimizer::levenberg_marquardt
                                      ? GradientMethod::sensitivity
                                      : GradientMethod::adjoint;
-  recipe.evaluator = {.method = options.method.value_or(natural),
-                      .memory_budget = options.memory_budget,
-                      .window = options.window};
-  set_pace(recipe);
+  setup.evaluator = {.method = options.method.value_or(natural),
+                     .memory_budget = options.memory_budget,
+                     .window = options.window};
+  set_optimizer_defaults(setup);
   const bool practical = options.form == Form::practical;
-  recipe.hold_out = options.hold_out.value_or(practical ? default_hold_out : 0.0);
-  recipe.adapts_prior = practical && !options.weight_decay && !options.window.enabled &&
-                        recipe.layout.neurons <= most_neurons_for_prior;
-  recipe.members = options.members.value_or(practical ? std::numeric_limits<int>::max() : 1);
-  return recipe;
+  setup.hold_out = options.hold_out.value_or(practical ? default_hold_out : 0.0);
+  setup.adapts_prior = practical && !options.weight_decay && !options.window.enabled &&
+                       setup.layout.neurons <= most_neurons_for_prior;
+  setup.members = options.members.value_or(practical ? std::numeric_limits<int>::max() : 1);
+  return setup;
 }
 
-Network first_network(const Recipe& recipe, std::span<const Record> records, std::size_t start) {
-  const Layout& layout = recipe.layout;
-  if (recipe.options.start) {
-    Network network = recipe.options.start->members[start].network;
+Network first_network(const TrainingSetup& setup, std::span<const Record> records,
+                      std::size_t start) {
+  const Layout& layout = setup.layout;
+  if (setup.options.start) {
+    Network network = setup.options.start->members[start].network;
     network.reset_initial_states(layout.initial_states);
     return network;
   }
-  Random random(keyed_bits(recipe.options.seed, start));
-  if (recipe.options.form == Form::paper) return paper_network(layout, records, random);
+  Random random(keyed_bits(setup.options.seed, start));
+  if (setup.options.form == Form::paper) return paper_network(layout, records, random);
   // Weak inputs keep the neurons in their linear range at first, where the loss has few traps.
   const Spreads spreads{.weights = 0.7,
                         .input_weights = 0.1,
@@ -168,16 +169,16 @@ Network first_network(const Recipe& recipe, std::span<const Record> records, std
                         .initial_state = layout.inputs == 0 ? 0.3 : 0.0};
   Network network = random_network(layout, spreads, random());
   network.reset_initial_states(layout.initial_states);
-  const double step = recipe.frame.timing.longest_step / recipe.frame.timing.unit;
+  const double step = setup.frame.timing.longest_step / setup.frame.timing.unit;
   for (std::size_t n = 0; n < layout.neurons; ++n) {
     network.parameters[layout.decay(n)] = std::min(1 / step, 1.0);  // Stable on unscaled times too.
   }
   return network;
 }
 
-std::vector<bool> learned_mask(const Recipe& recipe, const Layout& layout) {
+std::vector<bool> learned_mask(const TrainingSetup& setup, const Layout& layout) {
   std::vector<bool> mask(layout.size(), false);
-  for (const Group group : recipe.learned) {
+  for (const Group group : setup.learned) {
     for (const std::size_t place : layout.places(group)) mask[place] = true;
   }
   return mask;

@@ -1,4 +1,4 @@
-#include "learning/training/search.hpp"
+#include "learning/training/candidate.hpp"
 
 #include <fmt/core.h>
 
@@ -20,8 +20,8 @@ void count_initial_states(Network& network) {
 
 }  // namespace
 
-void Search::restart(const Network& whole, Network staged,
-                     std::vector<std::int64_t> staged_origins) {
+void Candidate::restart(const Network& whole, Network staged,
+                        std::vector<std::int64_t> staged_origins) {
   record_states = whole.get(Group::initial_state);
   origins = std::move(staged_origins);
   network = std::move(staged);
@@ -29,7 +29,7 @@ void Search::restart(const Network& whole, Network staged,
   memory.clear();
 }
 
-Network Search::best_whole() const {
+Network Candidate::best_whole() const {
   const Layout& layout = network.layout;
   Network whole;
   whole.layout = layout;
@@ -44,7 +44,7 @@ Network Search::best_whole() const {
   return whole;
 }
 
-void Search::share(MPI_Comm comm, int root) {
+void Candidate::share(MPI_Comm comm, int root) {
   broadcast(comm, progress, root);
   broadcast(comm, network.parameters, root);
   broadcast(comm, best, root);
@@ -55,7 +55,7 @@ void Search::share(MPI_Comm comm, int root) {
   count_initial_states(network);
 }
 
-void Search::save(CheckpointWriter& out, std::size_t index) const {
+void Candidate::save(CheckpointWriter& out, std::size_t index) const {
   out.put(entry(index, "progress"), progress);
   out.put_array(entry(index, "parameters"), network.parameters);
   out.put_array(entry(index, "best"), best);
@@ -65,17 +65,17 @@ void Search::save(CheckpointWriter& out, std::size_t index) const {
   out.put_array(entry(index, "origins"), origins);
 }
 
-Search Search::load(const CheckpointReader& in, std::size_t index, const Layout& layout) {
-  Search search{in.get<Progress>(entry(index, "progress")),
-                Network(layout),
-                in.get_array<double>(entry(index, "best")),
-                in.get_array<double>(entry(index, "memory")),
-                in.get_array<double>(entry(index, "fallback")),
-                in.get_array<double>(entry(index, "record states")),
-                in.get_array<std::int64_t>(entry(index, "origins"))};
-  search.network.parameters = in.get_array<double>(entry(index, "parameters"));
-  count_initial_states(search.network);
-  return search;
+Candidate Candidate::load(const CheckpointReader& in, std::size_t index, const Layout& layout) {
+  Candidate candidate{in.get<Progress>(entry(index, "progress")),
+                      Network(layout),
+                      in.get_array<double>(entry(index, "best")),
+                      in.get_array<double>(entry(index, "memory")),
+                      in.get_array<double>(entry(index, "fallback")),
+                      in.get_array<double>(entry(index, "record states")),
+                      in.get_array<std::int64_t>(entry(index, "origins"))};
+  candidate.network.parameters = in.get_array<double>(entry(index, "parameters"));
+  count_initial_states(candidate.network);
+  return candidate;
 }
 
 }  // namespace fovea::learning

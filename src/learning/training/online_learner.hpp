@@ -4,16 +4,17 @@
 
 #include "fovea/learning/online.hpp"
 #include "learning/training/optimizers.hpp"
-#include "learning/training/recipe.hpp"
+#include "learning/training/setup.hpp"
 
 namespace fovea::learning {
 
 /// Follows a stream with one network. Each stretch starts from the state that the last one left,
 /// taken as given, and makes one update. Calls that compute are collective.
-class Tracker {
+class OnlineLearner {
  public:
-  /// The recipe must outlive it.
-  Tracker(MPI_Comm comm, const Recipe& recipe, const OnlineOptions& online, Model model);
+  /// The setup must outlive it.
+  OnlineLearner(MPI_Comm comm, const TrainingSetup& setup, const OnlineOptions& online,
+                Model model);
 
   /// Returns the mean square error with which the stretch was predicted, before it was learned.
   double follow(const Series& stretch, bool repeats_first_row);
@@ -30,7 +31,7 @@ class Tracker {
  private:
   void update_recursively(Objective& objective, double targets);
 
-  const Recipe& recipe_;
+  const TrainingSetup& setup_;
   double kept_;
   Model model_;
   Network network_;

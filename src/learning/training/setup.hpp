@@ -17,14 +17,14 @@ struct Stage {
   bool is_probe = false;  ///< Tries a weaker prior, and goes back if that does not pay.
 };
 
-struct Recipe {
+struct TrainingSetup {
   TrainingOptions options;  ///< As given.
   Model frame;              ///< Columns and timing, but no members.
   Layout layout;            ///< With an initial state for each trial, unless they share one.
   std::vector<Group> learned;
   Optimizer optimizer = Optimizer::levenberg_marquardt;
   EvaluatorOptions evaluator;
-  double first_pace = 0;
+  double first_rate_or_damping = 0;
   std::size_t patience = 0;  ///< Iterations without progress that end a start's stage.
   double hold_out = 0;
   bool adapts_prior = false;  ///< The weight decay follows the errors.
@@ -32,15 +32,15 @@ struct Recipe {
 };
 
 /// Throws InputError if the options do not go together or the series cannot be learned from.
-[[nodiscard]] Recipe make_recipe(const Series& series, const TrainingOptions& options);
+[[nodiscard]] TrainingSetup make_setup(const Series& series, const TrainingOptions& options);
 
 /// @param steps Of all records.
-[[nodiscard]] std::vector<Stage> plan_stages(const Recipe& recipe, std::size_t steps);
+[[nodiscard]] std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps);
 /// Multiplications that an iteration costs for each step of the data, roughly.
-[[nodiscard]] double work_per_step(const Recipe& recipe);
+[[nodiscard]] double work_per_step(const TrainingSetup& setup);
 
 /// What training so many starts will take.
-[[nodiscard]] MemoryNeed memory_need(const Recipe& recipe, std::span<const Record> records,
+[[nodiscard]] MemoryNeed memory_need(const TrainingSetup& setup, std::span<const Record> records,
                                      std::size_t starts, const Run& run);
 
 /// Scales for the columns and for time, which make both about 1 to the network.
@@ -50,9 +50,9 @@ struct Recipe {
 [[nodiscard]] bool trials_begin_alike(const Series& series);
 
 /// The network that a start begins with.
-[[nodiscard]] Network first_network(const Recipe& recipe, std::span<const Record> records,
+[[nodiscard]] Network first_network(const TrainingSetup& setup, std::span<const Record> records,
                                     std::size_t start);
 /// For each parameter of `layout`, whether it is learned.
-[[nodiscard]] std::vector<bool> learned_mask(const Recipe& recipe, const Layout& layout);
+[[nodiscard]] std::vector<bool> learned_mask(const TrainingSetup& setup, const Layout& layout);
 
 }  // namespace fovea::learning

@@ -1,4 +1,4 @@
-#include "learning/training/timekeeper.hpp"
+#include "learning/training/time_budget.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -20,11 +20,11 @@ constexpr double seconds_per_written_number = 5e-7;
 constexpr double seconds_to_close = 0.05;
 constexpr double most_finishing_share = 0.25;
 
-double seconds_per_step(Evaluator& evaluator, const Recipe& recipe, std::span<const Record> records,
-                        const Run& run) {
-  const Network network = first_network(recipe, records, 0);
+double seconds_per_step(Evaluator& evaluator, const TrainingSetup& setup,
+                        std::span<const Record> records, const Run& run) {
+  const Network network = first_network(setup, records, 0);
   const std::vector<Record> parts = cut_pieces(records, choose_pieces(records, steps_to_time),
-                                               recipe.layout, recipe.frame.scheme.stages(), {});
+                                               setup.layout, setup.frame.scheme.stages(), {});
   double fastest = HUGE_VAL;
   for (int pass = 0; pass < timing_passes; ++pass) {
     const double start = run.elapsed();
@@ -40,33 +40,33 @@ double seconds_per_step(Evaluator& evaluator, const Recipe& recipe, std::span<co
 
 }  // namespace
 
-void Timekeeper::calibrate(Evaluator& evaluator, const Recipe& recipe,
+void TimeBudget::calibrate(Evaluator& evaluator, const TrainingSetup& setup,
                            std::span<const Record> records, std::size_t members) {
   if (!run_.has_time_limit()) return;
-  const double step = seconds_per_step(evaluator, recipe, records, run_);
+  const double step = seconds_per_step(evaluator, setup, records, run_);
   all_steps_ = static_cast<double>(total_steps(records));
   const double each = simulations_per_member * step * all_steps_ +
-                      seconds_per_written_number * static_cast<double>(recipe.layout.size());
+                      seconds_per_written_number * static_cast<double>(setup.layout.size());
   const double affordable = most_finishing_share * all_min(run_.comm(), run_.seconds_left()) / each;
   members_ = static_cast<std::size_t>(std::clamp(affordable, 1.0, static_cast<double>(members)));
   finishing_ = seconds_to_close + static_cast<double>(members_) * each;
   iteration_per_step_ = simulations_per_iteration * step;
 }
 
-void Timekeeper::enter(const Stage& stage) {
+void TimeBudget::enter(const Stage& stage) {
   stage_steps_ = std::clamp(static_cast<double>(stage.steps), 1.0, std::max(all_steps_, 1.0));
   reserve();
 }
 
-void Timekeeper::begin_iteration() { lap_start_ = run_.elapsed(); }
+void TimeBudget::begin_iteration() { lap_start_ = run_.elapsed(); }
 
-void Timekeeper::lap() {
+void TimeBudget::lap() {
   iteration_per_step_ = (run_.elapsed() - lap_start_) / stage_steps_;
   begin_iteration();
   reserve();
 }
 
-void Timekeeper::reserve() {
+void TimeBudget::reserve() {
   if (run_.has_time_limit()) run_.reserve(finishing_ + iteration_per_step_ * stage_steps_);
 }
 

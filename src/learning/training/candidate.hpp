@@ -10,7 +10,7 @@
 namespace fovea::learning {
 
 /// One start on its way through training.
-struct Search {
+struct Candidate {
   /// Stored in checkpoints as it is.
   struct Progress {
     std::int64_t start = 0;
@@ -19,11 +19,11 @@ struct Search {
     std::int64_t evaluations = 0;  ///< Of the gradient, in all stages.
     std::int64_t slowed_at = 0;    ///< The iteration by which the rate was last lowered.
     std::int64_t outcome = running;
-    double pace = 0;
+    double rate_or_damping = 0;
     double last_gain = std::numeric_limits<double>::infinity();  ///< The score it led to.
-    double noise = 0;     ///< The variance that independent errors of the same weight would have.
-    double caution = 0;   ///< How hard the prior pulls for a given noise.
-    double evidence = 0;  ///< How many independent errors the fitted ones are worth.
+    double noise = 0;  ///< The variance that independent errors of the same weight would have.
+    double prior_factor = 0;  ///< How hard the prior pulls for a given noise.
+    double evidence = 0;      ///< How many independent errors the fitted ones are worth.
     Assessment best{last_gain, last_gain, last_gain, last_gain};
     Assessment admitted{};  ///< At the start of the stage.
   };
@@ -51,8 +51,8 @@ struct Search {
   /// Collective. All ranks get the copy that `root` has.
   void share(MPI_Comm comm, int root);
   void save(CheckpointWriter& out, std::size_t index) const;
-  [[nodiscard]] static Search load(const CheckpointReader& in, std::size_t index,
-                                   const Layout& layout);
+  [[nodiscard]] static Candidate load(const CheckpointReader& in, std::size_t index,
+                                      const Layout& layout);
 };
 
 }  // namespace fovea::learning

@@ -2,19 +2,19 @@
 
 #include <span>
 
-#include "learning/training/recipe.hpp"
+#include "learning/training/setup.hpp"
 
 namespace fovea::learning {
 
 /// Keeps back from a run's time limit what the next iteration and the finished model will take.
 /// It does nothing without a limit.
-class Timekeeper {
+class TimeBudget {
  public:
-  explicit Timekeeper(Run& run) : run_(run) {}
+  explicit TimeBudget(Run& run) : run_(run) {}
 
   /// Times a short simulation, and from it plans for finishing up to `members` networks.
   /// Collective on the run's ranks.
-  void calibrate(Evaluator& evaluator, const Recipe& recipe, std::span<const Record> records,
+  void calibrate(Evaluator& evaluator, const TrainingSetup& setup, std::span<const Record> records,
                  std::size_t members);
   /// How many of them there is time to finish.
   [[nodiscard]] std::size_t members() const { return members_; }

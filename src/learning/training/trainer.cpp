@@ -1,0 +1,177 @@
+#include "learning/training/trainer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+#include "learning/training/forcing.hpp"
+#include "learning/training/prior.hpp"
+
+namespace fovea::learning {
+namespace {
+
+constexpr double work_per_round = 1e10;  // For one start: about half a second.
+constexpr double rounds_of_patience = 3;
+constexpr double real_gain = 0.005;
+constexpr std::size_t typical_state_count = 24;
+constexpr std::size_t typical_states_of_large_nets = 6;
+
+}  // namespace
+
+Trainer::Trainer(MPI_Comm comm, const TrainingSetup& setup, std::span<const Record> records)
+    : comm_(comm),
+      setup_(setup),
+      records_(records),
+      evaluator_(comm, setup.layout, setup.frame.scheme, setup.evaluator) {}
+
+Cost Trainer::cost() const {
+  Cost cost = evaluator_.cost();
+  if (forced_evaluator_) {
+    cost.evaluations += forced_evaluator_->cost().evaluations;
+    cost.updates += forced_evaluator_->cost().updates;
+  }
+  return cost;
+}
+
+void Trainer::enter(const Stage& stage) {
+  stage_ = stage;
+  pieces_ = choose_pieces(records_, stage.steps);
+  if (stage.forcing > 0 && !forced_evaluator_) {
+    forced_evaluator_.emplace(comm_, Forcing::widened(setup_.layout), setup_.frame.scheme,
+                              setup_.evaluator);
+  }
+  double steps = 1;
+  for (const Piece& piece : pieces_) steps += static_cast<double>(piece.steps);
+  // A first-order round begins with a spare evaluation, so it should not be very short.
+  const double shortest = setup_.optimizer == Optimizer::levenberg_marquardt ? 1 : 4;
+  round_length_ = static_cast<std::int64_t>(
+      std::clamp(work_per_round / (steps * work_per_step(setup_)), shortest,
+                 static_cast<double>(setup_.patience) / rounds_of_patience));
+}
+
+std::vector<Record> Trainer::training_records(const Candidate& candidate) const {
+  // The golden ratio spreads the held-out parts evenly over any number of starts.
+  const double phase = std::numbers::phi * static_cast<double>(candidate.progress.start);
+  return cut_pieces(records_, pieces_, setup_.layout, setup_.frame.scheme.stages(),
+                    {setup_.hold_out, phase});
+}
+
+void Trainer::admit(Candidate& candidate) {
+  const Network whole = candidate.best_whole();
+  candidate.restart(whole, start_pieces(evaluator_, records_, pieces_, whole),
+                    origins_of(records_, pieces_));
+  Candidate::Progress& progress = candidate.progress;
+  progress = {.start = progress.start,
+              .evaluations = progress.evaluations,
+              .slowed_at = progress.slowed_at,
+              .rate_or_damping = std::min(progress.rate_or_damping, setup_.first_rate_or_damping),
+              .noise = progress.noise,
+              .prior_factor = stage_.is_probe ? weak_prior : progress.prior_factor};
+  if (stage_.iterations == 0) progress.outcome = Candidate::exhausted;
+  if (stage_.forcing > 0) return;
+  const std::vector<Record> records = training_records(candidate);
+  progress.best = Objective(evaluator_, records, {}).value(candidate.network);
+  progress.admitted = progress.best;
+  candidate.fallback = stage_.is_probe ? candidate.best : std::vector<double>();
+}
+
+bool Trainer::optimize(Objective& objective, Network& network, Candidate& candidate,
+                       const Observer& observe) const {
+  constexpr std::array optimizer_table{levenberg_marquardt, lbfgs, adam, descend};
+  OptimizerState state{candidate.progress.rate_or_damping, std::move(candidate.memory)};
+  const auto iterate = optimizer_table.at(static_cast<std::size_t>(setup_.optimizer));
+  Candidate::Progress& progress = candidate.progress;
+  const bool going =
+      iterate(objective, network, state, [&](const Network& at, const Assessment& as) {
+        if (state.rate_or_damping < progress.rate_or_damping)
+          progress.slowed_at = progress.iterations + 1;
+        progress.rate_or_damping = state.rate_or_damping;
+        return observe(at, as);
+      });
+  candidate.memory = std::move(state.memory);
+  return going;
+}
+
+void Trainer::note_iteration(Candidate& candidate, const Network& network,
+                             const Assessment& assessment) const {
+  Candidate::Progress& progress = candidate.progress;
+  ++progress.iterations;
+  ++progress.stale;
+  if (assessment.pooled < progress.best.pooled) {
+    progress.best = assessment;
+    candidate.best = network.parameters;
+  }
+  if (assessment.pooled < (1 - real_gain) * progress.last_gain) {
+    progress.last_gain = assessment.pooled;
+    progress.stale = 0;
+  }
+  const double tolerance = setup_.options.tolerance;
+  if (assessment.pooled < tolerance * tolerance ||
+      progress.stale >= static_cast<std::int64_t>(setup_.patience)) {
+    progress.outcome = Candidate::settled;
+  } else if (progress.iterations >= static_cast<std::int64_t>(stage_.iterations)) {
+    progress.outcome = Candidate::exhausted;
+  }
+}
+
+void Trainer::train(Candidate& candidate, TimeBudget& budget,
+                    const std::function<bool()>& must_pause) {
+  if (candidate.progress.outcome == Candidate::waiting) admit(candidate);
+  if (candidate.progress.outcome != Candidate::running || must_pause()) return;
+  std::vector<Record> records = training_records(candidate);
+  Prior prior = make_prior(setup_, evaluator_, records, candidate);
+  std::optional<Forcing> forcing;
+  if (stage_.forcing > 0) {
+    forcing.emplace(candidate.network, stage_.forcing);
+    prior = forcing->apply(prior);
+    for (Record& record : records) record = forcing->apply(record, setup_.frame.scheme);
+  }
+  Objective objective(forcing ? *forced_evaluator_ : evaluator_, records, std::move(prior));
+  Network network = forcing ? forcing->apply(candidate.network) : candidate.network;
+
+  Candidate::Progress& progress = candidate.progress;
+  const std::int64_t last = progress.iterations + round_length_;
+  const std::int64_t evaluations = cost().evaluations;
+  budget.begin_iteration();
+  const bool going =
+      optimize(objective, network, candidate, [&](const Network& at, const Assessment& as) {
+        budget.lap();
+        forcing ? note_iteration(candidate, forcing->remove(at), as)
+                : note_iteration(candidate, at, as);
+        return progress.outcome == Candidate::running && progress.iterations < last &&
+               !must_pause();
+      });
+  if (!going) progress.outcome = Candidate::settled;
+  progress.evaluations += cost().evaluations - evaluations;
+  candidate.network = forcing ? forcing->remove(network) : std::move(network);
+}
+
+Member Trainer::to_member(const Candidate& candidate) {
+  Member member{candidate.best_whole(),
+                {},
+                std::max(candidate.progress.noise, candidate.progress.best.pooled)};
+  Network& network = member.network;
+
+  // Evenly spread over the data, and the initial states of some records, which may be extremes.
+  const std::size_t wanted = network.layout.neurons > most_neurons_forward
+                                 ? typical_states_of_large_nets
+                                 : typical_state_count;
+  const std::size_t visited = std::min(records_.size(), wanted / 2);
+  for (std::size_t v = 0; v < visited; ++v) {
+    const Record& record = records_[v * records_.size() / visited];
+    std::vector<std::size_t> points;
+    for (std::size_t p = 0; p < wanted / visited; ++p) {
+      const double place = p == 0 ? 0 : std::numbers::phi * static_cast<double>(v * wanted + p);
+      points.push_back(static_cast<std::size_t>((place - std::floor(place)) *
+                                                static_cast<double>(record.steps.size() + 1)));
+    }
+    std::ranges::sort(points);
+    const std::vector<double> states = evaluator_.simulate(network, record, points).states;
+    member.typical_states.insert(member.typical_states.end(), states.begin(), states.end());
+  }
+  network.reset_initial_states(1);
+  return member;
+}
+
+}  // namespace fovea::learning
