@@ -133,7 +133,8 @@ class ProblemReader {
   }
 
   void interpret() {
-    auto& [edges, weights] = products();
+    auto& edges = products().edges;
+    auto& weights = products().weights;
     const bool diagonal_is_field = kind_ == ProblemKind::ising && format_ != ProblemFormat::matrix;
     const bool halves = kind_ == ProblemKind::maxcut || kind_ == ProblemKind::hopfield;
     ExactSum half_weight;

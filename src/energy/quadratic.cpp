@@ -28,7 +28,8 @@ void check_coefficients(MPI_Comm comm, const Polynomial& polynomial) {
 
 /// Among spins a square is 1, and among binary variables it is the variable itself.
 void resolve_squares(MPI_Comm comm, Polynomial& polynomial) {
-  auto& [edges, weights] = polynomial.products;
+  auto& edges = polynomial.products.edges;
+  auto& weights = polynomial.products.weights;
   std::vector<double> constants;
   std::size_t kept = 0;
   for (std::size_t k = 0; k < edges.size(); ++k) {
