@@ -55,6 +55,7 @@ class GradientCommand final : public Command {
  private:
   std::vector<learning::Record> load_records(Run& run, const learning::Model& model) const {
     const auto file = load_series(run, paths_, learning::columns_of(model, reading_));
+    learning::require_same_units(model, file.series);
     learning::warn_of_other_timing(model, file.series, run);
     return learning::sample_all(model, file.series);
   }

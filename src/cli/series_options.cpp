@@ -18,6 +18,8 @@ void add_series_options(Options& options, learning::SeriesOptions& reading) {
                   {"dmy", learning::DateOrder::day_first},
                   {"mdy", learning::DateOrder::month_first}},
                  "how to read 03/04/2020");
+  options.add("missing", "NUMBERS", reading.missing,
+              "that stand for a missing value, or none; without it, a stray -9999 or the like");
   add_decimal(options, reading.decimal);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 
 #include "fovea/core/comm.hpp"
@@ -222,10 +223,18 @@ Trajectory Evaluator::simulate(const Network& network, const Record& record,
   simulation.start(batch);
 
   const std::size_t steps = record.steps.size();
-  Trajectory result{{}, std::vector<double>(points.size() * layout.neurons, 0.0)};
+  const Slice& slice = simulation.slice();
+  Trajectory result{.states = std::vector<double>(points.size() * layout.neurons, 0.0)};
+  std::vector<double> lowest(slice.owned(), HUGE_VAL);
+  std::vector<double> highest(slice.owned(), -HUGE_VAL);
   for (std::size_t point = 0, kept = 0; point <= steps; ++point) {
     for (; kept < points.size() && points[kept] == point; ++kept) {
-      simulation.slice().give(simulation.state().data, &result.states[kept * layout.neurons]);
+      slice.give(simulation.state().data, &result.states[kept * layout.neurons]);
+    }
+    const double* state = simulation.state().data;
+    for (std::size_t n = 0; n < lowest.size(); ++n) {
+      lowest[n] = std::min(lowest[n], state[n]);
+      highest[n] = std::max(highest[n], state[n]);
     }
     simulation.readout().observe(point, simulation.state());
     if (point < steps) simulation.advance(point);
@@ -233,7 +242,13 @@ Trajectory Evaluator::simulate(const Network& network, const Record& record,
   static_cast<void>(simulation.readout().score(0, steps));
   const double* outputs = simulation.readout().outputs(0);
   result.outputs.assign(outputs, outputs + (steps + 1) * layout.outputs);
-  all_reduce(simulation.slice().comm(), std::span(result.states), MPI_SUM);
+  all_reduce(slice.comm(), std::span(result.states), MPI_SUM);
+  result.lowest = all_gather(slice.comm(), lowest);
+  result.highest = all_gather(slice.comm(), highest);
+  // Processors of different kinds round differently, and callers steer by the result.
+  for (auto* part : {&result.outputs, &result.states, &result.lowest, &result.highest}) {
+    broadcast(state_->comm, *part);
+  }
   return result;
 }
 

@@ -16,7 +16,8 @@ namespace {
 constexpr int directions_per_group = 2;
 /// No one step suits every loss: a long one errs by curvature, a short one by rounding.
 constexpr std::array difference_steps{1e-4, 1e-6, 1e-8};
-constexpr double convincing_error = 1e-7;  // No further step is tried.
+constexpr double convincing_error = 1e-7;      // No further step is tried.
+constexpr double least_slope_per_loss = 1e-5;  // Differences of a rounded loss resolve no less.
 
 /// A random unit vector over some parameters.
 std::vector<double> random_direction(std::size_t size, Random& random) {
@@ -30,7 +31,7 @@ std::vector<double> random_direction(std::size_t size, Random& random) {
 double check_gradient(Evaluator& evaluator, const Network& network,
                       std::span<const Record> records) {
   std::vector<double> gradient(network.parameters.size());
-  evaluator.gradient(network, records, gradient);
+  const double loss = evaluator.gradient(network, records, gradient).fit;
   const double squares =
       std::inner_product(gradient.begin(), gradient.end(), gradient.begin(), 0.0);
   const double typical = std::sqrt(squares / static_cast<double>(gradient.size()));
@@ -50,10 +51,15 @@ double check_gradient(Evaluator& evaluator, const Network& network,
         }
         return evaluator.loss(moved, records).fit;
       };
-      const double size = std::max(typical, std::abs(slope));
+      double size = std::max({typical, std::abs(slope), least_slope_per_loss * loss});
       double error = std::numeric_limits<double>::infinity();
       for (const double step : difference_steps) {
-        error = std::min(error, std::abs((loss_at(step) - loss_at(-step)) / (2 * step) - slope));
+        const double ahead = loss_at(step);
+        const double behind = loss_at(-step);
+        // At a minimum the slope is no yardstick, but how much it changes over a step is.
+        if (step == difference_steps.front())
+          size = std::max(size, std::abs(ahead + behind - 2 * loss) / step);
+        error = std::min(error, std::abs((ahead - behind) / (2 * step) - slope));
         if (error <= convincing_error * size) break;
       }
       if (error > 0) worst = std::max(worst, error / size);

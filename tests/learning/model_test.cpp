@@ -53,6 +53,21 @@ TEST(Pitfall, L2TheLastStageDoesNotSeeTheNextHeldInput) {
               Pointwise(DoubleNear(1e-6), {0.0, 0.632121, 0.548604}));
 }
 
+TEST(Prediction, DelaysAnInputByItsDeadTime) {
+  Model model = linear_unit(0);
+  model.inputs[0].dead_time = 1.5;
+  model = parse_model(to_json(model), "m.json");
+  Series series = resting_trials({{0, 1, 2, 3, 4}});
+  series.inputs = {0, 1, 2, 3, 4};
+  const auto ramp = [](double t) { return t - 1 + std::exp(-t); };
+  EXPECT_THAT(predict(MPI_COMM_WORLD, model, series),
+              Pointwise(DoubleNear(1e-6), {0.0, 0.0, ramp(0.5), ramp(1.5), ramp(2.5)}));
+  model.timing.hold_inputs = true;
+  series.inputs = {0, 1, 1, 1, 1};
+  EXPECT_THAT(predict(MPI_COMM_WORLD, model, series),
+              Pointwise(DoubleNear(1e-6), {0.0, 0.0, 0.0, 1 - std::exp(-0.5), 1 - std::exp(-1.5)}));
+}
+
 TEST(Pitfall, L3ATrialOfOneRowIsItsInitialState) {
   const Model model = linear_unit(3);
   const Series series = resting_trials({{0}});
@@ -121,15 +136,15 @@ TEST(ModelFile, IsRefusedByNameIfDamagedOrTooNew) {
     text.replace(text.find(from), from.size(), to);
     return samples::refusal_of([&] { static_cast<void>(parse_model(text, "m.json")); });
   };
-  EXPECT_THAT(refusal_after(R"("version": 1)", R"("version": 2)"),
-              HasSubstr("m.json: the model has format version 2"));
+  EXPECT_THAT(refusal_after(R"("version": 2)", R"("version": 3)"),
+              HasSubstr("m.json: the model has format version 3"));
   EXPECT_THAT(refusal_after("0.25", "0.35"), HasSubstr("checksum"));
   EXPECT_THAT(refusal_after("[0.25]", "[0.25,1]"), HasSubstr("initial_state"));
   EXPECT_THAT(refusal_after("[0.25]", "[null]"), HasSubstr("initial_state"));
   EXPECT_THAT(refusal_after(R"("neurons": 1)", R"("neurons": 1e12)"), HasSubstr("neurons"));
   EXPECT_THAT(refusal_after(R"("scheme": "4")", R"("scheme": "x")"), HasSubstr("m.json"));
-  EXPECT_THAT(refusal_after(R"("version": 1)", R"("version" 1)"), HasSubstr("m.json:3: damaged"));
-  EXPECT_THAT(refusal_after(R"("version": 1)", R"("version": 1e999)"), HasSubstr("too large"));
+  EXPECT_THAT(refusal_after(R"("version": 2)", R"("version" 2)"), HasSubstr("m.json:3: damaged"));
+  EXPECT_THAT(refusal_after(R"("version": 2)", R"("version": 1e999)"), HasSubstr("too large"));
   EXPECT_THAT(refusal_after("fovea-model", "report"), HasSubstr("not a model"));
   for (std::size_t length = 0; length + 2 < good.size(); length += 7) {
     EXPECT_THROW(static_cast<void>(parse_model(good.substr(0, length), "m.json")), InputError);

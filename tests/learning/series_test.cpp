@@ -71,7 +71,8 @@ TEST(SeriesFile, ReadsDatesInManySpellings) {
 
 TEST(SeriesFile, AsksWhichComesFirstInAnAmbiguousDate) {
   const char* text = "date,u,y\n03/04/2020,0,0\n03/05/2020,0,0\n";
-  EXPECT_THAT(refusal(text), testing::AllOf(HasSubstr("03/04/2020"), HasSubstr("`date_order`")));
+  EXPECT_THAT(refusal(text),
+              testing::AllOf(HasSubstr("03/04/2020"), HasSubstr("`date_order=dmy`")));
   SeriesOptions options = u_and_y();
   options.date_order = DateOrder::month_first;
   EXPECT_EQ(read_text(text, options).series.times.back(), 86400);
@@ -118,7 +119,40 @@ TEST(SeriesFile, WarnsOfWhatItAssumes) {
   const SeriesFile file = read_text("index,y\n0,-999\n1,-999\n2,1\n", {});
   EXPECT_THAT(file.series.output_names, ElementsAre("y"));
   if (rank_of(MPI_COMM_WORLD) != 0) return;
-  EXPECT_THAT(file.warnings, ElementsAre(HasSubstr("1 apart"), HasSubstr("-999 occurs 2 times")));
+  EXPECT_THAT(file.warnings,
+              ElementsAre(HasSubstr("1 apart"), HasSubstr("missing value (2 rows)")));
+}
+
+TEST(Pitfall, S5RunsOfDigitsAreDates) {
+  EXPECT_EQ(seconds_between("202001312359", "202002010000"), 60);
+  EXPECT_EQ(seconds_between("20201231235959", "20210101000000.5"), 1.5);
+  EXPECT_EQ(seconds_between("2020022823", "2020022900"), 3600);
+  EXPECT_EQ(seconds_between("1700000059", "1700000100"), 41);
+}
+
+TEST(Pitfall, S5ACodeForMissingIsAGapOrAQuestion) {
+  for (const std::string code : {"-9999", "9999", "-99.9", "32767", "9.96921e36"}) {
+    const Series series =
+        read_text("t,u,y\n0,1,1.1\n1," + code + ",0.9\n2,2," + code + "\n").series;
+    EXPECT_THAT(series.inputs, ElementsAre(1, 1.5, 2)) << code;
+    EXPECT_THAT(series.outputs, ElementsAre(1.1, 0.9, IsNan())) << code;
+  }
+  EXPECT_THAT(read_text("t,u,y\n0,0,990\n1,0,999\n2,0,-950\n").series.outputs,
+              ElementsAre(990, 999, -950));
+
+  const std::string doubtful = "t,u,y\n0,0,100\n1,0,-999\n2,0,900\n";
+  EXPECT_THAT(refusal(doubtful), testing::AllOf(HasSubstr(":3:"), HasSubstr("`missing=-999`")));
+  SeriesOptions options = u_and_y();
+  options.missing = {"none"};
+  EXPECT_THAT(read_text(doubtful, options).series.outputs, ElementsAre(100, -999, 900));
+  options.missing = {"-999", "100"};
+  EXPECT_THAT(read_text(doubtful, options).series.outputs, ElementsAre(IsNan(), IsNan(), 900));
+
+  std::string spiked = "t,u,y\n";
+  for (int row = 0; row < 40; ++row) {
+    spiked += std::to_string(row) + ",0," + std::to_string(row == 7 ? -7777 : row % 3) + "\n";
+  }
+  EXPECT_THAT(refusal(spiked), testing::AllOf(HasSubstr(":9:"), HasSubstr("`missing=-7777`")));
 }
 
 TEST(SeriesStream, OverlapsItsStretchesAndCountsLinesFromTheStart) {

@@ -10,28 +10,17 @@
 #include "fovea/run/stop.hpp"
 #include "io/sample_file.hpp"
 #include "learning/cases.hpp"
+#include "learning/fitting.hpp"
 #include "learning/training/forcing.hpp"
 #include "learning/training/optimizers.hpp"
 
 namespace fovea::learning {
 namespace {
 
+using fitting::error_of;
+using fitting::fit;
+using fitting::taught;
 using testing::HasSubstr;
-
-Model fit(const Series& series, const TrainingOptions& options, const RunOptions& running = {},
-          MPI_Comm comm = MPI_COMM_WORLD) {
-  Run run(comm, running);
-  return train(series, options, run).value_or(Model{});
-}
-
-double error_of(const Model& model, const Series& series, std::size_t warm_up = 0) {
-  const std::vector<double> predicted = predict(MPI_COMM_WORLD, model, series, warm_up);
-  return std::ranges::max(prediction_errors(series, predicted, warm_up));
-}
-
-Series lesson(const LessonOptions& options) {
-  return teach(MPI_COMM_WORLD, make_teacher({.neurons = 2, .step = 0.3, .seed = 3}), options);
-}
 
 TrainingOptions paper_task(Optimizer optimizer, std::size_t iterations) {
   return {.form = Form::paper,
@@ -63,10 +52,10 @@ TEST(Training, LearnsThePapersTrajectories) {
 }
 
 TEST(Training, PredictsNewInputsBetterThanTheNoiseItSaw) {
-  Series series = lesson({.steps = 500, .noise = 0.02});
+  Series series = taught({.steps = 500, .noise = 0.02});
   for (std::size_t row = 3; row < series.rows(); row += 5) series.outputs[row] = NAN;
   const Model model = fit(series, {.neurons = 3, .starts = 2, .effort = Effort::fast});
-  EXPECT_LT(error_of(model, lesson({.steps = 200, .seed = 9}), 20), 0.015);
+  EXPECT_LT(error_of(model, taught({.steps = 200, .seed = 9}), 20), 0.015);
 }
 
 TEST(Training, GivesEachTrialItsOwnInitialState) {
@@ -85,26 +74,26 @@ TEST(Training, GivesEachTrialItsOwnInitialState) {
 }
 
 TEST(Training, BeginsOnPiecesOfLongSeriesAndOfManyTrials) {
-  for (const Series& series : {lesson({.steps = 9000}), lesson({.steps = 30, .trials = 300})}) {
+  for (const Series& series : {taught({.steps = 9000}), taught({.steps = 30, .trials = 300})}) {
     const Model model = fit(series, {.neurons = 2, .starts = 1, .tolerance = 0.02});
-    EXPECT_LT(error_of(model, lesson({.steps = 200, .seed = 9}), 10), 0.03);
+    EXPECT_LT(error_of(model, taught({.steps = 200, .seed = 9}), 10), 0.03);
   }
 }
 
 TEST(Training, DoesNotLearnShortNoisyTrialsByHeart) {
   const Model model =
-      fit(lesson({.steps = 10, .trials = 100, .noise = 0.1}), {.neurons = 3, .starts = 1});
-  EXPECT_LT(error_of(model, lesson({.steps = 10, .trials = 20, .seed = 9})), 0.03);
+      fit(taught({.steps = 10, .trials = 100, .noise = 0.1}), {.neurons = 3, .starts = 1});
+  EXPECT_LT(error_of(model, taught({.steps = 10, .trials = 20, .seed = 9})), 0.03);
 }
 
 TEST(Training, SurvivesConstantColumnsAndKeepsWhatIsNotLearned) {
-  Series series = lesson({.steps = 40});
+  Series series = taught({.steps = 40});
   std::ranges::fill(series.inputs, 0.1);
   std::ranges::fill(series.outputs, 1e9);
   const Model first = fit(series, {.neurons = 2, .starts = 1, .iterations = 20});
   EXPECT_LT(error_of(first, series), 1e-4 * 1e9);
 
-  const Series other = lesson({.steps = 40});
+  const Series other = taught({.steps = 40});
   const Model start = make_teacher({.neurons = 3, .seed = 8});
   const Model tuned = fit(other, {.learned = {Group::readout}, .start = start, .iterations = 5});
   EXPECT_EQ(tuned.members[0].network.get(Group::weights),
@@ -113,7 +102,7 @@ TEST(Training, SurvivesConstantColumnsAndKeepsWhatIsNotLearned) {
 }
 
 TEST(Training, GivesTheSameModelOnAnyRanks) {
-  const Series series = lesson({.steps = 100, .noise = 0.05});
+  const Series series = taught({.steps = 100, .noise = 0.05});
   const TrainingOptions options{.neurons = 2, .starts = 4, .effort = Effort::fast};
   EXPECT_EQ(to_json(fit(series, options)), to_json(fit(series, options, {}, MPI_COMM_SELF)));
 }
@@ -124,7 +113,7 @@ TEST(Pitfall, L3SingleRowsAreNotEnoughToLearnFrom) {
 }
 
 TEST(Pitfall, L5AHugeRateBacksOff) {
-  const Series series = lesson({.steps = 60});
+  const Series series = taught({.steps = 60});
   const double untrained = error_of(fit(series, {.starts = 1, .iterations = 0}), series);
   for (const Optimizer optimizer : {Optimizer::descent, Optimizer::adam}) {
     for (const double rate : {1e6, 1e300}) {
@@ -136,7 +125,7 @@ TEST(Pitfall, L5AHugeRateBacksOff) {
 }
 
 TEST(Training, GoesOnBitForBitAfterEveryInterruption) {
-  const Series series = lesson({.steps = 80, .trials = 2, .noise = 0.05});
+  const Series series = taught({.steps = 80, .trials = 2, .noise = 0.05});
   for (const TrainingOptions& options :
        {TrainingOptions{.neurons = 3, .starts = 3, .forcing = 1, .effort = Effort::fast},
         TrainingOptions{.optimizer = Optimizer::lbfgs, .starts = 1, .iterations = 150},
@@ -175,7 +164,7 @@ TEST(Training, GoesOnFromACheckpointOfVersionOne) {
 }
 
 TEST(Training, FinishesOneNetworkWhenNoTimeIsLeft) {
-  const Series series = lesson({.steps = 50});
+  const Series series = taught({.steps = 50});
   RunOptions late{.time_limit = 60};
   late.start -= std::chrono::hours(1);
   const Model model = fit(series, {.neurons = 3, .starts = 4}, late);
@@ -184,7 +173,7 @@ TEST(Training, FinishesOneNetworkWhenNoTimeIsLeft) {
 }
 
 TEST(Training, RefusesOptionsThatDoNotGoTogether) {
-  const Series series = lesson({.steps = 10});
+  const Series series = taught({.steps = 10});
   const auto refusal = [&](const TrainingOptions& options) {
     return samples::refusal_of([&] { fit(series, options); });
   };
@@ -192,8 +181,8 @@ TEST(Training, RefusesOptionsThatDoNotGoTogether) {
       refusal({.optimizer = Optimizer::levenberg_marquardt, .method = GradientMethod::adjoint}),
       HasSubstr("`gradient=sensitivity`"));
   EXPECT_THAT(refusal({.optimizer = Optimizer::lbfgs, .rate = 1}), HasSubstr("`rate`"));
-  EXPECT_THAT(refusal({.fan_in = 9}), HasSubstr("`fan_in`"));
-  EXPECT_THAT(refusal({.form = Form::paper, .neurons = 1}), HasSubstr("`neurons` 2"));
+  EXPECT_THAT(refusal({.fan_in = 9}), HasSubstr("`fan_in=9`"));
+  EXPECT_THAT(refusal({.form = Form::paper, .neurons = 1}), HasSubstr("`neurons=2`"));
   EXPECT_THAT(refusal({.neurons = 10'000'000}), HasSubstr("memory"));
 }
 
@@ -238,8 +227,8 @@ TEST(Forcing, FeedsTheErrorBack) {
 }
 
 TEST(Online, ImprovesOnItsOpeningWithEveryMethod) {
-  const std::string text = to_csv(lesson({.steps = 3000, .noise = 0.01}));
-  const Series test = lesson({.steps = 300, .seed = 5});
+  const std::string text = to_csv(taught({.steps = 3000, .noise = 0.01}));
+  const Series test = taught({.steps = 300, .seed = 5});
   for (const std::optional<GradientMethod> method :
        {std::optional<GradientMethod>(), std::optional(GradientMethod::forward_adjoint)}) {
     std::istringstream input(text);

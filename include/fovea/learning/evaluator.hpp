@@ -71,6 +71,8 @@ struct Curvature {
 struct Trajectory {
   std::vector<double> outputs;  ///< A row for each point.
   std::vector<double> states;   ///< A row for each point that was asked for.
+  std::vector<double> lowest;   ///< Each neuron's extremes over all points.
+  std::vector<double> highest;
 };
 
 /// What the evaluations so far have cost this rank.

@@ -5,6 +5,8 @@
 #include <mpi.h>
 
 #include <cstddef>
+#include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +24,11 @@ struct Channel {
   std::string name;
   double mean = 0;
   double scale = 1;
+  std::string unit{};  ///< Empty if it is not known.
+  /// The values met in training.
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+  double dead_time = 0;  ///< Networks see an input so much later, in the unit of the file's times.
 };
 
 /// In the unit of the file's times.
@@ -31,6 +38,8 @@ struct Timing {
   double interval = 1;      ///< The usual time between rows.
   double longest_step = 1;  ///< Longer intervals are cut into equal steps.
   bool hold_inputs = false;
+  std::string unit_name{};      ///< Empty if it is not known.
+  std::optional<bool> dates{};  ///< Whether the times were dates, if that is known.
 };
 
 struct Member {
@@ -38,15 +47,28 @@ struct Member {
   /// Rows of states met in training, among whose mixtures a warm-up searches.
   std::vector<double> typical_states{};
   double noise = 0;  ///< The variance that a warm-up expects of a scaled error.
+  /// For each neuron, its extremes in training; empty if they are not known.
+  std::vector<double> lowest_state{};
+  std::vector<double> highest_state{};
 };
 
-/// Its prediction is the mean of its members'.
+/// How one output erred on held-out data. With s the members' standard deviation, a share
+/// i / 100 of the scaled errors lay within `quantiles[i - 1]` sqrt(error^2 + s^2).
+struct Calibration {
+  static constexpr std::size_t percentiles = 99;
+  double error = 0;  ///< The root mean square.
+  std::vector<double> quantiles{};
+};
+
+/// Its prediction is the mean of its members'. With a calibration, a member that strays far from
+/// their median counts only as far as three times their usual distance from it.
 struct Model {
   std::vector<Channel> inputs;
   std::vector<Channel> outputs;
   Timing timing;
   Scheme scheme;
   std::vector<Member> members;
+  std::vector<Calibration> calibration{};  ///< For each output, or empty.
 };
 
 /// The model as the text of a model file. Throws std::invalid_argument if a number is not finite.
@@ -72,15 +94,43 @@ struct Sampled {
 [[nodiscard]] Sampled sample(const Model& model, const Trial& trial);
 [[nodiscard]] std::vector<Record> sample_all(const Model& model, const Series& series);
 
-/// The outputs of a free run, by rows and in the user's units. Of each trial's measured outputs
-/// only the first `warm_up` rows are seen, to find its initial state.
-/// Collective. Throws InputError if the run overflows.
-[[nodiscard]] std::vector<double> predict(MPI_Comm comm, const Model& model, const Series& series,
-                                          std::size_t warm_up = 0);
+/// Throws InputError if the series has other units than the model, or dates in place of numbers.
+void require_same_units(const Model& model, const Series& series);
 
 /// Warns if a series is sampled so differently from the model's that its times may be in another
 /// unit.
 void warn_of_other_timing(const Model& model, const Series& series, Run& run);
+
+/// A free run. Its numbers are by rows and in the user's units.
+struct Forecast {
+  std::vector<double> outputs;
+  std::vector<double> spread;  ///< The members' standard deviation.
+  /// A line for each input, measured output or state that leaves the range of training.
+  std::vector<std::string> warnings;
+};
+
+/// Of each trial's measured outputs only the first `warm_up` rows are seen, to find its initial
+/// state. Collective. Throws InputError if the units are not the model's, or the run overflows.
+[[nodiscard]] Forecast forecast(MPI_Comm comm, const Model& model, const Series& series,
+                                std::size_t warm_up = 0);
+
+/// The outputs of that forecast.
+[[nodiscard]] std::vector<double> predict(MPI_Comm comm, const Model& model, const Series& series,
+                                          std::size_t warm_up = 0);
+
+/// Where a share `level`, from 0.01 to 0.99, of new measurements should lie.
+/// Throws InputError if the model has no calibration.
+[[nodiscard]] Interval prediction_interval(const Model& model, const Forecast& forecast,
+                                           double level = 0.9);
+
+/// The share of the measured outputs after each trial's first `skipped` rows that lie within the
+/// interval; NaN if there are none.
+[[nodiscard]] double coverage(const Series& series, const Interval& interval,
+                              std::size_t skipped = 0);
+
+/// Puts the forecast's warnings, and its interval's width and coverage, into summary and report.
+void report_trust(const Model& model, const Series& series, const Forecast& forecast, double level,
+                  std::size_t skipped, Run& run);
 
 /// For each output, the root mean square error after each trial's first `skipped` rows; NaN where
 /// nothing was measured.

@@ -21,6 +21,14 @@ struct Trial {
   std::span<const double> outputs;  ///< By rows; NaN where missing.
 };
 
+/// What the file says of its columns' units; empty where it says nothing.
+struct Units {
+  std::string time;
+  bool dates = false;  ///< Times were dates, which count in seconds.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+};
+
 /// Trials one after another.
 struct Series {
   std::string time_name;  ///< Empty if times are just row numbers.
@@ -30,6 +38,7 @@ struct Series {
   std::vector<double> inputs;
   std::vector<double> outputs;
   std::vector<std::size_t> trial_ends;  ///< The row after each trial's last.
+  Units units{};
 
   [[nodiscard]] std::size_t rows() const { return times.size(); }
   [[nodiscard]] std::size_t trials() const { return trial_ends.size(); }
@@ -57,12 +66,14 @@ struct SeriesOptions {
   double interval = 1;       ///< Between rows, if there are no times.
   DecimalMark decimal = DecimalMark::automatic;
   DateOrder date_order = DateOrder::automatic;
+  /// Numbers that stand for a missing value. Without any, codes such as -9999 do where they lie
+  /// far from all other values of their column. The single word "none" keeps those too.
+  std::vector<std::string> missing{};
 };
 
 /// A series, and what only the rank that read it knows.
 struct SeriesFile {
   Series series;
-  bool has_dates = false;             ///< Rather than numbers, for its times.
   std::vector<std::string> notes;     ///< What was skipped, filled or assumed.
   std::vector<std::string> warnings;  ///< What may well be a mistake.
   /// In the order of the files: each row's place in the series, and its trial and time as spelt.
@@ -85,8 +96,16 @@ void report_reading(const SeriesFile& file, Run& run);
 /// With the columns `trial` (if there are several), `t`, the inputs and the outputs.
 [[nodiscard]] std::string to_csv(const Series& series);
 
+/// Limits for each predicted output, laid out as the outputs are.
+struct Interval {
+  std::vector<double> low;
+  std::vector<double> high;
+};
+
 /// Predicted outputs beside the file's own times, and its trials if `trial_name` is not empty.
+/// An interval adds the columns NAME_low and NAME_high.
 [[nodiscard]] std::string predictions_to_csv(const SeriesFile& file, const std::string& trial_name,
-                                             const std::vector<double>& predicted);
+                                             const std::vector<double>& predicted,
+                                             const Interval& interval = {});
 
 }  // namespace fovea::learning

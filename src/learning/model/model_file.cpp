@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -10,6 +11,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/io/text_source.hpp"
 #include "fovea/learning/model.hpp"
+#include "learning/series/units.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -17,7 +19,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char* model_format = "fovea-model";
-constexpr std::size_t model_version = 1;
+constexpr std::size_t model_version = 2;
 
 /// Covers every number that shapes a prediction, so that a changed digit is noticed.
 std::string checksum_of(const Model& model) {
@@ -42,6 +44,14 @@ std::string checksum_of(const Model& model) {
       add(connections->offsets);
       add(connections->sources);
     }
+  }
+  // What version 1 lacks adds nothing where it is absent.
+  for (const Channel& input : model.inputs) {
+    if (input.dead_time > 0) add(std::array{input.dead_time});
+  }
+  for (const Calibration& calibration : model.calibration) {
+    add(std::array{calibration.error});
+    add(calibration.quantiles);
   }
   return fmt::format("{:08x}", sum);
 }
@@ -75,9 +85,25 @@ class ObjectText {
 Json channels_json(const std::vector<Channel>& channels) {
   Json list = Json::array();
   for (const Channel& channel : channels) {
-    list.push_back({{"name", channel.name}, {"mean", channel.mean}, {"scale", channel.scale}});
+    Json item{{"name", channel.name}, {"mean", channel.mean}, {"scale", channel.scale}};
+    if (!channel.unit.empty()) item["unit"] = channel.unit;
+    if (std::isfinite(channel.lowest)) item["lowest"] = channel.lowest;
+    if (std::isfinite(channel.highest)) item["highest"] = channel.highest;
+    if (channel.dead_time > 0) item["dead_time"] = channel.dead_time;
+    list.push_back(std::move(item));
   }
   return list;
+}
+
+Json timing_json(const Timing& timing) {
+  Json object{{"column", timing.column},
+              {"unit", timing.unit},
+              {"interval", timing.interval},
+              {"longest_step", timing.longest_step},
+              {"hold_inputs", timing.hold_inputs}};
+  if (!timing.unit_name.empty()) object["unit_name"] = timing.unit_name;
+  if (timing.dates) object["dates"] = *timing.dates;
+  return object;
 }
 
 std::string member_text(const Member& member) {
@@ -92,6 +118,10 @@ std::string member_text(const Member& member) {
   object.add_groups(layout, member.network.parameters);
   object.add("typical_states", member.typical_states);
   object.add("noise", member.noise);
+  if (!member.lowest_state.empty()) {
+    object.add("lowest_state", member.lowest_state);
+    object.add("highest_state", member.highest_state);
+  }
   return object.finish();
 }
 
@@ -125,6 +155,11 @@ std::string text_field(const Json& object, const char* key) {
   return object[key].get<std::string>();
 }
 
+bool flag_field(const Json& object, const char* key) {
+  expect(field(object, key).is_boolean(), key, "true or false");
+  return object[key].get<bool>();
+}
+
 const Json& list_field(const Json& object, const char* key) {
   expect(field(object, key).is_array(), key, "a list");
   return object[key];
@@ -149,17 +184,25 @@ std::vector<T> numbers_field(const Json& object, const char* key, std::size_t la
 std::vector<Channel> parse_channels(const Json& root, const char* key) {
   std::vector<Channel> channels;
   for (const Json& item : list_field(root, key)) {
-    channels.push_back(
-        {text_field(item, "name"), number_field(item, "mean"), positive_field(item, "scale")});
+    Channel channel{text_field(item, "name"), number_field(item, "mean"),
+                    positive_field(item, "scale")};
+    channel.unit = item.contains("unit") ? text_field(item, "unit") : unit_in_name(channel.name);
+    if (item.contains("lowest")) channel.lowest = number_field(item, "lowest");
+    if (item.contains("highest")) channel.highest = number_field(item, "highest");
+    if (item.contains("dead_time")) channel.dead_time = number_field(item, "dead_time");
+    expect(channel.dead_time >= 0, "dead_time", "0 or more");
+    channels.push_back(std::move(channel));
   }
   return channels;
 }
 
 Timing parse_timing(const Json& object) {
-  expect(field(object, "hold_inputs").is_boolean(), "hold_inputs", "true or false");
-  return {text_field(object, "column"), positive_field(object, "unit"),
-          positive_field(object, "interval"), positive_field(object, "longest_step"),
-          object["hold_inputs"].get<bool>()};
+  Timing timing{text_field(object, "column"), positive_field(object, "unit"),
+                positive_field(object, "interval"), positive_field(object, "longest_step"),
+                flag_field(object, "hold_inputs")};
+  if (object.contains("unit_name")) timing.unit_name = text_field(object, "unit_name");
+  if (object.contains("dates")) timing.dates = flag_field(object, "dates");
+  return timing;
 }
 
 Layout parse_layout(const Json& object, const Model& model) {
@@ -206,7 +249,27 @@ Member parse_member(const Json& object, const Model& model) {
            "typical_states", "at most 1000 whole states");
   }
   if (object.contains("noise")) member.noise = number_field(object, "noise");
+  if (object.contains("lowest_state")) {
+    member.lowest_state = numbers_field<double>(object, "lowest_state");
+    member.highest_state = numbers_field<double>(object, "highest_state");
+    expect(member.lowest_state.size() == layout.neurons, "lowest_state", "one state");
+    expect(member.highest_state.size() == layout.neurons, "highest_state", "one state");
+  }
   return member;
+}
+
+std::vector<Calibration> parse_calibration(const Json& root, std::size_t outputs) {
+  std::vector<Calibration> all;
+  if (!root.contains("calibration")) return all;
+  for (const Json& item : list_field(root, "calibration")) {
+    all.push_back({positive_field(item, "error"), numbers_field<double>(item, "quantiles")});
+    const std::vector<double>& quantiles = all.back().quantiles;
+    expect(quantiles.size() == Calibration::percentiles && quantiles.front() >= 0 &&
+               std::ranges::is_sorted(quantiles),
+           "quantiles", "99 rising numbers");
+  }
+  expect(all.size() == outputs, "calibration", "as long as \"outputs\"");
+  return all;
 }
 
 Model parse_contents(const Json& root) {
@@ -221,6 +284,7 @@ Model parse_contents(const Json& root) {
     model.members.push_back(parse_member(item, model));
   expect(!model.outputs.empty(), "outputs", "a list of at least one");
   expect(!model.members.empty(), "networks", "a list of at least one");
+  model.calibration = parse_calibration(root, model.outputs.size());
   if (root.contains("checksum") && text_field(root, "checksum") != checksum_of(model)) {
     throw Damage("its numbers do not match its \"checksum\" (delete that if you edited them)");
   }
@@ -247,12 +311,13 @@ std::string to_json(const Model& model) {
   object.add("checksum", checksum_of(model));
   object.add("inputs", channels_json(model.inputs));
   object.add("outputs", channels_json(model.outputs));
-  object.add("time", {{"column", model.timing.column},
-                      {"unit", model.timing.unit},
-                      {"interval", model.timing.interval},
-                      {"longest_step", model.timing.longest_step},
-                      {"hold_inputs", model.timing.hold_inputs}});
+  object.add("time", timing_json(model.timing));
   object.add("scheme", model.scheme.name);
+  Json calibration = Json::array();
+  for (const auto& [error, quantiles] : model.calibration) {
+    calibration.push_back({{"error", error}, {"quantiles", quantiles}});
+  }
+  if (!calibration.empty()) object.add("calibration", calibration);
   std::string networks;
   for (const Member& member : model.members) {
     networks += (networks.empty() ? "[" : ", ") + member_text(member);

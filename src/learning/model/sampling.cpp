@@ -33,16 +33,37 @@ void require_bounded_steps(const Trial& trial, const Timing& timing) {
   }
 }
 
-/// Appends the inputs at `share` of the way from a row to the next.
-void add_inputs(const Model& model, const Trial& trial, std::size_t row, double share,
-                Record& record) {
+/// A row of a trial, and a share of the way from it to the next.
+struct TrialPoint {
+  std::size_t row;
+  double share;
+  bool ends_step = false;
+};
+
+/// Where an input was `dead_time` ago. Before a trial, it is taken to have had its first value.
+TrialPoint delayed(const Trial& trial, TrialPoint now, double dead_time, const Timing& timing) {
+  const std::span<const double> times = trial.times;
+  const double span = now.share > 0 ? times[now.row + 1] - times[now.row] : 0;
+  const double then = times[now.row] + now.share * span - dead_time;
+  // A held input jumps at a row, and the end of a step must see the value before the jump.
+  const double nudge = (now.ends_step ? -1e-6 : 1e-6) * timing.longest_step;
+  const auto after = std::ranges::upper_bound(times, then + nudge);
+  if (after == times.begin()) return {0, 0};
+  const auto row = static_cast<std::size_t>(after - times.begin()) - 1;
+  return {row, after == times.end() ? 0 : (then - times[row]) / (*after - times[row])};
+}
+
+void add_inputs(const Model& model, const Trial& trial, TrialPoint now, Record& record) {
   const std::size_t count = model.inputs.size();
   for (std::size_t m = 0; m < count; ++m) {
+    const Channel& input = model.inputs[m];
+    const auto [row, share, ends_step] =
+        input.dead_time > 0 ? delayed(trial, now, input.dead_time, model.timing) : now;
     double value = trial.inputs[row * count + m];
     if (share > 0 && !model.timing.hold_inputs) {
       value += share * (trial.inputs[(row + 1) * count + m] - value);
     }
-    record.inputs.push_back((value - model.inputs[m].mean) / model.inputs[m].scale);
+    record.inputs.push_back((value - input.mean) / input.scale);
   }
 }
 
@@ -79,11 +100,12 @@ Sampled sample(const Model& model, const Trial& trial) {
     for (std::size_t step = 0; step < static_cast<std::size_t>(steps); ++step) {
       record.steps.push_back(interval / steps / model.timing.unit);
       for (const double theta : model.scheme.theta) {
-        add_inputs(model, trial, row, (static_cast<double>(step) + theta) / steps, record);
+        add_inputs(model, trial, {row, (static_cast<double>(step) + theta) / steps, theta == 1},
+                   record);
       }
     }
   }
-  add_inputs(model, trial, rows - 1, 0, record);
+  add_inputs(model, trial, {rows - 1, 0}, record);
   return result;
 }
 

@@ -8,6 +8,7 @@
 
 #include "fovea/core/error.hpp"
 #include "fovea/io/tokenizer.hpp"
+#include "learning/series/units.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -37,7 +38,10 @@ class ColumnPicker {
   std::optional<std::size_t> find(const std::string& name, const char* option) {
     std::optional<std::size_t> column = table_.find_column({name});
     if (!column) column = only_match(column_key(name));
-    if (!column) return column;
+    if (!column) {
+      refuse_other_unit(name);
+      return column;
+    }
     if (taken_[*column]) {
       fail(fmt::format("column {} is named twice, the second time by {}", excerpt(name), option));
     }
@@ -97,6 +101,14 @@ class ColumnPicker {
     return std::ranges::find_if(names, matches) - names.begin();
   }
 
+  void refuse_other_unit(const std::string& name) const {
+    const std::optional<std::size_t> column = only_match(bare_key(name));
+    if (column && units_differ(unit_in_name(name), unit_in_name(table_.header()[*column]))) {
+      fail(fmt::format("column {} is in another unit than {}; convert it",
+                       excerpt(table_.header()[*column]), excerpt(name)));
+    }
+  }
+
   [[nodiscard]] bool is_index(std::size_t column) const {
     if (std::ranges::find(index_names, column_key(table_.header()[column])) == index_names.end()) {
       return false;
@@ -135,12 +147,26 @@ void settle_unnamed_signals(const Table& table, const SeriesOptions& options, Co
                               excerpt(table.header()[column]), cause));
 }
 
-/// Whether every cell is like 20200403. As numbers they would leap at the end of each month.
+/// As `read_moment`, and also a date and a clock time in one run of digits: 202004031530.
+Readings read_stamp(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  if (digits != 10 && digits != 12 && digits != 14) return read_moment(text);
+  const std::string clock = std::string(text.substr(8, digits - 8)) + "0000";
+  return read_moment(fmt::format("{}-{}-{}T{}:{}:{}{}", text.substr(0, 4), text.substr(4, 2),
+                                 text.substr(6, 2), clock.substr(0, 2), clock.substr(2, 2),
+                                 clock.substr(4, 2), text.substr(digits)));
+}
+
+/// Whether every cell is like 20200403 or 202004031530. As numbers they would leap at the end of
+/// each month or hour.
 bool holds_compact_dates(const Table& table, std::size_t column, std::size_t first) {
   for (std::size_t row = first; row < table.rows(); ++row) {
     const std::string_view text = table.text(row, column);
-    if (text.size() != 8 || !to_integer(text) ||
-        !(text.starts_with("19") || text.starts_with("20")) || !read_moment(text).day_first) {
+    const std::string_view whole = text.substr(0, text.find('.'));
+    const bool has_form =
+        whole.size() == 14 || (whole == text && text.size() >= 8 && text.size() % 2 == 0);
+    if (!has_form || !to_integer(whole) || !(text.starts_with("19") || text.starts_with("20")) ||
+        !read_stamp(text).day_first) {
       return false;
     }
   }
@@ -163,7 +189,7 @@ std::vector<Moment> read_dates(const Table& table, std::size_t column, std::size
   DateColumn days;
   DateColumn months;
   for (std::size_t row = first; row < table.rows(); ++row) {
-    const Readings readings = read_moment(table.text(row, column));
+    const Readings readings = read_stamp(table.text(row, column));
     if (!readings.day_first && !readings.month_first) {
       fail_cell(table, row, column, "is neither a number nor a date like the others");
     }
@@ -175,7 +201,8 @@ std::vector<Moment> read_dates(const Table& table, std::size_t column, std::size
     if (!days.failure && !months.failure) {
       const auto differing = std::ranges::mismatch(days.moments, months.moments).in1;
       fail_cell(table, first + (differing - days.moments.begin()), column,
-                "may have the day or the month first; say which with `date_order=dmy` or mdy");
+                "may have the day or the month first; say which with `date_order=dmy` or "
+                "`date_order=mdy`");
     }
     order = days.failure.value_or(SIZE_MAX) > months.failure.value_or(SIZE_MAX)
                 ? DateOrder::day_first

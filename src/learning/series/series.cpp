@@ -75,7 +75,7 @@ std::string to_csv(const Series& series) {
 }
 
 std::string predictions_to_csv(const SeriesFile& file, const std::string& trial_name,
-                               const std::vector<double>& predicted) {
+                               const std::vector<double>& predicted, const Interval& interval) {
   std::string text;
   const auto append_label = [&](std::string_view trial, std::string_view time) {
     if (!trial_name.empty()) {
@@ -85,11 +85,19 @@ std::string predictions_to_csv(const SeriesFile& file, const std::string& trial_
     append_csv_field(text, time);
   };
   append_label(trial_name, "t");
-  append_names(text, file.series.output_names);
+  const std::vector<std::string>& names = file.series.output_names;
+  append_names(text, names);
+  const std::size_t bounded = interval.low.empty() ? 0 : names.size();
+  for (std::size_t k = 0; k < bounded; ++k)
+    append_names(text, {names[k] + "_low", names[k] + "_high"});
   for (const SeriesFile::Row& row : file.rows) {
     text += '\n';
     append_label(row.trial, row.time);
-    append_row(text, predicted, file.series.output_names.size(), row.place);
+    append_row(text, predicted, names.size(), row.place);
+    for (std::size_t k = 0; k < bounded; ++k) {
+      append_row(text, interval.low, 1, row.place * bounded + k);
+      append_row(text, interval.high, 1, row.place * bounded + k);
+    }
   }
   return text + '\n';
 }

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 
@@ -12,22 +11,21 @@
 #include "io/string_exchange.hpp"
 #include "learning/series/columns.hpp"
 #include "learning/series/gaps.hpp"
+#include "learning/series/missing_codes.hpp"
+#include "learning/series/units.hpp"
 
 namespace fovea::learning {
 namespace {
-
-/// Values that loggers write for "missing".
-constexpr std::array sentinel_values{-999.0, -9999.0, -99999.0, -999.9, -999.99};
 
 /// Adds the trials of one table to a series.
 class TableOfTrials {
  public:
   TableOfTrials(const Table& table, const SeriesOptions& options, SeriesFile& file,
-                std::int64_t line_shift)
+                StreamPlace place)
       : table_(table),
         options_(options),
         file_(file),
-        line_shift_(line_shift),
+        place_(place),
         columns_(choose_columns(table, options)) {
     file.notes.insert(file.notes.end(), table.notes().begin(), table.notes().end());
     if (table.rows() > 0 && is_units_row(table, columns_, 0)) {
@@ -42,7 +40,8 @@ class TableOfTrials {
   void add() {
     name_columns();
     if (columns_.time) read_moments(*columns_.time);
-    const std::size_t first_place = file_.series.rows();
+    settle_units();
+    read_signals();
     const std::size_t first_label = file_.rows.size();
     if (options_.keep_labels) file_.rows.resize(first_label + table_.rows() - first_);
     for (const std::vector<std::size_t>& rows : group_rows()) {
@@ -52,8 +51,6 @@ class TableOfTrials {
       note(fmt::format("{} missing inputs are filled {}", filled_,
                        options_.hold_inputs ? "with the value before" : "by straight lines"));
     }
-    warn_of_sentinels(file_.series.inputs, columns_.input_names, first_place);
-    warn_of_sentinels(file_.series.outputs, columns_.output_names, first_place);
   }
 
  private:
@@ -83,12 +80,12 @@ class TableOfTrials {
   void read_moments(std::size_t column) {
     moments_ = read_times(table_, column, first_, options_.date_order);
     const bool has_dates = holds_dates(table_, column, first_);
-    if (file_.series.trials() > 0 && has_dates != file_.has_dates) {
+    if (file_.series.trials() > 0 && has_dates != file_.series.units.dates) {
       table_.fail(first_,
                   "some files have dates, which count in seconds, and some have numbers in an "
                   "unknown unit; write the times alike, or give `time=none`");
     }
-    file_.has_dates = has_dates;
+    file_.series.units.dates = has_dates;
   }
 
   /// The rows of each trial, which need not lie together.
@@ -123,7 +120,7 @@ class TableOfTrials {
                                 "new trial starts here name its column with `trial`",
                                 excerpt(table_.text(rows[i], *columns_.time)),
                                 excerpt(table_.text(rows[i - 1], *columns_.time)),
-                                table_.line(rows[i - 1]) + line_shift_));
+                                table_.line(rows[i - 1]) + place_.line_shift));
       }
     }
     return times;
@@ -135,11 +132,8 @@ class TableOfTrials {
     std::vector<double> outputs;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const std::size_t row = rows[i];
-      for (const std::size_t column : columns_.inputs)
-        inputs.push_back(read_signal(table_, row, column));
-      for (const auto& column : columns_.outputs) {
-        outputs.push_back(column ? read_signal(table_, row, *column) : NAN);
-      }
+      for (const auto& column : inputs_) inputs.push_back(column[row - first_]);
+      for (const auto& column : outputs_) outputs.push_back(column[row - first_]);
       if (!options_.keep_labels) continue;
       labels[row - first_] = {file_.series.rows() + i,
                               columns_.trial ? std::string(table_.text(row, *columns_.trial)) : "",
@@ -168,38 +162,89 @@ class TableOfTrials {
     return std::string(text);
   }
 
-  void warn_of_sentinels(const std::vector<double>& cells, const std::vector<std::string>& names,
-                         std::size_t first_row) {
-    for (const double sentinel : sentinel_values) {
-      std::vector<std::size_t> counts(names.size(), 0);
-      for (std::size_t cell = first_row * names.size(); cell < cells.size(); ++cell) {
-        if (cells[cell] == sentinel) ++counts[cell % names.size()];
-      }
-      for (std::size_t column = 0; column < names.size(); ++column) {
-        if (counts[column] < 2) continue;
-        file_.warnings.push_back(
-            fmt::format("{}: {} occurs {} times in column {} and is taken as a value; if it means "
-                        "missing, replace it with NA",
-                        table_.path(), sentinel, counts[column], excerpt(names[column])));
-      }
+  /// A column from the first row of data on, with NaN where a value is missing.
+  std::vector<double> read_column(std::size_t column) {
+    std::vector<double> values;
+    values.reserve(table_.rows() - first_);
+    for (std::size_t row = first_; row < table_.rows(); ++row) {
+      values.push_back(read_signal(table_, row, column));
     }
+    const std::string name = excerpt(table_.header()[column]);
+    const MissingCodes codes = options_.missing.empty() ? find_missing_codes(values)
+                                                        : given_missing_codes(options_.missing);
+    if (const std::optional<double> code = codes.doubtful; code && !place_.is_under_way) {
+      table_.fail(first_ + (std::ranges::find(values, *code) - values.begin()),
+                  fmt::format("{0} in column {1} may be a value or a code for a missing one; give "
+                              "`missing={0}` or `missing=none`",
+                              *code, name));
+    }
+    for (const double code : codes.certain) {
+      const auto count = std::ranges::count(values, code);
+      std::ranges::replace(values, code, NAN);
+      if (count == 0 || !options_.missing.empty()) continue;
+      file_.warnings.push_back(fmt::format(
+          "{}: {} in column {} is taken for a missing value ({}); `missing=none` keeps it",
+          table_.path(), code, name, counted(count, "row")));
+    }
+    return values;
+  }
+
+  void read_signals() {
+    for (const std::size_t column : columns_.inputs) inputs_.push_back(read_column(column));
+    for (const std::optional<std::size_t>& column : columns_.outputs) {
+      outputs_.push_back(column ? read_column(*column) : std::vector<double>(table_.rows(), NAN));
+      const std::optional<std::size_t> spike = find_spike(outputs_.back());
+      if (!column || !spike || !options_.missing.empty() || place_.is_under_way) continue;
+      const std::string cause = fmt::format(
+          "the spike of {0} in column {1} outweighs all other values; give `missing={0}`, or "
+          "`missing=none` if it was measured",
+          outputs_.back()[*spike], excerpt(table_.header()[*column]));
+      table_.fail(first_ + *spike, cause);
+    }
+  }
+
+  /// Takes a column's unit from the row of units or else from its name. Files must agree.
+  void settle_unit(std::optional<std::size_t> column, std::string& known) const {
+    if (!column) return;
+    const std::string& name = table_.header()[*column];
+    std::string unit = first_ > 0 ? unit_in_cell(table_.text(0, *column)) : "";
+    if (unit.empty()) unit = column == columns_.time ? unit_in_time_name(name) : unit_in_name(name);
+    if (units_differ(unit, known)) {
+      throw InputError(table_.path(),
+                       fmt::format("column {} is in {}, but in {} in an earlier file",
+                                   excerpt(name), excerpt(unit), excerpt(known)));
+    }
+    if (known.empty()) known = unit;
+  }
+
+  void settle_units() {
+    Units& units = file_.series.units;
+    units.inputs.resize(columns_.inputs.size());
+    units.outputs.resize(columns_.outputs.size());
+    if (!units.dates) settle_unit(columns_.time, units.time);
+    for (std::size_t m = 0; m < units.inputs.size(); ++m)
+      settle_unit(columns_.inputs[m], units.inputs[m]);
+    for (std::size_t k = 0; k < units.outputs.size(); ++k)
+      settle_unit(columns_.outputs[k], units.outputs[k]);
   }
 
   const Table& table_;
   const SeriesOptions& options_;
   SeriesFile& file_;
-  std::int64_t line_shift_;
+  StreamPlace place_;
   Columns columns_;
   std::size_t first_ = 0;  ///< The first row of data.
   std::vector<Moment> moments_;
+  std::vector<std::vector<double>> inputs_;  ///< By columns, as are the outputs.
+  std::vector<std::vector<double>> outputs_;
   std::size_t filled_ = 0;
 };
 
 }  // namespace
 
 std::int64_t add_table(const Table& table, const SeriesOptions& options, SeriesFile& file,
-                       std::int64_t line_shift) {
-  TableOfTrials trials(table, options, file, line_shift);
+                       StreamPlace place) {
+  TableOfTrials trials(table, options, file, place);
   trials.add();
   return trials.first_line();
 }
@@ -212,6 +257,10 @@ void broadcast_series(MPI_Comm comm, Series& series) {
     broadcast(comm, *cells);
   }
   broadcast(comm, series.trial_ends);
+  broadcast(comm, series.units.time);
+  broadcast(comm, series.units.dates);
+  broadcast_strings(comm, series.units.inputs);
+  broadcast_strings(comm, series.units.outputs);
 }
 
 SeriesFile read_series(MPI_Comm comm, const std::vector<std::string>& paths,

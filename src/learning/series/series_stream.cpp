@@ -66,7 +66,7 @@ std::optional<SeriesFile> SeriesStream::read(std::size_t rows) {
   try {
     TextSource source(name_, text);
     const Table table = read_table(source, {.decimal = options_.decimal});
-    const std::int64_t first_line = add_table(table, options_, file, shift);
+    const std::int64_t first_line = add_table(table, options_, file, {shift, !is_first});
     if (is_first) {
       header_lines_ = first_line - 1;
       header_ = text.substr(0, start_of_line(text, first_line));

@@ -19,14 +19,21 @@ constexpr double tolerated_unevenness = 1.5;
 constexpr double constant_spread = 1e-12;
 
 std::vector<Channel> measure_channels(const std::vector<std::string>& names,
-                                      const std::vector<double>& values, bool scaled) {
+                                      const std::vector<double>& values, bool scaled,
+                                      const std::vector<std::string>& units = {}) {
   std::vector<Channel> channels;
   for (std::size_t column = 0; column < names.size(); ++column) {
     double count = 0;
     double mean = 0;
     double squares = 0;
+    Channel channel{.name = names[column],
+                    .unit = column < units.size() ? units[column] : "",
+                    .lowest = HUGE_VAL,
+                    .highest = -HUGE_VAL};
     for (std::size_t cell = column; cell < values.size(); cell += names.size()) {
       if (std::isnan(values[cell])) continue;
+      channel.lowest = std::min(channel.lowest, values[cell]);
+      channel.highest = std::max(channel.highest, values[cell]);
       const double offset = values[cell] - mean;
       mean += offset / ++count;
       squares += offset * (values[cell] - mean);
@@ -38,8 +45,11 @@ std::vector<Channel> measure_channels(const std::vector<std::string>& names,
                        " are too large to square");
     }
     const bool constant = spread <= constant_spread * std::abs(mean);
-    const double scale = constant ? std::max(std::abs(mean), 1.0) : spread;
-    channels.push_back(scaled ? Channel{names[column], mean, scale} : Channel{names[column]});
+    if (scaled) {
+      channel.mean = mean;
+      channel.scale = constant ? std::max(std::abs(mean), 1.0) : spread;
+    }
+    channels.push_back(std::move(channel));
   }
   return channels;
 }
@@ -85,7 +95,22 @@ Timing measure_timing(const Series& series, const TrainingOptions& options) {
   return {.column = series.time_name,
           .interval = usual,
           .longest_step = longest / static_cast<double>(options.substeps),
-          .hold_inputs = options.hold_inputs};
+          .hold_inputs = options.hold_inputs,
+          .unit_name = series.units.time,
+          .dates = series.units.dates};
+}
+
+/// The channels of a model that is trained further, with what the new series adds to them.
+std::vector<Channel> carried_over(std::vector<Channel> known,
+                                  const std::vector<Channel>& measured) {
+  for (std::size_t c = 0; c < std::min(known.size(), measured.size()); ++c) {
+    Channel& channel = known[c];
+    const bool had_range = std::isfinite(channel.highest - channel.lowest);
+    channel.lowest = std::min(had_range ? channel.lowest : HUGE_VAL, measured[c].lowest);
+    channel.highest = std::max(had_range ? channel.highest : -HUGE_VAL, measured[c].highest);
+    if (channel.unit.empty()) channel.unit = measured[c].unit;
+  }
+  return known;
 }
 
 }  // namespace
@@ -111,13 +136,20 @@ bool trials_begin_alike(const Series& series) {
 
 Model make_frame(const Series& series, const TrainingOptions& options) {
   const bool scaled = options.scaled.value_or(options.form == Form::practical);
-  Model frame{.inputs = measure_channels(series.input_names, series.inputs, scaled),
-              .outputs = measure_channels(series.output_names, series.outputs, scaled),
-              .timing = measure_timing(series, options),
-              .scheme = scheme_from_options()};
+  Model frame{
+      .inputs = measure_channels(series.input_names, series.inputs, scaled, series.units.inputs),
+      .outputs =
+          measure_channels(series.output_names, series.outputs, scaled, series.units.outputs),
+      .timing = measure_timing(series, options),
+      .scheme = scheme_from_options()};
   if (options.start) {
     const Model& start = *options.start;
-    return {start.inputs, start.outputs, start.timing, start.scheme};
+    require_same_units(start, series);
+    Timing timing = start.timing;
+    if (timing.unit_name.empty()) timing.unit_name = frame.timing.unit_name;
+    if (!timing.dates) timing.dates = frame.timing.dates;
+    return {carried_over(start.inputs, frame.inputs), carried_over(start.outputs, frame.outputs),
+            timing, start.scheme};
   }
   if (scaled) {
     const double rows = correlation_rows(series, frame.outputs) * neuron_time;

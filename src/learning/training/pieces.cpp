@@ -19,19 +19,12 @@ std::vector<double> rows_of(const std::vector<double>& values, std::size_t width
   return {values.data() + first * width, values.data() + (first + count) * width};
 }
 
-void hold_out_targets(const Record& whole, const Piece& piece, std::size_t outputs,
+void hold_out_targets(std::span<const Record> records, const Piece& piece, std::size_t outputs,
                       HoldOut hold_out, Record& part) {
-  const std::size_t points = whole.steps.size() + 1;
-  const double stretch =
-      std::min(static_cast<double>(points) / stretches_per_record, stretch_limit);
-  const std::size_t opening = std::max(
-      shortest_opening, std::min(points / opening_share, static_cast<std::size_t>(stretch)));
-  const double phase = hold_out.phase + static_cast<double>(piece.record) * hold_out.share;
   part.held_out.assign(part.weights.size(), 0.0);
   bool has_fitted = false;
   for (std::size_t point = 0; point <= piece.steps; ++point) {
-    const double place = static_cast<double>(piece.first + point) / stretch + phase;
-    if (piece.first + point < opening || place - std::floor(place) >= hold_out.share) {
+    if (!hold_out.has(records, piece.record, piece.first + point)) {
       has_fitted = true;
       continue;
     }
@@ -43,6 +36,17 @@ void hold_out_targets(const Record& whole, const Piece& piece, std::size_t outpu
 }
 
 }  // namespace
+
+bool HoldOut::has(std::span<const Record> records, std::size_t record, std::size_t point) const {
+  const std::size_t points = records[record].steps.size() + 1;
+  const double stretch =
+      std::min(static_cast<double>(points) / stretches_per_record, stretch_limit);
+  const std::size_t opening = std::max(
+      shortest_opening, std::min(points / opening_share, static_cast<std::size_t>(stretch)));
+  const double place =
+      static_cast<double>(point) / stretch + phase + static_cast<double>(record) * share;
+  return point >= opening && place - std::floor(place) < share;
+}
 
 std::size_t total_steps(std::span<const Record> records) {
   std::size_t steps = 0;
@@ -95,7 +99,8 @@ std::vector<Record> cut_pieces(std::span<const Record> records, std::span<const 
          .targets = rows_of(whole.targets, layout.outputs, piece.first, piece.steps + 1),
          .weights = rows_of(whole.weights, layout.outputs, piece.first, piece.steps + 1),
          .initial_state = piece.state});
-    if (hold_out.share > 0) hold_out_targets(whole, piece, layout.outputs, hold_out, parts.back());
+    if (hold_out.share > 0)
+      hold_out_targets(records, piece, layout.outputs, hold_out, parts.back());
   }
   return parts;
 }

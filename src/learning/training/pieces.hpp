@@ -28,6 +28,9 @@ struct Piece {
 struct HoldOut {
   double share = 0;
   double phase = 0;
+
+  [[nodiscard]] bool has(std::span<const Record> records, std::size_t record,
+                         std::size_t point) const;
 };
 
 /// The pieces as records.

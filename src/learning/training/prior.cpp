@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "learning/statistics.hpp"
+
 namespace fovea::learning {
 namespace {
 
@@ -70,11 +72,6 @@ double weighted_squares(const Network& network, const Prior& prior) {
     if (prior.learned[place]) sum += prior.precision[place] * offset * offset;
   }
   return sum;
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
 }  // namespace

@@ -17,6 +17,22 @@ constexpr double real_gain = 0.005;
 constexpr std::size_t typical_state_count = 24;
 constexpr std::size_t typical_states_of_large_nets = 6;
 
+/// Where in a record to keep the state, for about `wanted` in all records: evenly spread over the
+/// data, and the initial states of some records, which may be extremes.
+std::vector<std::size_t> typical_points(std::span<const Record> records, std::size_t record,
+                                        std::size_t wanted) {
+  const std::size_t visited = std::min(records.size(), wanted / 2);
+  if (record * visited % records.size() >= visited) return {};
+  std::vector<std::size_t> points;
+  for (std::size_t p = 0; p < wanted / visited; ++p) {
+    const double place = p == 0 ? 0 : std::numbers::phi * static_cast<double>(record * wanted + p);
+    points.push_back(static_cast<std::size_t>(
+        (place - std::floor(place)) * static_cast<double>(records[record].steps.size() + 1)));
+  }
+  std::ranges::sort(points);
+  return points;
+}
+
 }  // namespace
 
 Trainer::Trainer(MPI_Comm comm, const TrainingSetup& setup, std::span<const Record> records)
@@ -50,11 +66,14 @@ void Trainer::enter(const Stage& stage) {
                  static_cast<double>(setup_.patience) / rounds_of_patience));
 }
 
-std::vector<Record> Trainer::training_records(const Candidate& candidate) const {
+HoldOut Trainer::hold_out_of(const Candidate& candidate) const {
   // The golden ratio spreads the held-out parts evenly over any number of starts.
-  const double phase = std::numbers::phi * static_cast<double>(candidate.progress.start);
+  return {setup_.hold_out, std::numbers::phi * static_cast<double>(candidate.progress.start)};
+}
+
+std::vector<Record> Trainer::training_records(const Candidate& candidate) const {
   return cut_pieces(records_, pieces_, setup_.layout, setup_.frame.scheme.stages(),
-                    {setup_.hold_out, phase});
+                    hold_out_of(candidate));
 }
 
 void Trainer::admit(Candidate& candidate) {
@@ -147,31 +166,32 @@ void Trainer::train(Candidate& candidate, TimeBudget& budget,
   candidate.network = forcing ? forcing->remove(network) : std::move(network);
 }
 
-Member Trainer::to_member(const Candidate& candidate) {
-  Member member{candidate.best_whole(),
-                {},
-                std::max(candidate.progress.noise, candidate.progress.best.pooled)};
-  Network& network = member.network;
-
-  // Evenly spread over the data, and the initial states of some records, which may be extremes.
-  const std::size_t wanted = network.layout.neurons > most_neurons_forward
-                                 ? typical_states_of_large_nets
-                                 : typical_state_count;
-  const std::size_t visited = std::min(records_.size(), wanted / 2);
-  for (std::size_t v = 0; v < visited; ++v) {
-    const Record& record = records_[v * records_.size() / visited];
-    std::vector<std::size_t> points;
-    for (std::size_t p = 0; p < wanted / visited; ++p) {
-      const double place = p == 0 ? 0 : std::numbers::phi * static_cast<double>(v * wanted + p);
-      points.push_back(static_cast<std::size_t>((place - std::floor(place)) *
-                                                static_cast<double>(record.steps.size() + 1)));
+FinishedMember Trainer::finish(const Candidate& candidate) {
+  const Candidate::Progress& progress = candidate.progress;
+  FinishedMember result{
+      {candidate.best_whole(), {}, std::max(progress.noise, progress.best.pooled)}};
+  Member& member = result.member;
+  const std::size_t neurons = member.network.layout.neurons;
+  member.lowest_state.assign(neurons, HUGE_VAL);
+  member.highest_state.assign(neurons, -HUGE_VAL);
+  const std::size_t wanted =
+      neurons > most_neurons_forward ? typical_states_of_large_nets : typical_state_count;
+  for (std::size_t r = 0; r < records_.size(); ++r) {
+    const Trajectory run =
+        evaluator_.simulate(member.network, records_[r], typical_points(records_, r, wanted));
+    member.typical_states.insert(member.typical_states.end(), run.states.begin(), run.states.end());
+    for (std::size_t n = 0; n < neurons; ++n) {
+      member.lowest_state[n] = std::min(member.lowest_state[n], run.lowest[n]);
+      member.highest_state[n] = std::max(member.highest_state[n], run.highest[n]);
     }
-    std::ranges::sort(points);
-    const std::vector<double> states = evaluator_.simulate(network, record, points).states;
-    member.typical_states.insert(member.typical_states.end(), states.begin(), states.end());
+    result.run.outputs.insert(result.run.outputs.end(), run.outputs.begin(), run.outputs.end());
+    for (std::size_t cell = 0; cell < run.outputs.size(); ++cell) {
+      result.run.is_held_out.push_back(
+          hold_out_of(candidate).has(records_, r, cell / setup_.layout.outputs));
+    }
   }
-  network.reset_initial_states(1);
-  return member;
+  member.network.reset_initial_states(1);
+  return result;
 }
 
 }  // namespace fovea::learning

@@ -5,12 +5,18 @@
 #include <span>
 #include <vector>
 
+#include "learning/model/ensemble.hpp"
 #include "learning/training/candidate.hpp"
 #include "learning/training/pieces.hpp"
 #include "learning/training/setup.hpp"
 #include "learning/training/time_budget.hpp"
 
 namespace fovea::learning {
+
+struct FinishedMember {
+  Member member;
+  HeldOutRun run{};
+};
 
 /// Takes single starts through rounds of training. Calls are collective on its communicator.
 class Trainer {
@@ -25,12 +31,13 @@ class Trainer {
   /// A few iterations, the same number on any machine unless `must_pause` cuts them short.
   void train(Candidate& candidate, TimeBudget& budget, const std::function<bool()>& must_pause);
   /// The best network of a start, as it goes into a model.
-  [[nodiscard]] Member to_member(const Candidate& candidate);
+  [[nodiscard]] FinishedMember finish(const Candidate& candidate);
 
   [[nodiscard]] Evaluator& evaluator() { return evaluator_; }
   [[nodiscard]] Cost cost() const;
 
  private:
+  [[nodiscard]] HoldOut hold_out_of(const Candidate& candidate) const;
   [[nodiscard]] std::vector<Record> training_records(const Candidate& candidate) const;
   [[nodiscard]] bool optimize(Objective& objective, Network& network, Candidate& candidate,
                               const Observer& observe) const;

@@ -70,10 +70,12 @@ class SuccessiveHalving {
 
     Model model = setup_.frame;
     std::vector<Candidate::Progress> chosen;
+    std::vector<HeldOutRun> runs;
     for (const Candidate& candidate : candidates_) {
-      Member member = trainer_.to_member(candidate);
-      if (!all_finite(member.typical_states) || !std::isfinite(member.noise)) continue;
+      auto [member, held_out_run] = trainer_.finish(candidate);
+      if (!all_finite(held_out_run.outputs) || !std::isfinite(member.noise)) continue;
       model.members.push_back(std::move(member));
+      runs.push_back(std::move(held_out_run));
       chosen.push_back(candidate.progress);
     }
     if (model.members.empty()) {
@@ -81,6 +83,7 @@ class SuccessiveHalving {
           "training diverged: every start overflows on these data; leave scaling on, or shorten "
           "the steps with `substeps`");
     }
+    model.calibration = calibrate(records_, runs, model.outputs.size());
     run_.count_updates(trainer_.cost().updates);
     report_candidates(setup_, finalists, chosen, run_);
     return model;
