@@ -11,6 +11,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/output.hpp"
+#include "run/identity.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -127,13 +128,15 @@ Identity Invocation::identity(MPI_Comm comm, const std::vector<PetscOption>& inh
   auto unset = defaults.options_.all().begin();
   Identity facts{{"(command)", info_.name}};
   for (const Option& option : options_.all()) {
+    const std::string label = spell_options(label_of(option), OptionSpelling::flag);
+    facts[known_options] += label + " ";
     Option::Words words = option.show();
     if (words == (unset++)->show() || !option.shapes_result) continue;
     if (option.positional && command_->follows_stream()) continue;
     if (option.role == Option::Role::input) {
       for (std::string& word : words) word = fingerprint_file(comm, word);
     }
-    facts[spell_options(label_of(option), OptionSpelling::flag)] = join(words, ", ");
+    facts[label] = join(words, ", ");
   }
   for (const PetscOption& option : petsc_) {
     if (!only_observes(option)) facts[option.name] = option.value.empty() ? "set" : option.value;

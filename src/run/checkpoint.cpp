@@ -9,6 +9,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "run/checkpoint_format.hpp"
+#include "run/identity.hpp"
 
 namespace fovea {
 namespace {
@@ -59,6 +60,13 @@ void check_extents(const std::string& path, const Extents& extents, std::int64_t
   }
 }
 
+bool is_exempt(const std::string& fact, const Identity& stored, const Identity& wanted) {
+  if (fact == petsc_environment) return !stored.contains(fact);
+  const auto known = wanted.find(known_options);
+  return fact == known_options || (fact.starts_with("--") && known != wanted.end() &&
+                                   known->second.find(fact + " ") == std::string::npos);
+}
+
 void check_identity(const std::string& path, const Identity& stored, const Identity& given) {
   // Compared as it would be stored, where bytes that are not UTF-8 are replaced.
   const auto wanted = nlohmann::json::parse(to_text(given)).get<Identity>();
@@ -69,8 +77,7 @@ void check_identity(const std::string& path, const Identity& stored, const Ident
     for (const auto& entry : *names) {
       const std::string then = value_in(stored, entry.first);
       const std::string now = value_in(wanted, entry.first);
-      if (then == now || (entry.first == petsc_environment && !stored.contains(entry.first)))
-        continue;
+      if (then == now || is_exempt(entry.first, stored, wanted)) continue;
       refuse_checkpoint(path, fmt::format("the checkpoint belongs to another run: {} was {} and "
                                           "is now {}",
                                           entry.first, then, now));
