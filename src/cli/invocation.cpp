@@ -11,6 +11,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/output.hpp"
+#include "io/memory_files.hpp"
 #include "run/identity.hpp"
 
 namespace fovea::cli {
@@ -134,7 +135,10 @@ Identity Invocation::identity(MPI_Comm comm, const std::vector<PetscOption>& inh
     if (words == (unset++)->show() || !option.shapes_result) continue;
     if (option.positional && command_->follows_stream()) continue;
     if (option.role == Option::Role::input) {
-      for (std::string& word : words) word = fingerprint_file(comm, word);
+      for (std::string& word : words) {
+        word = memory_file(word) != nullptr ? fingerprint_memory_file(comm, word)
+                                            : fingerprint_file(comm, word);
+      }
     }
     facts[label] = join(words, ", ");
   }

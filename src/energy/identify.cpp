@@ -8,6 +8,7 @@
 #include "fovea/energy/problem_file.hpp"
 #include "fovea/io/image.hpp"
 #include "fovea/io/term_file.hpp"
+#include "io/memory_files.hpp"
 
 namespace fovea {
 namespace {
@@ -52,7 +53,9 @@ Signs inspect(MPI_Comm comm, const std::string& path, const ProblemReadOptions& 
   agree(comm, [&] {
     if (rank_of(comm) != 0) return;
     std::error_code missing;
-    if (!std::filesystem::is_other(path, missing)) {
+    if (memory_file(path) != nullptr && !std::holds_alternative<std::string>(*memory_file(path))) {
+      signs.format = ProblemFormat::graph;
+    } else if (!std::filesystem::is_other(path, missing)) {
       signs = signs_of(TextSource(path), options.kind);
     } else if (!options.format && options.kind != ProblemKind::image) {
       throw InputError(path, "a pipe can be read only once, so give its --format");

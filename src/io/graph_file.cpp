@@ -6,6 +6,7 @@
 
 #include "fovea/core/error.hpp"
 #include "io/graph/listing.hpp"
+#include "io/memory_files.hpp"
 
 namespace fovea {
 namespace {
@@ -29,6 +30,7 @@ void list_named_edge(const NamedEdge& edge, const std::string& origin, GraphList
 NamedGraph read_graph(MPI_Comm comm, const std::string& path, const GraphReadOptions& options) {
   NamedGraph result = finish_graph(comm, path, read_listing(comm, path, options), options);
   if (result.facts.nodes == 0) throw InputError(path, "the file holds no nodes and no edges");
+  report_node_names(comm, path, result.names);
   return result;
 }
 

@@ -15,6 +15,7 @@
 #include "fovea/core/atomic_file.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "io/memory_files.hpp"
 
 namespace fovea {
 namespace {
@@ -118,6 +119,7 @@ void write_to_file(MPI_Comm comm, const std::string& path, std::string_view part
 }  // namespace
 
 void check_writable(const std::string& path) {
+  if (memory_file(path) != nullptr) return;
   if (standard_stream(path)) {
     const Stream trial(path);
   } else if (!is_device_or_pipe(path)) {
@@ -141,7 +143,11 @@ void write_file(const std::string& path, std::string_view content) {
 }
 
 void write_parts(MPI_Comm comm, const std::string& path, std::string_view part) {
-  if (any_rank(comm, rank_of(comm) == 0 && (standard_stream(path) || is_device_or_pipe(path)))) {
+  if (MemoryFiles::Content* file = memory_file(path)) {
+    std::string& text = file->emplace<std::string>();
+    relay_parts(comm, part, [&](std::string_view piece) { text += piece; });
+  } else if (any_rank(comm,
+                      rank_of(comm) == 0 && (standard_stream(path) || is_device_or_pipe(path)))) {
     write_to_stream(comm, path, part);
   } else {
     write_to_file(comm, path, part);

@@ -1,12 +1,15 @@
 #include "fovea/io/table.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "fovea/core/error.hpp"
 #include "io/decimal.hpp"
+#include "io/memory_files.hpp"
 #include "io/string_exchange.hpp"
 #include "io/table_layout.hpp"
 
@@ -45,12 +48,45 @@ class TableBuilder {
     return table;
   }
 
+  /// Its rows count as lines, from 1.
+  static Table from_memory(const std::string& path, const TableOptions& options) {
+    const auto& [header, columns] = std::get<MemoryTable>(*memory_file(path));
+    if (header.size() < std::max<std::size_t>(options.columns.size(), 1)) {
+      throw InputError(
+          path, fmt::format("too few columns: expected {}", fmt::join(options.columns, ", ")));
+    }
+    std::vector<std::size_t> order(header.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto is_there = [&](const std::string& name) {
+      return find_key(header, name).has_value();
+    };
+    if (std::ranges::all_of(options.columns, is_there)) {
+      std::ranges::stable_sort(order, {}, [&](std::size_t column) {
+        return std::ranges::find(options.columns, column_key(header[column]));
+      });
+    }
+    Table table;
+    table.decimal_ = DecimalMark::point;
+    table.lines_.add(0, 1);
+    for (const std::size_t column : order) {
+      table.header_.push_back(header[column]);
+      table.cells_.push_back(columns[column]);
+    }
+    return table;
+  }
+
   static Table read(MPI_Comm comm, const std::string& path, const TableOptions& options) {
     Table table;
-    const std::int64_t lines_before = read_in_slices(
-        comm, path, [&](TextSource& source) { table = read(source, options); }, [&] { table = {}; },
-        options.slice_threshold);
-    table.lines_.shift(lines_before);
+    if (memory_file(path) != nullptr) {
+      agree(comm, [&] {
+        if (rank_of(comm) == 0) table = from_memory(path, options);
+      });
+    } else {
+      const std::int64_t lines_before = read_in_slices(
+          comm, path, [&](TextSource& source) { table = read(source, options); },
+          [&] { table = {}; }, options.slice_threshold);
+      table.lines_.shift(lines_before);
+    }
     table.path_ = path;
     broadcast(comm, table.decimal_);
     broadcast_strings(comm, table.header_);

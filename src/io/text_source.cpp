@@ -14,6 +14,7 @@
 
 #include "fovea/core/error.hpp"
 #include "fovea/io/tokenizer.hpp"
+#include "io/memory_files.hpp"
 
 namespace fovea {
 namespace {
@@ -37,6 +38,10 @@ bool continues_character(char byte) { return (static_cast<unsigned char>(byte) &
 void TextSource::Close::operator()(gzFile_s* file) const noexcept { gzclose(file); }
 
 TextSource::TextSource(std::string path) : path_(std::move(path)), buffer_(block_bytes + padding) {
+  if (const auto* text = std::get_if<std::string>(memory_file(path_))) {
+    *this = TextSource(path_, *text);
+    return;
+  }
   const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) fail_file("cannot read: " + std::generic_category().message(errno));
   file_.reset(gzdopen(descriptor, "rb"));

@@ -45,10 +45,10 @@ std::string terminal_for(std::string_view format, std::size_t width, std::size_t
 std::string axes_of(const Panel& panel) {
   const bool stacks = panel.style == Panel::Style::stacks;
   std::string script = fmt::format(
-      "reset\nset title {}\nset xlabel {}\nset border 3\nset tics nomirror out\n"
+      "reset\nset title {}\nset xlabel {}\nset ylabel {}\nset border 3\nset tics nomirror out\n"
       "set grid ytics lt 1 lc '#e4e4e4'\nset style fill solid noborder\n"
       "set style histogram rowstacked\nset boxwidth 0.8 relative\n",
-      gnuplot_string(panel.title), gnuplot_string(panel.x_label));
+      gnuplot_string(panel.title), gnuplot_string(panel.x_label), gnuplot_string(panel.y_label));
   const bool has_key = panel.curves.size() > 1;
   script += has_key ? fmt::format("set key outside right top Left reverse samplen 2{}\n",
                                   stacks ? " invert" : "")

@@ -41,6 +41,7 @@ ReportJson charts_json(const std::vector<Chart>& charts) {
     ReportJson& out = all.emplace_back();
     out["title"] = chart.title;
     out["x_label"] = chart.x_label;
+    out["y_label"] = chart.y_label;
     out["bars"] = chart.bars;
     out["x"] = chart.x;
     for (const auto& [name, values] : chart.curves) out["curves"][name] = values;

@@ -55,7 +55,7 @@ struct Run::State {
   std::optional<double> last_safe_point{};
   double next_save = save_interval(options, 0, 0);
   double save_cost = 0;
-  Save addition{};
+  std::map<std::string, Save> additions{};
   double next_progress = 0;
   double next_question = 0;
   bool was_cancelled = false;
@@ -86,7 +86,9 @@ struct Run::State {
     CheckpointWriter out(comm, options.checkpoint, options.identity);
     save_journal(comm, journal, out);
     save_solver(out);
-    if (addition) addition(out);
+    for (const auto& [owner, addition] : additions) {
+      if (addition) addition(out);
+    }
     out.commit();
     ++journal.checkpoints;
     save_cost = run.elapsed() - started;
@@ -180,7 +182,12 @@ void Run::save_now(const Save& save) {
   state_->save_if_possible(*this, save);
 }
 
-void Run::also_save(Save save) { state_->addition = std::move(save); }
+void Run::also_save(Save save, const std::string& owner) {
+  state_->additions[owner] = std::move(save);
+}
+
+void Run::set_timed_out() { state_->journal.timed_out = true; }
+bool Run::timed_out() const { return state_->journal.timed_out; }
 
 const CheckpointReader* Run::resumed() const {
   return state_->resumed ? &*state_->resumed : nullptr;

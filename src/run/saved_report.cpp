@@ -59,6 +59,7 @@ std::vector<Panel> history_panels(const SavedJson& history) {
 
 Panel chart_panel(const SavedJson& chart) {
   Panel panel{chart.at("title"), chart.at("x_label")};
+  panel.y_label = chart.value("y_label", "");
   const SavedJson curves = chart.value("curves", SavedJson::object());
   for (const auto& item : curves.items()) {
     Curve& curve = panel.curves.emplace_back(Curve{item.key(), chart.at("x")});

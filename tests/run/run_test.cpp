@@ -5,8 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "fovea/core/error.hpp"
+#include "fovea/core/petsc.hpp"
 #include "fovea/run/stop.hpp"
 #include "run/history.hpp"
+#include "run/identity.hpp"
 #include "run/scratch_path.hpp"
 
 namespace fovea {
@@ -162,6 +164,50 @@ TEST(FormatBytes, KeepsThreeDigits) {
   EXPECT_EQ(format_bytes(0), "0 B");
   EXPECT_EQ(format_bytes(999.7e6), "1 GB");
   EXPECT_EQ(format_bytes(1.254e9), "1.25 GB");
+}
+
+TEST(RunContext, OneRanksCancellationStopsAllWithOrWithoutACheckpoint) {
+  const ScratchPath file;
+  for (const std::string& checkpoint : {std::string(), file.path()}) {
+    fovea::Run run(MPI_COMM_WORLD, {.checkpoint = checkpoint, .cancelled = is_last_rank});
+    EXPECT_THROW(add_up(run, -1), Interrupted);
+  }
+  EXPECT_EQ(file.files(), 1);
+}
+
+TEST(RunContext, CallbacksGetMessagesAndProgress) {
+  std::vector<std::string> heard;
+  fovea::Run run(
+      MPI_COMM_SELF,
+      {.spelling = OptionSpelling::flag,
+       .on_message = [&](Severity, std::string_view line) { heard.emplace_back(line); },
+       .on_progress = [&](std::string_view phase, double) { heard.emplace_back(phase); }});
+  const auto phase = run.phase("solve");
+  run.note("not heard in a quiet run");
+  run.warn("raise `time_limit`");
+  run.progress(0.5);
+  EXPECT_THAT(heard, testing::ElementsAre("raise --time-limit", "solve"));
+}
+
+TEST(RunContext, APhaseIsAStageOfPetscsLog) {
+  check(PetscLogDefaultBegin());
+  fovea::Run run(MPI_COMM_WORLD);
+  const auto phase = run.phase("logged");
+  PetscLogStage stage = -1;
+  check(PetscLogStageGetId("logged", &stage));
+  EXPECT_GT(stage, 0);
+}
+
+TEST(RunContext, ACheckpointOutlivesADroppedOptionButNotAChangedOne) {
+  const ScratchPath file;
+  const auto open_as = [&](const Identity& identity) {
+    fovea::Run run(MPI_COMM_WORLD, {.checkpoint = file.path(), .identity = identity});
+    run.save_now([](CheckpointWriter& /*out*/) {});
+  };
+  open_as({{"--old", "1"}});
+  EXPECT_THROW(open_as({{known_options, "--old --new "}}), InputError);
+  EXPECT_NO_THROW(open_as({{known_options, "--new "}, {petsc_environment, "empty"}}));
+  EXPECT_THROW(open_as({{petsc_environment, "-ts_type rk"}}), InputError);
 }
 
 }  // namespace

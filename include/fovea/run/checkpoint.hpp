@@ -20,10 +20,6 @@ namespace fovea {
 /// What a checkpoint belongs to: inputs and options by name, such as {"--seed", "1"}.
 using Identity = std::map<std::string, std::string>;
 
-/// The fact of the options that PETSc took from elsewhere than the command line. Release 0.1 did
-/// not record it, so it counts only if the checkpoint has it.
-inline constexpr const char* petsc_environment = "PETSC_OPTIONS or .petscrc";
-
 template <class T>
 concept Storable = std::is_trivially_copyable_v<T>;
 

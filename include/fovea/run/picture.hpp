@@ -32,6 +32,7 @@ struct Panel {
   bool log_x = false;  ///< Over the range of the first curve, whose `x` must ascend.
   bool log_y = false;
   bool from_zero = false;  ///< The y axis starts at 0.
+  std::string y_label{};
 };
 
 struct Picture {

@@ -72,6 +72,7 @@ struct Chart {
   std::vector<double> x;
   std::vector<std::pair<std::string, std::vector<double>>> curves;
   bool bars = false;  ///< Draw a histogram, with `x` at the centres of the bins.
+  std::string y_label{};
 };
 
 /// Thrown on all ranks by `Run::safe_point` after a stop request or a cancellation, once the state
@@ -131,8 +132,12 @@ class Run {
   /// Collective. Saves now, if there is a checkpoint and no time limit has cut the run.
   void save_now(const Save& save);
   /// Adds to every later save, for what the solver does not know of, such as an observer's notes.
-  /// Replaces an earlier addition.
-  void also_save(Save save);
+  /// Replaces an earlier addition of the same `owner`.
+  void also_save(Save save, const std::string& owner = "");
+  /// For a solver that has cut its own work by `seconds_left`, on all ranks alike: the run goes on
+  /// as after a safe point that said no.
+  void set_timed_out();
+  [[nodiscard]] bool timed_out() const;
   /// The checkpoint to go on from, or null.
   [[nodiscard]] const CheckpointReader* resumed() const;
 

@@ -187,6 +187,7 @@ NamedGraph finish_graph(MPI_Comm comm, const std::string& path, GraphListing lis
   EdgeCensus census;
   result.graph = assemble_graph(comm, result.names.size(), std::move(listing.list),
                                 assembly_for(declared.direction, options), &census);
+  if (!options.keep_numbering) result.graph.salt = options.salt;
   result.facts = {.format = declared.format,
                   .self_loops = census.loops,
                   .repeats = census.repeats.count,

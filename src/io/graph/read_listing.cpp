@@ -2,6 +2,7 @@
 
 #include "fovea/core/error.hpp"
 #include "io/graph/parsers.hpp"
+#include "io/memory_files.hpp"
 #include "io/string_exchange.hpp"
 
 namespace fovea {
@@ -58,6 +59,7 @@ void settle_listing(MPI_Comm comm, const std::string& path, std::int64_t lines_b
 }
 
 GraphListing read_listing(MPI_Comm comm, const std::string& path, const GraphReadOptions& options) {
+  if (memory_file(path) != nullptr) return list_memory_file(comm, path, options);
   GraphListing listing(options.salt);
   const std::int64_t lines_before = read_in_slices(
       comm, path, [&](TextSource& source) { parse_graph(source, options, listing); },

@@ -20,15 +20,27 @@ class NodeShuffle {
         key_(mix(key)) {}
 
   [[nodiscard]] Node operator()(Node node) const {
-    const std::uint32_t low_mask = (1U << low_bits_) - 1;
-    const std::uint32_t high_mask = (1U << high_bits_) - 1;
     auto value = static_cast<std::uint32_t>(node);
     do {
-      std::uint32_t low = value & low_mask;
+      std::uint32_t low = value & low_mask();
       std::uint32_t high = value >> low_bits_;
       for (std::uint64_t round = 0; round < 4; round += 2) {
-        high = (high + mix(key_ + (round << 32) + low)) & high_mask;
-        low = (low + mix(key_ + ((round + 1) << 32) + high)) & low_mask;
+        high = (high + mix(key_ + (round << 32) + low)) & high_mask();
+        low = (low + mix(key_ + ((round + 1) << 32) + high)) & low_mask();
+      }
+      value = high << low_bits_ | low;
+    } while (value >= count_);
+    return static_cast<Node>(value);
+  }
+
+  [[nodiscard]] Node inverse(Node node) const {
+    auto value = static_cast<std::uint32_t>(node);
+    do {
+      std::uint32_t low = value & low_mask();
+      std::uint32_t high = value >> low_bits_;
+      for (std::uint64_t round = 4; round > 0; round -= 2) {
+        low = (low - mix(key_ + ((round - 1) << 32) + high)) & low_mask();
+        high = (high - mix(key_ + ((round - 2) << 32) + low)) & high_mask();
       }
       value = high << low_bits_ | low;
     } while (value >= count_);
@@ -36,6 +48,9 @@ class NodeShuffle {
   }
 
  private:
+  [[nodiscard]] std::uint32_t low_mask() const { return (1U << low_bits_) - 1; }
+  [[nodiscard]] std::uint32_t high_mask() const { return (1U << high_bits_) - 1; }
+
   std::uint32_t count_;
   int low_bits_;
   int high_bits_;
