@@ -37,8 +37,9 @@ class MatchCommand final : public Command {
     options.group("What is known");
     options.file("seeds", seeds_path_, "pairs that are kept as given, with the columns a and b");
     options.file("prior", prior_path_, "how alike pairs are, with the columns a, b and score");
+    options.add("prior-columns", "A,B,SCORE", prior_columns_, "those columns' names or numbers");
     options.file("attributes", "FILE_A FILE_B", attribute_paths_,
-                 "each graph's nodes, with columns of numbers or categories");
+                 "each graph's nodes, with columns of numbers, categories or text");
     options.file("start", start_path_, "a matching to improve, with the columns a and b");
     options.file("truth", truth_path_, "the true pairs, used only to report the accuracy")
         .incidental();
@@ -62,11 +63,12 @@ class MatchCommand final : public Command {
     const NamedGraph a = load_salted(run, a_path_, 0);
     const NamedGraph b = load_salted(run, b_path_, 1);
     const matching::Knowledge knowledge = read_knowledge(run, a, b);
-    std::optional<matching::Pairs> truth;
+    matching::Truth truth;
     if (!truth_path_.empty()) {
       const auto timer = run.phase("read");
-      truth = matching::read_truth(truth_path_, a, b);
-      for (const std::string& note : truth->notes) run.note(note);
+      std::vector<std::string> notes;
+      truth = matching::read_truth(truth_path_, a, b, notes);
+      for (const std::string& note : notes) run.warn(note);
     }
     malloc_trim(0);  // Large tables leave a heap that the solver's own arrays would not reuse.
     if (!run.admit(matching::memory_to_match(a.graph, b.graph, options_))) return;
@@ -76,7 +78,9 @@ class MatchCommand final : public Command {
     const auto result = matching::match(a.graph, b.graph, knowledge, options_, run);
     const auto timer = run.phase("write");
     matching::write_matches(output_, a, b, result, top_.has_value());
-    matching::summarise(a.graph, b.graph, result, truth ? &truth->partners : nullptr, run);
+    matching::summarise(a.graph, b.graph, result, run);
+    if (truth_path_.empty()) return;
+    matching::summarise(matching::evaluate(run.comm(), result, truth, knowledge.seeds), run);
   }
 
  private:
@@ -90,22 +94,22 @@ class MatchCommand final : public Command {
   matching::Knowledge read_knowledge(Run& run, const NamedGraph& a, const NamedGraph& b) const {
     const auto timer = run.phase("read");
     std::vector<std::string> notes;
-    const auto pairs_in = [&](const std::string& path) {
+    const auto pairs_in = [&](const std::string& path, auto read) {
       if (path.empty()) return std::vector<Node>{};
-      matching::Pairs pairs = matching::read_pairs(path, a, b);
+      matching::Pairs pairs = read(path, a, b);
       notes.insert(notes.end(), pairs.notes.begin(), pairs.notes.end());
-      notes.push_back(fmt::format("{}: {} pairs", path, pairs.count));
+      run.note(fmt::format("{}: {} pairs", path, pairs.count));
       return std::move(pairs.partners);
     };
-    matching::Knowledge knowledge{.seeds = pairs_in(seeds_path_), .start = pairs_in(start_path_)};
+    matching::Knowledge knowledge{.seeds = pairs_in(seeds_path_, matching::read_pairs), .start = pairs_in(start_path_, matching::read_start)};
     if (!prior_path_.empty()) {
-      knowledge.priors = matching::read_priors(prior_path_, a, b, reading_.decimal, notes);
+      knowledge.priors = matching::read_priors(prior_path_, a, b, reading_.decimal, notes, prior_columns_);
     }
     if (!attribute_paths_.empty()) {
       std::tie(knowledge.attributes_a, knowledge.attributes_b) = matching::read_attributes(
           attribute_paths_[0], attribute_paths_[1], a, b, reading_.decimal, notes);
     }
-    for (const std::string& note : notes) run.note(note);
+    for (const std::string& note : notes) run.warn(note);
     return knowledge;
   }
 
@@ -114,6 +118,7 @@ class MatchCommand final : public Command {
   std::string output_;
   std::string seeds_path_;
   std::string prior_path_;
+  std::vector<std::string> prior_columns_;
   std::vector<std::string> attribute_paths_;
   std::string start_path_;
   std::string truth_path_;

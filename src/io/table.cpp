@@ -19,16 +19,21 @@ class TableBuilder {
  public:
   static Table read(TextSource& source, const TableOptions& options) {
     const Opening opening = read_opening(source, options.decimal);
-    TableLayout layout = find_table_layout(source.path(), opening, options.columns);
+    TableLayout layout = find_table_layout(source.path(), opening, options);
     Table table;
     table.path_ = source.path();
     table.decimal_ = opening.decimal;
     table.notes_ = std::move(layout.notes);
     for (const std::size_t column : layout.columns) table.header_.push_back(layout.header[column]);
     table.cells_.resize(layout.columns.size());
+    for (const std::size_t column : layout.columns) {
+      const bool packs = options.packs_numbers && !table.places_.empty() && !is_key_column(layout.header[column]) && opening.is_numeric(column);
+      table.places_.push_back(packs ? table.packed_columns_++ : -1);
+    }
 
     opening.skip_to(layout.first_row, source);
     source.start_slice();
+    table.numbers_.reserve(source.expected_lines() * table.packed_columns_ * 9 / 8);
     RecordReader records(source, opening.separator);
     const std::size_t width = layout.header.size();
     records.keep_marked_rows(width);
@@ -40,10 +45,9 @@ class TableBuilder {
                                 counted(std::ssize(layout.header), "column"), fields.size(),
                                 excerpt(fields[0])));
       }
-      table.lines_.add(table.rows(), records.first_line());
-      for (std::size_t k = 0; k < layout.columns.size(); ++k) {
-        table.cells_[k].push_back(fields[layout.columns[k]]);
-      }
+      const std::size_t row = table.rows();
+      table.lines_.add(row, records.first_line());
+      for (std::size_t k = 0; k < layout.columns.size(); ++k) add_cell(table, row, k, fields[layout.columns[k]]);
     }
     return table;
   }
@@ -89,10 +93,20 @@ class TableBuilder {
     }
     table.path_ = path;
     broadcast(comm, table.decimal_);
+    broadcast(comm, table.places_);
+    broadcast(comm, table.packed_columns_);
     broadcast_strings(comm, table.header_);
     broadcast_strings(comm, table.notes_);
     table.cells_.resize(table.header_.size());
     return table;
+  }
+
+ private:
+  static void add_cell(Table& table, std::size_t row, std::size_t column, std::string_view text) {
+    if (table.places_[column] < 0) return table.cells_[column].push_back(text);
+    const double value = to_decimal(text, table.decimal_).value_or(NAN);
+    table.numbers_.push_back(std::isfinite(value) ? value : NAN);
+    if (!std::isfinite(value) && !is_missing_value(text)) table.strays_[{column, row}] = text;
   }
 };
 
@@ -114,20 +128,25 @@ std::optional<std::size_t> Table::find_column(std::initializer_list<std::string_
 }
 
 bool Table::is_missing(std::size_t row, std::size_t column) const {
+  if (is_packed(column) && !std::isnan(numbers_[row * packed_columns_ + places_[column]])) return false;
   return is_missing_value(text(row, column));
 }
 
-std::optional<double> Table::try_number(std::size_t row, std::size_t column) const {
-  const auto value = to_decimal(text(row, column), decimal_);
-  if (!value && looks_numeric(text(row, column))) return number(row, column);
+std::string_view Table::stray_text(std::size_t row, std::size_t column) const {
+  const auto stray = strays_.find({column, row});
+  return stray == strays_.end() ? std::string_view() : stray->second;
+}
+
+std::optional<double> Table::parse_number(std::size_t row, std::size_t column) const {
+  const std::string_view cell = text(row, column);
+  const auto value = to_decimal(cell, decimal_);
+  if (!value && looks_numeric(cell)) fail(row, fmt::format("column {}: {}", excerpt(header_[column]), why_no_number(cell)));
   return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 double Table::number(std::size_t row, std::size_t column) const {
-  const auto value = to_decimal(text(row, column), decimal_);
-  if (value && std::isfinite(*value)) return *value;
-  fail(row,
-       fmt::format("column {}: {}", excerpt(header_[column]), why_no_number(text(row, column))));
+  if (const auto value = try_number(row, column)) return *value;
+  fail(row, fmt::format("column {}: {}", excerpt(header_[column]), why_no_number(text(row, column))));
 }
 
 void Table::fail(std::size_t row, std::string_view cause) const {

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "fovea/core/error.hpp"
+#include "fovea/io/tokenizer.hpp"
 #include "io/decimal.hpp"
 
 namespace fovea {
@@ -123,8 +124,10 @@ std::vector<std::size_t> order_columns(const Cells& header, const Cells& wanted)
 
 }  // namespace
 
-TableLayout find_table_layout(const std::string& path, const Opening& opening,
-                              const Cells& wanted) {
+bool is_key_column(std::string_view name) { return has_key_column({std::string(name)}); }
+
+TableLayout find_table_layout(const std::string& path, const Opening& opening, const TableOptions& options) {
+  const Cells& wanted = options.columns;
   if (opening.rows.empty()) throw InputError(path, "the file has no rows");
   TableLayout layout;
   const HeaderSearch search(opening);
@@ -140,7 +143,7 @@ TableLayout find_table_layout(const std::string& path, const Opening& opening,
     // Without numbers, a row that equals the header may be data.
     if (search.has_numbers()) layout.heading = Heading(opening, layout.first_row);
   } else if (!wanted.empty()) {
-    layout.header = wanted;
+    layout.header = opening.width == options.usual_header.size() ? options.usual_header : wanted;
     layout.header.resize(std::max(opening.width, opening.rows[0].cells.size()));
   } else if (const auto names = opening.header_in_comment()) {
     layout.header = *names;
@@ -154,7 +157,12 @@ TableLayout find_table_layout(const std::string& path, const Opening& opening,
                      fmt::format("expected the columns {}, found {}", fmt::join(wanted, ","),
                                  counted(std::ssize(layout.header), "column")));
   }
-  layout.columns = order_columns(layout.header, wanted);
+  if (options.picked.empty()) layout.columns = order_columns(layout.header, wanted);
+  for (const std::string& name : options.picked) {
+    const std::size_t column = find_key(layout.header, column_key(name)).value_or(to_integer(name).value_or(0) - 1);
+    if (column >= layout.header.size()) throw InputError(path, "has no column " + excerpt(name));
+    layout.columns.push_back(column);
+  }
   return layout;
 }
 

@@ -12,8 +12,11 @@ struct TableLayout {
   std::vector<std::string> notes;
 };
 
-/// Finds the header under any titles, and in it the `wanted` columns of TableOptions.
+/// Whether a column says which row is which, as `t` and `node` do.
+[[nodiscard]] bool is_key_column(std::string_view name);
+
+/// Finds the header under any titles, and in it the columns that are asked for.
 [[nodiscard]] TableLayout find_table_layout(const std::string& path, const Opening& opening,
-                                            const Cells& wanted);
+                                            const TableOptions& options);
 
 }  // namespace fovea

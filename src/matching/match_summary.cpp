@@ -36,8 +36,7 @@ void summarise_confidence(const Graph& a, const MatchResult& result, Run& run) {
 
 }  // namespace
 
-void summarise(const Graph& a, const Graph& b, const MatchResult& result,
-               const std::vector<Node>* truth, Run& run) {
+void summarise(const Graph& a, const Graph& b, const MatchResult& result, Run& run) {
   const Score score = score_matching(a, b, result.partners);
   run.set_converged(result.converged);
   run.figure("nodes_a", std::int64_t{a.nodes()});
@@ -54,17 +53,31 @@ void summarise(const Graph& a, const Graph& b, const MatchResult& result,
                        a.nodes(), score.conserved_edges, score.edges,
                        100 * score.edge_correctness()));
   summarise_confidence(a, result, run);
-  if (truth != nullptr) {
-    const double share_right = accuracy(a.comm, result.partners, *truth);
-    run.figure("accuracy", share_right);
-    run.note(fmt::format("accuracy {:.4f}", share_right));
-  }
   if (result.exact_copy) run.note("the graphs are exact copies of each other");
   if (result.unrelated) {
     run.warn(
         "the graphs look unrelated: this matching shares no more than chance would give. "
-        "If they are related, a few known pairs (--seeds) may reveal it");
+        "If they are related, a few known pairs (`seeds`) may reveal it");
   }
+}
+
+void summarise(const Evaluation& evaluation, Run& run) {
+  run.figure("accuracy", evaluation.accuracy);
+  run.figure("evaluated", evaluation.evaluated);
+  run.figure("hits_at_1", evaluation.hits_at_1);
+  run.figure("hits_at_10", evaluation.hits_at_10);
+  run.figure("mrr", evaluation.mrr);
+  const auto add_column = [&](std::string_view name, auto field) {
+    std::vector<double> column;
+    column.reserve(evaluation.calibration.size());
+    for (const CalibrationBin& bin : evaluation.calibration) column.push_back(bin.*field);
+    run.figure(fmt::format("calibration_{}", name), std::move(column));
+  };
+  add_column("from", &CalibrationBin::from);
+  add_column("nodes", &CalibrationBin::nodes);
+  add_column("confidence", &CalibrationBin::confidence);
+  add_column("accuracy", &CalibrationBin::accuracy);
+  run.note(fmt::format("accuracy {:.4f}; without the seeds, Hits@1 {:.4f}, Hits@10 {:.4f}, MRR {:.4f}", evaluation.accuracy, evaluation.hits_at_1, evaluation.hits_at_10, evaluation.mrr));
 }
 
 }  // namespace fovea::matching

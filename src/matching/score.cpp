@@ -6,6 +6,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/exact_sum.hpp"
 #include "fovea/core/shared_array.hpp"
+#include "fovea/matching/evaluation.hpp"
 #include "matching/sorted.hpp"
 
 namespace fovea::matching {
@@ -144,16 +145,11 @@ Score score_matching(const Graph& a, const Graph& b, std::span<const Node> partn
 }
 
 double accuracy(MPI_Comm comm, std::span<const Node> partners, std::span<const Node> truth) {
-  std::int64_t known = 0;
-  std::int64_t right = 0;
-  for (std::size_t row = 0; row < truth.size(); ++row) {
-    if (truth[row] == no_node) continue;
-    ++known;
-    if (partners[row] == truth[row]) ++right;
+  Truth pairs;
+  for (Node row = 0; row < std::ssize(truth); ++row) {
+    if (truth[row] != no_node) pairs.push_back({row, truth[row]});
   }
-  known = all_sum(comm, known);
-  right = all_sum(comm, right);
-  return known == 0 ? 0 : static_cast<double>(right) / static_cast<double>(known);
+  return evaluate(comm, {.partners = {partners.begin(), partners.end()}}, pairs).accuracy;
 }
 
 }  // namespace fovea::matching

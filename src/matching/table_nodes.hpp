@@ -1,13 +1,24 @@
 #pragma once
 
-#include "fovea/io/table.hpp"
+// Finding the nodes that the rows of a table name. Both functions are collective.
+
+#include <span>
+
+#include "fovea/io/graph_file.hpp"
 
 namespace fovea::matching {
 
-/// For a table whose first two columns name nodes of the first and the second graph.
-[[noreturn]] inline void fail_unknown(const Table& table, std::size_t row, std::size_t column) {
-  table.fail_unknown(row, column,
-                     column == 0 ? "the first graph has no node" : "the second graph has no node");
-}
+/// Adds a note on the rows for which `is_unknown` holds. If that is all rows, it is an InputError.
+/// @param hint What to add to that error.
+void note_unknown_rows(MPI_Comm comm, const Table& table, const std::vector<bool>& is_unknown,
+                       std::vector<std::string>& notes, std::string_view hint = "");
+
+enum class UnknownNodes { refuse, skip };
+
+/// The nodes of A and B in the first two columns of each row. Both are `no_node` if the row is
+/// skipped, or if one of its cells is empty.
+[[nodiscard]] std::vector<Edge> find_pairs(const Table& table, const NamedGraph& a,
+                                           const NamedGraph& b, UnknownNodes unknown,
+                                           std::vector<std::string>& notes);
 
 }  // namespace fovea::matching

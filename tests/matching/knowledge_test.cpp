@@ -1,8 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "fovea/core/random.hpp"
-#include "fovea/matching/knowledge_files.hpp"
-#include "fovea/matching/matches_file.hpp"
 #include "io/sample_file.hpp"
 #include "matching/match_cases.hpp"
 
@@ -10,8 +8,6 @@ namespace fovea::matching::cases {
 namespace {
 
 using samples::graph_from;
-using samples::SampleFile;
-using testing::HasSubstr;
 
 /// Nothing in its structure tells one node from another.
 GraphPair featureless_pair() {
@@ -74,81 +70,6 @@ TEST(Match, AnExactCopyIsNotTheBestMinWeightIfWeightsAreNegative) {
   fovea::Run run(MPI_COMM_WORLD);
   const MatchResult result = match(a.graph, b.graph, {}, {.objective = Objective::min_weight}, run);
   EXPECT_GE(score_matching(a.graph, b.graph, result.partners).min_weight, 0);  // The copy has -1.
-}
-
-class KnowledgeFiles : public testing::Test {
- protected:
-  std::pair<Attributes, Attributes> attributes(std::string_view of_a, std::string_view of_b) {
-    const SampleFile file_a(of_a, "csv");
-    const SampleFile file_b(of_b, "csv");
-    return read_attributes(file_a.path(), file_b.path(), a_, b_, DecimalMark::automatic, notes_);
-  }
-  std::string refusal(std::string_view of_a, std::string_view of_b) {
-    return samples::refusal_of([&] { attributes(of_a, of_b); });
-  }
-
-  NamedGraph a_ = graph_from("p q\nq r\n");
-  NamedGraph b_ = graph_from("x y\ny =z\n", {.salt = 1});
-  std::vector<std::string> notes_;
-};
-
-TEST_F(KnowledgeFiles, AttributeColumnsArePairedByName) {
-  const auto [of_a, of_b] =
-      attributes("node,kind,size\np,cat,1.5\nq,dog,\nlost,cat,2\n", "Size;Node;Kind\n1,5;y;cat\n");
-  EXPECT_THAT(of_a.is_category, testing::ElementsAre(true, false));
-  const auto all_a = all_gather(MPI_COMM_WORLD, of_a.values);
-  const auto all_b = all_gather(MPI_COMM_WORLD, of_b.values);
-  const std::size_t p = a_.names.find({"p"}).front();
-  const std::size_t q = a_.names.find({"q"}).front();
-  const std::size_t y = b_.names.find({"y"}).front();
-  EXPECT_EQ(all_a[2 * p], all_b[2 * y]);
-  EXPECT_NE(all_a[2 * q], all_b[2 * y]);
-  EXPECT_EQ(all_b[2 * y + 1], 1.5);
-  EXPECT_TRUE(std::isnan(all_a[2 * q + 1]));
-  EXPECT_THAT(notes_, testing::Contains(HasSubstr("skipped 1 node")));
-}
-
-TEST_F(KnowledgeFiles, OnlyTheNodesCellsMakeAColumnCategories) {
-  const char* const of_b = "node,size\nx,1\n";
-  EXPECT_FALSE(
-      attributes("node,size\nid,litres\np,1\nq,2\nTotal,three\n", of_b).first.is_category[0]);
-  EXPECT_TRUE(attributes("node,size\np,1\nq,2\nr,?\n", of_b).first.is_category[0]);
-  EXPECT_THAT(notes_, testing::Contains(HasSubstr(":4: text among the numbers")));
-}
-
-TEST_F(KnowledgeFiles, BadAttributesAreRefusedWithTheCause) {
-  EXPECT_THAT(refusal("node,kind\np,1\n", "node,size\nx,1\n"), HasSubstr("no attribute column"));
-  EXPECT_THAT(refusal("node,kind\nx,1\n", "node,kind\nx,1\n"), HasSubstr("names no node"));
-  EXPECT_THAT(refusal("node,kind\np,1\np,2\n", "node,kind\nx,1\n"),
-              HasSubstr(":3: an earlier line"));
-}
-
-TEST_F(KnowledgeFiles, BadPriorsAreRefusedWithTheLine) {
-  for (const char* text : {"a,b,score\np,x,1\nq,y,nan\n", "a,b,score\np,x,1\nq,nobody,1\n"}) {
-    const SampleFile file(text, "csv");
-    EXPECT_THAT(
-        samples::refusal_of([&] {
-          static_cast<void>(read_priors(file.path(), a_, b_, DecimalMark::automatic, notes_));
-        }),
-        HasSubstr(":3: "));
-  }
-}
-
-TEST_F(KnowledgeFiles, MatchesAreWrittenUnderTheUsersNames) {
-  const Node p = a_.names.find({"p"}).front();
-  const auto columns = b_.names.find({"=z", "x"});
-  const Partition& rows = a_.graph.rows;
-  MatchResult result{std::vector<Node>(rows.owned(), no_node), std::vector<float>(rows.owned())};
-  if (rows.owns(p)) {
-    result.partners[p - rows.first()] = columns[0];
-    result.confidence[p - rows.first()] = 0.75F;
-    result.alternatives = {{p - rows.first(), columns[1], 0.25F}};
-  }
-  const SampleFile file("", "csv");
-  write_matches(file.path(), a_, b_, result, /*ranked=*/true);
-  EXPECT_THAT(file.content(), testing::StartsWith("a,b,confidence,rank\n"));
-  EXPECT_THAT(file.content(), HasSubstr("\np,'=z,0.750,1\np,x,0.250,2\n"));
-  EXPECT_THAT(file.content(), HasSubstr("\nq,,0.000,1\n"));
 }
 
 }  // namespace

@@ -28,7 +28,13 @@ class Scoring : public testing::Test {
   Score score(std::string_view text) {
     return score_matching(a_.graph, b_.graph, pairs(text).partners);
   }
+  Evaluation evaluation(std::string_view matches, std::string_view truth, std::string_view seeds = "a,b\n") {
+    const MatchResult result = read_matches(SampleFile(matches).path(), a_, b_, notes_);
+    const Truth true_pairs = read_truth(SampleFile(truth).path(), a_, b_, notes_);
+    return evaluate(MPI_COMM_WORLD, result, true_pairs, pairs(seeds).partners);
+  }
 
+  std::vector<std::string> notes_;
   NamedGraph a_ = graph_from("a b 2\nb c 3\n");
   NamedGraph b_ = graph_from("x y 3\ny z 2\n");
 };
@@ -78,7 +84,30 @@ TEST_F(Scoring, NamesTheLineOfABadPair) {
               fails_with("first graph already has another partner, on line 2"));
   EXPECT_THAT([&] { pairs("a,b\na,x\nb,x\n"); },
               fails_with("second graph already has another partner, on line 2"));
-  EXPECT_THROW(static_cast<void>(read_truth(SampleFile("a,b\n").path(), a_, b_)), InputError);
+  EXPECT_THROW(evaluation("a,b\n", "a,b\n"), InputError);
+  EXPECT_THAT([&] { evaluation("a,b\n", "a,b\nx,a\ny,b\n"); }, ThrowsMessage<InputError>(HasSubstr("names no node")));
+}
+
+TEST_F(Scoring, RanksCandidatesByProbabilityWithoutTheSeeds) {
+  const char* const matches = "a,b,confidence,rank\na,x,0.95,1\nb,z,0.25,1\nb,y,0.5,2\nc,y,0.5,1\nc,x,0.3,2\nc,z,0.1,3\n";
+  const Evaluation all = evaluation(matches, "a,x\nb,y\nc,z\n");
+  EXPECT_EQ(all.accuracy, 1.0 / 3);
+  EXPECT_EQ(all.hits_at_1, 2.0 / 3);
+  EXPECT_EQ(all.hits_at_10, 1);
+  EXPECT_DOUBLE_EQ(all.mrr, (1 + 1 + 1.0 / 3) / 3);
+  EXPECT_THAT(all.calibration, testing::ElementsAre(testing::FieldsAre(0.2, 0.3, 1, 0.25, 0), testing::FieldsAre(0.5, 0.6, 1, 0.5, 0), testing::FieldsAre(0.95, 1, 1, 0.95F, 1)));
+  const Evaluation unseeded = evaluation(matches, "a,x\nb,y\nc,z\n", "a,b\na,x\n");
+  EXPECT_EQ(unseeded.hits_at_1, 0.5);
+  EXPECT_EQ(unseeded.calibration.size(), 2);
+}
+
+TEST_F(Scoring, CountsEitherTruePartnerAndSkipsUnknownNodes) {  // F9
+  for (const char* matches : {"a,b\na,x\nb,z\n", "a,b\na,y\nb,z\n"}) {
+    const Evaluation found = evaluation(matches, "a,b\na,x\na,y\nb,z\nlost,x\n");
+    EXPECT_EQ(found.accuracy, 1);
+    EXPECT_EQ(found.hits_at_1, 1);
+  }
+  EXPECT_THAT(notes_, testing::Contains(HasSubstr(":5: skipped 1 of 4 rows")));
 }
 
 std::map<std::pair<Node, Node>, double> edges_of_whole(const Graph& distributed) {

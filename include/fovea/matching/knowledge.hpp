@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "fovea/core/partition.hpp"
@@ -23,6 +24,9 @@ struct Attributes {
   std::vector<double> values{};
   /// Columns of free text, the same for both graphs: one string for each node that this rank owns.
   std::vector<StringList> texts{};
+  /// What a file calls the columns of `values` and of `texts`.
+  std::vector<std::string> value_names{};
+  std::vector<std::string> text_names{};
 };
 
 /// What a user knows besides the two graphs. Any part may be empty.

@@ -1,6 +1,7 @@
 #pragma once
 
-// Both readers are collective, and add what they skipped or assumed to `notes`.
+// All of these are collective. Readers add warnings of what they skipped or assumed to `notes`.
+// Rows for nodes that a graph lacks are skipped, unless that is all of them.
 
 #include <string>
 #include <utility>
@@ -11,16 +12,21 @@
 
 namespace fovea::matching {
 
-/// Reads a table with the columns `a`, `b` and `score`. An unknown name is an InputError.
+/// Reads a table with the columns `a`, `b` and `score`, or BLAST's tabular output. A column such as
+/// `evalue` or `distance`, in which smaller is better, is turned into scores.
+/// @param columns If given, those three, by name or by number from 1.
 [[nodiscard]] std::vector<Prior> read_priors(const std::string& path, const NamedGraph& a,
                                              const NamedGraph& b, DecimalMark decimal,
-                                             std::vector<std::string>& notes);
+                                             std::vector<std::string>& notes,
+                                             const std::vector<std::string>& columns = {});
 
-/// Reads two tables whose first column names a node, and pairs their other columns by name. A
-/// column holds categories unless all of its cells are numbers. Nodes that the graph lacks are
-/// skipped, since an edge list cannot show a node without edges.
+/// Reads two tables with a row for each node, and pairs their other columns by name. A column with
+/// text holds categories if a value comes twice on average, and else free text.
 [[nodiscard]] std::pair<Attributes, Attributes> read_attributes(
     const std::string& path_a, const std::string& path_b, const NamedGraph& a, const NamedGraph& b,
     DecimalMark decimal, std::vector<std::string>& notes);
+
+/// Adds the nodes' own names as a column of text, called "node".
+void add_names(const NamedGraph& a, const NamedGraph& b, Attributes& of_a, Attributes& of_b);
 
 }  // namespace fovea::matching

@@ -1,14 +1,13 @@
 #pragma once
 
-#include <vector>
-
-#include "fovea/matching/match.hpp"
+#include "fovea/matching/evaluation.hpp"
 
 namespace fovea::matching {
 
 /// Puts a matching's scores and confidences into the run's report and summary. Collective.
-/// @param truth The true partners of the owned rows, or null.
-void summarise(const Graph& a, const Graph& b, const MatchResult& result,
-               const std::vector<Node>* truth, Run& run);
+void summarise(const Graph& a, const Graph& b, const MatchResult& result, Run& run);
+
+/// Likewise for how it compares with the truth.
+void summarise(const Evaluation& evaluation, Run& run);
 
 }  // namespace fovea::matching
