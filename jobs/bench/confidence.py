@@ -1,0 +1,107 @@
+"""Compare the confidence that `fovea match` gives with how often it is right, as Markdown."""
+
+import argparse
+import csv
+import json
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import mean
+
+from confidence_pairs import SECTIONS, Draw, Family
+
+SURE = 0.95
+
+
+@dataclass
+class Tally:
+    """Over the rows of the truth; over all rows if the graphs are unrelated."""
+
+    rows: list[tuple[bool, float]] = field(default_factory=list)
+    accuracies: list[float] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+    called_unrelated: int = 0
+
+    def cells(self) -> str:
+        sure = [right for right, confidence in self.rows if confidence >= SURE]
+        accuracy, confidence = (mean(map(float, column)) for column in zip(*self.rows, strict=True))
+        verdict = f" ({self.called_unrelated}u)" if self.called_unrelated else ""
+        among_sure = f"{mean(map(float, sure)):.3f} of {len(sure)}" if sure else "none"
+        return f"{accuracy:.3f} / {confidence:.3f}{verdict} | {among_sure}"
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def pair_folder(args: argparse.Namespace, family: Family, number: int) -> Path:
+    """The draw, which is made on first use and kept."""
+    folder: Path = args.work / re.sub(r"\W+", "-", f"{family.name} {number}")
+    if not (folder / "truth.csv").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        family.make(Draw(folder, number, args.fovea, args.shared / "data"))
+    return folder
+
+
+def add_draw(args: argparse.Namespace, family: Family, number: int, effort: str, to: Tally) -> None:
+    pair = pair_folder(args, family, number)
+    matches, report = pair / "matches.csv", pair / "report.json"
+    graphs = [min(pair.glob(f"{side}.[et]*")) for side in "ab"]
+    options = [*family.options.format(pair=pair).split(), *shlex.split(args.options)]
+    command = [args.fovea, "match", *graphs, *options, "--effort", effort, "--seed", number]
+    command += ["-o", matches, "--report", report, "--quiet"]
+    done = subprocess.run(list(map(str, command)), stderr=subprocess.PIPE, text=True, check=False)
+    if done.returncode != 0:
+        raise SystemExit(f"{family.name}: {done.stderr}")
+
+    answer = {row["a"]: row for row in read_rows(matches)}
+    truth = {row["a"]: row["b"] for row in read_rows(pair / "truth.csv")} or dict.fromkeys(answer)
+    rows = [(answer[a]["b"] == b, float(answer[a]["confidence"])) for a, b in truth.items()]
+    facts = json.loads(report.read_text())
+    to.rows += rows
+    to.accuracies.append(mean(float(right) for right, _ in rows))
+    to.seconds.append(facts["seconds"]["solve"])
+    to.called_unrelated += facts["unrelated"]
+
+
+def print_family(args: argparse.Namespace, family: Family) -> None:
+    tallies = {effort: Tally() for effort in args.efforts}
+    draws = min(family.draws, args.draws)
+    for effort, tally in tallies.items():
+        for number in range(1, draws + 1):
+            add_draw(args, family, number + (args.skip if draws < 28 else 0), effort, tally)
+    cells = [f"{tally.cells()} | {mean(tally.seconds):.2f}" for tally in tallies.values()]
+    print(f"| {family.name} | {draws} | {' | '.join(cells)} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="jobs/bench-confidence.sh", description=__doc__)
+    add = parser.add_argument
+    efforts = ["fast", "normal", "high"]
+    add("shared", type=Path, help="the folder that holds data/")
+    add("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    add("--only", default="", metavar="PATTERN", help="run the families whose name matches")
+    add("--efforts", nargs="+", choices=efforts, default=efforts)
+    add("--draws", type=int, default=28, help="of a family, at most")
+    add("--skip", type=int, default=0, help="draws to pass over, to see fresh ones")
+    add("--options", default="", help="for fovea match, as in --options='--top 3'")
+    add("--fovea", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--work", type=Path, required=True, help="where pairs are kept (default build/bench)")
+    args = parser.parse_args()
+    if not (args.shared / "data/pairs").is_dir():
+        parser.error(f"{args.shared} has no data/pairs")
+    columns = [f"{effort}: right / confidence | right at {SURE} | s" for effort in args.efforts]
+    for section in args.sections:
+        families = [family for family in SECTIONS[section] if re.search(args.only, family.name)]
+        if families:
+            print(f"\n## {section}\n\n| family | draws | {' | '.join(columns)} |")
+            print(f"|---{'|--:' * (1 + 3 * len(columns))}|")
+        for family in families:
+            print_family(args, family)
+
+
+if __name__ == "__main__":
+    main()
