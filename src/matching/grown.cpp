@@ -1,6 +1,6 @@
 #include "matching/grown.hpp"
 
-#include "matching/regions/regions.hpp"
+#include "matching/refine/regions.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -53,14 +53,14 @@ double confident_share(const Task& task, const MatchResult& result) {
          std::min(task.a.rows.total(), task.b.rows.total());
 }
 
-std::shared_ptr<const Terrain> terrain_of(const Task& task) {
+std::shared_ptr<const PreparedPair> prepare_pair(const Task& task) {
   PairBonus bonus;
   if (!task.clues.empty()) {
     bonus = [&task](Node row, Node column) {
       return task.clues(task.a.rows.first() + row, column);
     };
   }
-  return std::make_shared<Terrain>(task.machine, task.a, task.b, bonus);
+  return std::make_shared<PreparedPair>(task.machine, task.a, task.b, bonus);
 }
 
 MatchResult finish_by_regions(const Task& task, const Grown& grown) {
@@ -68,8 +68,8 @@ MatchResult finish_by_regions(const Task& task, const Grown& grown) {
   apply_trust(task, grown.trust, result);
   if (!result.converged) return result;
   calibrate_clues(task, result);
-  const auto terrain = grown.prepared ? grown.prepared : terrain_of(task);
-  refine_regions(task, *terrain, grown.trust, result,
+  const auto pair = grown.prepared ? grown.prepared : prepare_pair(task);
+  refine_regions(task, *pair, grown.trust, result,
                  [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
   return result;
 }

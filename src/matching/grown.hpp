@@ -3,7 +3,7 @@
 // What the two pipelines share around growth.
 
 #include "fovea/attention/attention.hpp"
-#include "matching/growth/search.hpp"
+#include "matching/start/search.hpp"
 #include "matching/task.hpp"
 
 namespace fovea::matching {
@@ -29,7 +29,7 @@ class GrowthLog {
 [[nodiscard]] double confident_share(const Task& task, const MatchResult& result);
 
 /// Of the partitioned pair. Collective.
-[[nodiscard]] std::shared_ptr<const Terrain> terrain_of(const Task& task);
+[[nodiscard]] std::shared_ptr<const PreparedPair> prepare_pair(const Task& task);
 
 /// Repairs and settles only what growth has left in doubt. Collective.
 [[nodiscard]] MatchResult finish_by_regions(const Task& task, const Grown& grown);

@@ -6,8 +6,8 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "matching/complement.hpp"
-#include "matching/exact_copy.hpp"
 #include "matching/stages.hpp"
+#include "matching/symmetry/exact_copy.hpp"
 
 namespace fovea::matching {
 namespace {

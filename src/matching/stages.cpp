@@ -2,10 +2,10 @@
 
 #include "fovea/matching/score.hpp"
 #include "matching/alternatives.hpp"
-#include "matching/from_smaller_side.hpp"
 #include "matching/grown.hpp"
-#include "matching/growth/first_window.hpp"
-#include "matching/packing/packing.hpp"
+#include "matching/refine/from_smaller_side.hpp"
+#include "matching/start/guesses.hpp"
+#include "matching/start/packing.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -15,31 +15,31 @@ constexpr float trust_without_growth = 0.05F;
 constexpr float reach_by_chance = 0.33F;
 constexpr const char* awaits_landmarks = "grown.awaits_landmarks";
 
-Nuclei nuclei_of(const Task& task, const Terrain& terrain) {
-  Nuclei nuclei{task.knowledge.seeds,
-                task.knowledge.start,
-                {},
-                [&] { return guess_hubs(terrain); },
-                terrain.due_caution()};
+StartPairs start_pairs_of(const Task& task, const PreparedPair& pair) {
+  StartPairs pairs{task.knowledge.seeds,
+                   task.knowledge.start,
+                   {},
+                   [&] { return guess_hubs(pair); },
+                   pair.due_caution()};
   for (Node row = 0; row < task.a.rows.owned() && !task.clues.empty(); ++row) {
     for (const Node column : task.clues.favoured(task.a.rows.first() + row)) {
-      nuclei.hints.push_back({row, column});
+      pairs.hints.push_back({row, column});
     }
   }
-  return nuclei;
+  return pairs;
 }
 
-Grown grow_partitioned(const Task& task, const Terrain& terrain) {
+Grown grow_partitioned(const Task& task, const PreparedPair& pair) {
   Run& run = task.run;
   const auto timer = run.phase("grow");
   GrowthLog log(run, task.a.rows.total());
   Run::Save save;
-  Growth growth(terrain, task.options.attention, [&](const Window& window, double sure) {
+  Growth growth(pair, task.options.attention, [&](const Window& window, double sure) {
     log.add(window, sure);
     return run.safe_point(save);
   });
   save = [&](CheckpointWriter& checkpoint) { growth.save(checkpoint); };
-  growth.spread(nuclei_of(task, terrain), run.resumed());
+  growth.spread(start_pairs_of(task, pair), run.resumed());
   growth.give_up_if_hopeless();
   growth.settle();
   const Census census = take_census(growth.network());
@@ -61,25 +61,24 @@ bool is_stunted(const Task& task, const MatchResult& grown) {
 
 /// Meshes and road maps have no hubs to start from. Finding their landmarks takes the whole pair on
 /// one rank, so there is a limit to its size.
-bool may_have_landmarks(const Task& task, const Terrain& terrain) {
+bool may_have_landmarks(const Task& task, const PreparedPair& pair) {
   constexpr Node most_gathered_nodes = 1 << 21;
   constexpr std::int64_t most_gathered_ends = 1 << 26;
   constexpr float thin_degree = 4;
-  const bool may_be_spatial = terrain.is_clustered() || terrain.a.degrees.mean() < thin_degree;
-  const bool fits =
-      std::max(task.a.rows.total(), task.b.rows.total()) <= most_gathered_nodes &&
-      std::max(terrain.a.degrees.ends(), terrain.b().degrees.ends()) <= most_gathered_ends;
-  return may_be_spatial && fits && task.options.effort != Effort::fast && !is_dust(terrain.b());
+  const bool may_be_spatial = pair.is_clustered() || pair.a.degrees.mean() < thin_degree;
+  const bool fits = std::max(task.a.rows.total(), task.b.rows.total()) <= most_gathered_nodes &&
+                    std::max(pair.a.degrees.ends(), pair.b().degrees.ends()) <= most_gathered_ends;
+  return may_be_spatial && fits && task.options.effort != Effort::fast && !is_dust(pair.b());
 }
 
 std::int64_t conserved_by(const Task& task, const Grown& grown) {
   return score_matching(task.graph_a, task.graph_b, grown.result.partners).conserved_edges;
 }
 
-Grown grow_large(const Task& task, const Terrain& terrain, Starts starts,
+Grown grow_large(const Task& task, const PreparedPair& pair, Starts starts,
                  std::optional<Grown> saved) {
-  Grown grown = saved ? std::move(*saved) : grow_partitioned(task, terrain);
-  if (starts == Starts::search && grown.result.unrelated && may_have_landmarks(task, terrain)) {
+  Grown grown = saved ? std::move(*saved) : grow_partitioned(task, pair);
+  if (starts == Starts::search && grown.result.unrelated && may_have_landmarks(task, pair)) {
     const auto save = [&](CheckpointWriter& checkpoint) {
       save_grown(task, grown, checkpoint);
       checkpoint.put(awaits_landmarks, true);
@@ -206,9 +205,9 @@ Grown grow(const Task& task, Starts starts) {
   }
   const bool is_late = any_rank(task.a.comm, run.seconds_left() <= 0);
   if (is_late && run.resumed() == nullptr && !run.safe_point()) return {seeds_alone(task)};
-  const auto terrain = terrain_of(task);
-  Grown grown = grow_large(task, *terrain, starts, std::move(saved));
-  grown.prepared = terrain;
+  const auto pair = prepare_pair(task);
+  Grown grown = grow_large(task, *pair, starts, std::move(saved));
+  grown.prepared = pair;
   return grown;
 }
 

@@ -9,12 +9,12 @@
 
 #include <memory>
 
-#include "matching/growth/census.hpp"
+#include "matching/grow/census.hpp"
 #include "matching/task.hpp"
 
 namespace fovea::matching {
 
-class Terrain;
+class PreparedPair;
 
 enum class Starts {
   one,     ///< One growth, from seeds, start, the clues' favoured pairs and hubs.
@@ -31,7 +31,7 @@ struct Grown {
   bool is_proof = false;
   bool is_fitted = false;  ///< It comes from the fitted field, and not from growth.
   /// What growth prepared and `refine` would prepare again; may be reset to free its memory.
-  std::shared_ptr<const Terrain> prepared{};
+  std::shared_ptr<const PreparedPair> prepared{};
 };
 
 /// Belief propagation from the chosen starts. If the run resumes a checkpoint that holds a Grown,

@@ -1,4 +1,4 @@
-#include "matching/exact_copy.hpp"
+#include "matching/symmetry/exact_copy.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -4,9 +4,9 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/run/stop.hpp"
-#include "matching/growth/market.hpp"
-#include "matching/growth/search.hpp"
+#include "matching/grow/prices.hpp"
 #include "matching/match_cases.hpp"
+#include "matching/start/search.hpp"
 #include "petsc_option.hpp"
 #include "run/scratch_path.hpp"
 
@@ -17,11 +17,11 @@ GraphPair power_law_pair(MPI_Comm comm = MPI_COMM_WORLD) {
   return generate_pair(comm, {.nodes = 1500, .noise = 0.2});
 }
 
-TEST(Market, PricesAreTheSumsOfTheRivalsOdds) {
+TEST(ColumnPrices, PricesAreTheSumsOfTheRivalsOdds) {
   constexpr Node rows = 30;
   constexpr Node columns = 5;
   const auto share = Partition::even(MPI_COMM_WORLD, rows);
-  Market market({MPI_COMM_WORLD, 2}, share, columns);
+  ColumnPrices prices({MPI_COMM_WORLD, 2}, share, columns);
   std::vector<std::vector<float>> claims(columns, std::vector(rows, impossible));
   Random random(3);
   for (int round = 0; round < 6; ++round) {
@@ -30,14 +30,14 @@ TEST(Market, PricesAreTheSumsOfTheRivalsOdds) {
           random.below(columns), random.below(rows),
           random.below(3) == 0 ? impossible : static_cast<float>(random.uniform(-4, 4))};
       claims[claim.column][claim.row] = claim.log_odds;
-      if (share.owns(claim.row)) market.post(claim);
+      if (share.owns(claim.row)) prices.post(claim);
     }
-    market.clear();
+    prices.clear();
     for (Node column = 0; column < columns; ++column) {
       for (Node row = 0; row < rows; ++row) {
         double odds = 1 - std::exp(claims[column][row]);
         for (const float claim : claims[column]) odds += std::exp(claim);
-        EXPECT_NEAR(market.price(column, row, claims[column][row]), std::log(odds), 2e-3);
+        EXPECT_NEAR(prices.price(column, row, claims[column][row]), std::log(odds), 2e-3);
       }
     }
   }
@@ -84,11 +84,11 @@ TEST(Growth, AWindowDoesLessWorkThanFullAttentionForTheSameAnswer) {
   const GraphPair pair = power_law_pair(MPI_COMM_SELF);
   const Links a(pair.a, {});
   const Links b(pair.b, {});
-  const Terrain terrain({}, a, b);
+  const PreparedPair prepared({}, a, b);
   const auto seeds = some_truth(pair, 20);
   const auto updates_with = [&](AttentionKind kind) {
     std::int64_t updates = 0;
-    Growth growth(terrain, {.kind = kind, .share = 0.05},
+    Growth growth(prepared, {.kind = kind, .share = 0.05},
                   [&](const Window& window, double) { return (updates += window.size) > 0; });
     growth.spread({seeds});
     growth.settle();

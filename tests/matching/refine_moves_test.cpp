@@ -3,10 +3,10 @@
 #include <gtest/gtest.h>
 
 #include "matching/refine/cascade.hpp"
-#include "matching/refine/dense_window.hpp"
 #include "matching/refine/evidence.hpp"
 #include "matching/refine/parts.hpp"
-#include "matching/refine/symmetry.hpp"
+#include "matching/refine/softassign.hpp"
+#include "matching/symmetry/orbits.hpp"
 #include "petsc_option.hpp"
 #include "refine_fixtures.hpp"
 
@@ -122,16 +122,16 @@ double share_found_by_one_window(Kind kind) {
   Model model(problem);
   model.aim_at(Objective::overlap);
   Pairing pairing(model, {});
-  DenseWindow(model).rematch(pairing, {model.free_rows, model.free_columns}, random);
+  Softassign(model).rematch(pairing, {model.free_rows, model.free_columns}, random);
   return share_right(pairing.matching(), truth);
 }
 
-TEST(DenseWindow, FindsAPlantedMatching) {
+TEST(Softassign, FindsAPlantedMatching) {
   EXPECT_GT(share_found_by_one_window({}), 0.95);
   EXPECT_GT(share_found_by_one_window({.directed = true}), 0.95);
 }
 
-TEST(DenseWindow, MovesUnderAStockIntegratorToo) {
+TEST(Softassign, MovesUnderAStockIntegratorToo) {
   const PetscOption integrator("-ts_type", "rk");
   EXPECT_GT(share_found_by_one_window({}), 0.95);
 }

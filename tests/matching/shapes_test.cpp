@@ -5,11 +5,11 @@
 #include "core/graph_summary.hpp"
 #include "fovea/run/stop.hpp"
 #include "matching/complement.hpp"
-#include "matching/exact_copy.hpp"
 #include "matching/match_cases.hpp"
-#include "matching/packing/packing.hpp"
+#include "matching/refine/vicinity.hpp"
 #include "matching/refine_fixtures.hpp"
-#include "matching/vicinity.hpp"
+#include "matching/start/packing.hpp"
+#include "matching/symmetry/exact_copy.hpp"
 #include "run/scratch_path.hpp"
 
 namespace fovea::matching::cases {

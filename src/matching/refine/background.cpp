@@ -35,7 +35,7 @@ Background::Background(const Side& side, bool directed) : graph(side.graph) {
   loop_surprise = std::log((side.size() + 1.0) / (static_cast<double>(loops) + 1));
   measure_surprise(side, directed);
   measure_weights(side);
-  measure_bulk(side);
+  measure_degrees(side);
 }
 
 double Background::chance_odds(Node from, Node to) const {
@@ -93,11 +93,11 @@ void Background::measure_weights(const Side& side) {
     share = std::max(share, least_class_share) * classes_per_spread / spread;
 }
 
-void Background::measure_bulk(const Side& side) {
-  bulk.resize(side.size());
+void Background::measure_degrees(const Side& side) {
+  degree_roots.resize(side.size());
   for (Node node = 0; node < side.size(); ++node) {
-    for (const Arc& arc : side[node]) ++bulk[node][way_of(arc.key)];
-    for (float& sum : bulk[node]) sum = std::sqrt(sum);
+    for (const Arc& arc : side[node]) ++degree_roots[node][way_of(arc.key)];
+    for (float& sum : degree_roots[node]) sum = std::sqrt(sum);
   }
 }
 

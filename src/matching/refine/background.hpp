@@ -33,7 +33,7 @@ struct Background {
   std::vector<float> surprise;  ///< For each arc; the neighbours that its ends share count too.
   double mean_surprise = 0;
   double loop_surprise = 0;
-  std::vector<Bulk> bulk;  ///< For each node: the roots of its degrees.
+  std::vector<DegreeRoots> degree_roots;  ///< For each node: the roots of its degrees.
 
   double typical_weight = 1;  ///< The geometric mean of the weights' sizes.
   double centre = 0;          ///< Of the compressed weights, as is `spread`.
@@ -44,7 +44,7 @@ struct Background {
  private:
   [[nodiscard]] double chance_odds(Node from, Node to) const;
   void measure_surprise(const Side& side, bool directed);
-  void measure_bulk(const Side& side);
+  void measure_degrees(const Side& side);
   void measure_weights(const Side& side);
 };
 

@@ -72,7 +72,8 @@ bool Cascade::pull_followers(Node leader, Random& random) {
     const Node column = best_opening(follower, random);
     if (column == no_node) continue;
     move(node_of(follower), column);
-    if (pairing_->score() >= goal_ || pairing_->score() < abyss_ || moves_left_ == 0) return false;
+    if (pairing_->score() >= goal_ || pairing_->score() < lowest_score_ || moves_left_ == 0)
+      return false;
   }
   return true;
 }
@@ -96,7 +97,8 @@ void Cascade::attempt(Node row, Node column, Score needed, Random& random) {
   pairing_->charge(30);
   goal_ = pairing_->score() + needed;
   // Halfway through exchanging two cliques, the arcs lost grow with the square of their size.
-  abyss_ = goal_ - static_cast<Score>(model_->edge * (2.5 + tolerance_ * (2 + tolerance_ / 2.0)));
+  lowest_score_ =
+      goal_ - static_cast<Score>(model_->edge * (2.5 + tolerance_ * (2 + tolerance_ / 2.0)));
   leaders_.clear();
   pairing_->begin_trial();
   move(row, column);

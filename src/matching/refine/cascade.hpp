@@ -37,7 +37,7 @@ class Cascade {
   int tolerance_ = 0;  // conserved arcs that a row may give up to follow
   int moves_left_ = 0;
   Score goal_ = 0;
-  Score abyss_ = 0;  // a score from which there is no way back up
+  Score lowest_score_ = 0;  // a score from which there is no way back up
 };
 
 }  // namespace fovea::matching::refining

@@ -8,8 +8,8 @@ namespace {
 constexpr std::size_t offered_choices = 4;
 constexpr float head_start = 1.1F;
 constexpr double edges_for_a_row = 30;  // that are worth as much as one more row right
-constexpr int election_sweeps = 24;
-constexpr std::int64_t election_work = 8000;  // for each row
+constexpr int decoding_sweeps = 24;
+constexpr std::int64_t decoding_work = 8000;  // for each row
 
 /// The members of each orbit, as lists that start at the leaders.
 std::vector<Node> next_in_orbit(const Orbits& orbits) {
@@ -71,10 +71,10 @@ std::vector<Marginals::Choice> best_choices(const Marginals& marginals, Node row
 
 }  // namespace
 
-Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals,
-               const Matching& likeliest, std::uint64_t key) {
+Matching decode(Model model, const Symmetry& symmetry, const Marginals& marginals,
+                const Matching& likeliest, std::uint64_t key) {
   const double certainty = edges_for_a_row * model.edge;
-  model.a.bulk.clear();
+  model.a.degree_roots.clear();
   model.bonus = [&, known = model.bonus](Node row, Node column) {
     return static_cast<Score>(certainty * marginals(row, column)) +
            (known ? known(row, column) : 0);
@@ -95,8 +95,8 @@ Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals
   sampler.begin(open, model.free_columns, key);
   sampler.anneal({.hot = 0.01,
                   .cold = 0.01,
-                  .sweeps = election_sweeps,
-                  .work = election_work * (std::ssize(open) + 1000)});
+                  .sweeps = decoding_sweeps,
+                  .work = decoding_work * (std::ssize(open) + 1000)});
   pairing.fill_up(model.free_rows, model.free_columns);
   return pairing.matching();
 }

@@ -2,15 +2,15 @@
 
 #include <vector>
 
+#include "matching/refine/marginals.hpp"
 #include "matching/refine/refine.hpp"
-#include "matching/refine/votes.hpp"
 
 namespace fovea::matching::refining {
 
 /// The matching with the most rows that can be expected to be right. Among those about as good,
 /// it stays close to `likeliest` and keeps edges.
-[[nodiscard]] Matching elect(Model model, const Symmetry& symmetry, const Marginals& marginals,
-                             const Matching& likeliest, std::uint64_t key);
+[[nodiscard]] Matching decode(Model model, const Symmetry& symmetry, const Marginals& marginals,
+                              const Matching& likeliest, std::uint64_t key);
 
 /// For each row, the probability of its partner; 0 where it has none.
 [[nodiscard]] std::vector<float> rate_partners(const Model& model, const Marginals& marginals,

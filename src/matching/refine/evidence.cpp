@@ -15,8 +15,8 @@ constexpr double most_dispersion = 6;
 constexpr double prior_losses = 5;  // lost arcs that a class needs to be seen to differ
 // Where real pairs depart from the model; chosen on co-author graphs and connectomes.
 constexpr double gap_caution = 0.6;  // weights differ with heavier tails than Laplace's
-constexpr double bulk_cost = 1.2;    // nats for a typical gap in degrees
-constexpr double weighted_bulk_cost = 2;
+constexpr double degree_cost = 1.2;  // nats for a typical gap in degrees
+constexpr double weighted_degree_cost = 2;
 constexpr double stray_share = 0.45;  // of the entropy of the nodes left over, that a pair pays
 constexpr double weighted_temperature = 1.35;
 
@@ -77,28 +77,29 @@ double fit_dispersion(const Pairing& pairing, std::span<const Placement> pairs,
   return std::lerp(1.0, dispersion, two_sidedness(noise));
 }
 
-void fit_bulk(const Background& a, const Background& b, std::span<const Placement> pairs,
-              Noise& noise) {
+void fit_degrees(const Background& a, const Background& b, std::span<const Placement> pairs,
+                 Noise& noise) {
   double total_a = 1;
   double total_b = 1;
   for (const auto& [row, column] : pairs) {
-    total_a += a.bulk[row][0] + a.bulk[row][1];
-    total_b += b.bulk[column][0] + b.bulk[column][1];
+    total_a += a.degree_roots[row][0] + a.degree_roots[row][1];
+    total_b += b.degree_roots[column][0] + b.degree_roots[column][1];
   }
-  noise.bulk_ratio = total_a / total_b;
+  noise.degree_ratio = total_a / total_b;
   double squares = prior_arcs;
   for (const auto& [row, column] : pairs) {
     for (const int way : {0, 1})
-      squares += std::pow(a.bulk[row][way] - noise.bulk_ratio * b.bulk[column][way], 2);
+      squares +=
+          std::pow(a.degree_roots[row][way] - noise.degree_ratio * b.degree_roots[column][way], 2);
   }
-  noise.bulk_gap = std::sqrt(squares / (static_cast<double>(pairs.size()) + prior_arcs));
+  noise.degree_gap = std::sqrt(squares / (static_cast<double>(pairs.size()) + prior_arcs));
 }
 
-std::vector<Bulk> scaled_bulk(std::vector<Bulk> bulk, double factor) {
-  for (Bulk& ways : bulk) {
+std::vector<DegreeRoots> scaled_roots(std::vector<DegreeRoots> degree_roots, double factor) {
+  for (DegreeRoots& ways : degree_roots) {
     for (float& way : ways) way *= static_cast<float>(factor);
   }
-  return bulk;
+  return degree_roots;
 }
 
 /// Refines the units of weight, and the gap between the two copies of a weight.
@@ -177,7 +178,7 @@ Noise Evidence::fit(const Pairing& pairing) const {
   noise.strays = static_cast<double>(
       std::min(model_->free_rows.size(), model_->free_columns.size()) - pairs.size());
   noise.dispersion = fit_dispersion(pairing, pairs, noise);
-  fit_bulk(a_, b_, pairs, noise);
+  fit_degrees(a_, b_, pairs, noise);
   fit_weights(conserved, noise);
   noise.weight_gap = std::max(noise.weight_gap, least_weight_gap * a_.spread);
   return noise;
@@ -217,17 +218,17 @@ void Evidence::value_arcs(const Background& background, const Noise& noise, cons
 
 /// Where both graphs lose arcs, like degrees speak for a pair, and any node may lack a partner.
 void Evidence::value_nodes(const Noise& noise, Model& model) const {
-  model.a.bulk.clear();
-  model.b.bulk.clear();
+  model.a.degree_roots.clear();
+  model.b.degree_roots.clear();
   const double unit = nat * two_sidedness(noise);
-  if (unit == 0 || noise.bulk_gap == 0) return;
-  const double weight = weighted_ ? weighted_bulk_cost : bulk_cost;
-  const double scale = std::pow(weight * unit, 2) / noise.bulk_gap;
-  model.a.bulk = scaled_bulk(a_.bulk, scale);
-  model.b.bulk = scaled_bulk(b_.bulk, scale * noise.bulk_ratio);
+  if (unit == 0 || noise.degree_gap == 0) return;
+  const double weight = weighted_ ? weighted_degree_cost : degree_cost;
+  const double scale = std::pow(weight * unit, 2) / noise.degree_gap;
+  model.a.degree_roots = scaled_roots(a_.degree_roots, scale);
+  model.b.degree_roots = scaled_roots(b_.degree_roots, scale * noise.degree_ratio);
   // A pair whose gap is typical pays only for being one among the nodes left over.
   const double typical = weight * (model.problem->directed ? 1.7 : 1);
-  model.toll = static_cast<Score>(unit * (stray_share * std::log1p(noise.strays) - typical));
+  model.pair_cost = static_cast<Score>(unit * (stray_share * std::log1p(noise.strays) - typical));
 }
 
 void Evidence::apply(const Noise& noise, Model& model) const {

@@ -22,9 +22,9 @@ struct Noise {
   };
   Loss a;
   Loss b;
-  double weight_gap = 1;  ///< The mean distance between conserved arcs' compressed weights.
-  double bulk_ratio = 1;  ///< Between partners' bulk, A's over B's.
-  double bulk_gap = 0;    ///< How far it typically differs then; 0 if unknown.
+  double weight_gap = 1;    ///< The mean distance between conserved arcs' compressed weights.
+  double degree_ratio = 1;  ///< Between partners' degree_roots, A's over B's.
+  double degree_gap = 0;    ///< How far it typically differs then; 0 if unknown.
   /// The variance of the nodes' losses, over what independent losses would give. Above 1, some
   /// nodes have changed more than others, and each lost arc says less.
   double dispersion = 1;

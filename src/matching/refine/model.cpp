@@ -7,28 +7,30 @@ namespace fovea::matching::refining {
 namespace {
 
 /// The log degree, its mean and spread over the neighbours, and that mean one hop further.
-std::vector<Outline> outline_nodes(const LinkGraph& graph) {
-  std::vector<Outline> outlines(graph.size());
+std::vector<DegreeProfile> profile_nodes(const LinkGraph& graph) {
+  std::vector<DegreeProfile> degree_profiles(graph.size());
   for (Node node = 0; node < graph.size(); ++node) {
-    outlines[node][0] = std::log(0.5F + static_cast<float>(graph.whole_degree(node)));
+    degree_profiles[node][0] = std::log(0.5F + static_cast<float>(graph.whole_degree(node)));
   }
   for (Node node = 0; node < graph.size(); ++node) {
     float sum = 0;
     float squares = 0;
     for (const Node other : graph[node]) {
-      sum += outlines[other][0];
-      squares += outlines[other][0] * outlines[other][0];
+      sum += degree_profiles[other][0];
+      squares += degree_profiles[other][0] * degree_profiles[other][0];
     }
     const auto count = static_cast<float>(std::max(1, graph.degree(node)));
-    outlines[node][1] = sum / count;
-    outlines[node][2] = std::sqrt(std::max(0.F, squares / count - sum * sum / (count * count)));
+    degree_profiles[node][1] = sum / count;
+    degree_profiles[node][2] =
+        std::sqrt(std::max(0.F, squares / count - sum * sum / (count * count)));
   }
   for (Node node = 0; node < graph.size(); ++node) {
     for (const Node other : graph[node]) {
-      outlines[node][3] += outlines[other][1] / static_cast<float>(graph.degree(node));
+      degree_profiles[node][3] +=
+          degree_profiles[other][1] / static_cast<float>(graph.degree(node));
     }
   }
-  return outlines;
+  return degree_profiles;
 }
 
 struct WeightNorms {
@@ -60,7 +62,7 @@ void set_levels(Side& side, double scale) {
   for (std::size_t node = 0; node < side.loops.size(); ++node) {
     set(side.loops[node], side.graph->loops[node]);
   }
-  side.bulk.clear();
+  side.degree_roots.clear();
 }
 
 Score peak_of(std::span<const Arc> arcs, Rule rule) {
@@ -80,7 +82,10 @@ Score peak_of(std::span<const Arc> arcs, Rule rule) {
 }  // namespace
 
 Side::Side(const LinkGraph& links, bool directed)
-    : graph(&links), loops(links.loops.size()), outlines(outline_nodes(links)), pinned(size()) {
+    : graph(&links),
+      loops(links.loops.size()),
+      degree_profiles(profile_nodes(links)),
+      pinned(size()) {
   offsets.reserve(links.offsets.size());
   arcs.reserve(links.neighbours.size());
   const auto add = [&](ArcKey key, float weight) {
@@ -158,11 +163,11 @@ void Model::summarise() {
 
 Score Model::own_terms(Node row, Node column) const {
   Score score = bonus ? bonus(row, column) : 0;
-  if (!a.bulk.empty()) {
+  if (!a.degree_roots.empty()) {
     const auto gap = [&](int way) {
-      return std::sqrt(std::abs(a.bulk[row][way] - b.bulk[column][way]));
+      return std::sqrt(std::abs(a.degree_roots[row][way] - b.degree_roots[column][way]));
     };
-    score -= toll + static_cast<Score>(gap(0) + gap(1));
+    score -= pair_cost + static_cast<Score>(gap(0) + gap(1));
   }
   if (a.graph->loop(row) != 0 && b.graph->loop(column) != 0) {
     score += agree(a.loops[row], b.loops[column]);

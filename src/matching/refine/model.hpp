@@ -45,10 +45,10 @@ template <Rule rule>
 }
 
 /// A node's surroundings in a few numbers, which noise changes little.
-using Outline = std::array<float, 4>;
+using DegreeProfile = std::array<float, 4>;
 
 /// A measure of the arcs that leave a node, and of those that enter it.
-using Bulk = std::array<float, 2>;
+using DegreeRoots = std::array<float, 2>;
 
 /// One of the two graphs, with the arcs that leave and enter a node in one list.
 struct Side {
@@ -70,12 +70,13 @@ struct Side {
   LargeVector<Arc> arcs;       ///< By ascending key in each row.
   LargeVector<float> weights;  ///< Beside `arcs`; empty if all are 1.
   std::vector<Arc> loops;      ///< One for each node; empty if the graph has none.
-  std::vector<Outline> outlines;
+  std::vector<DegreeProfile> degree_profiles;
   std::vector<char> pinned;
   std::vector<Score> peak;   ///< What `Model::ceiling` needs to know of a node.
   std::vector<Score> ideal;  ///< What a node's arcs would score against arcs like themselves.
-  /// A pair pays the root of the difference between its nodes' bulk, each way; empty if nothing.
-  std::vector<Bulk> bulk;
+  /// A pair pays the root of the difference between its nodes' degree_roots, each way; empty if
+  /// nothing.
+  std::vector<DegreeRoots> degree_roots;
 };
 
 class Model {
@@ -104,11 +105,11 @@ class Model {
 
   /// What a pair scores whatever its neighbours do.
   [[nodiscard]] Score pair_score(Node row, Node column) const {
-    return bonus || !a.loops.empty() || !a.bulk.empty() ? own_terms(row, column) : 0;
+    return bonus || !a.loops.empty() || !a.degree_roots.empty() ? own_terms(row, column) : 0;
   }
   /// What a call of `pair_score` costs, in the units of `Pairing::work`.
   [[nodiscard]] std::int64_t pair_work() const {
-    return (problem->bonus ? 50 : 0) + (a.bulk.empty() ? 0 : 10);
+    return (problem->bonus ? 50 : 0) + (a.degree_roots.empty() ? 0 : 10);
   }
 
   /// The same arc, as the node at its other end lists it.
@@ -122,7 +123,7 @@ class Model {
   Rule rule = Rule::presence;
   bool complete = false;  ///< Every node of the smaller graph keeps a partner, whatever it scores.
   double edge = 1;        ///< The score of a typical conserved edge.
-  Score toll = 0;         ///< What any pair pays, if the nodes have `bulk`.
+  Score pair_cost = 0;    ///< What any pair pays, if the nodes have `degree_roots`.
   std::function<Score(Node, Node)> bonus;
 
  private:

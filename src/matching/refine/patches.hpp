@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "fovea/core/random.hpp"
-#include "matching/refine/dense_window.hpp"
 #include "matching/refine/evidence.hpp"
+#include "matching/refine/softassign.hpp"
 
 namespace fovea::matching::refining {
 

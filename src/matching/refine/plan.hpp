@@ -1,7 +1,7 @@
 #pragma once
 
+#include "matching/refine/marginals.hpp"
 #include "matching/refine/refine.hpp"
-#include "matching/refine/votes.hpp"
 
 namespace fovea::matching::refining {
 

@@ -55,7 +55,7 @@ class Refiner {
   [[nodiscard]] bool out_of_time() const {
     return run_.has_time_limit() && run_.seconds_left() <= 0;
   }
-  [[nodiscard]] Workshop shop() {
+  [[nodiscard]] Workspace space() {
     return {run_.comm(), &*pairing_, &*sampler_, keyed_bits(options_.seed, at_.stage)};
   }
 
@@ -69,17 +69,17 @@ class Refiner {
     out.put_array("refine.matching", pairing_->matching());
     out.put_array("refine.start", start_);
     out.put_array("refine.tried", tried_);
-    out.put("refine.samples", poll_.samples);
-    out.put_array("refine.votes", poll_.votes);
-    out.put_array("refine.doubtful", poll_.doubtful);
+    out.put("refine.samples", counts_.samples);
+    out.put_array("refine.votes", counts_.votes);
+    out.put_array("refine.doubtful", counts_.doubtful);
   }
 
   void load(const CheckpointReader& in) {
     at_ = in.get<Position>("refine.position");
     start_ = in.get_array<Node>("refine.start");
     tried_ = in.get_array<std::uint8_t>("refine.tried");
-    poll_ = {in.get<std::int64_t>("refine.samples"), in.get_array<Vote>("refine.votes"),
-             in.get_array<char>("refine.doubtful")};
+    counts_ = {in.get<std::int64_t>("refine.samples"), in.get_array<PairCount>("refine.votes"),
+               in.get_array<char>("refine.doubtful")};
     rebuild(in.get_array<Node>("refine.matching"));
   }
 
@@ -104,7 +104,7 @@ class Refiner {
       case Stage::quench:
         return quench();
       case Stage::polish:
-        polish(shop(), plan_.polishing_lanes, plan_.polishing);
+        polish(space(), plan_.polishing_lanes, plan_.polishing);
         refit();
         at_.stage = is_hopeless() ? Stage::done : Stage::repair;
         return;
@@ -116,7 +116,7 @@ class Refiner {
       case Stage::aim:
         return aim();
       case Stage::anneal:
-        polish(shop(), plan_.polishing_lanes, plan_.polishing);
+        polish(space(), plan_.polishing_lanes, plan_.polishing);
         at_.stage = Stage::pursue;
         return;
       default:
@@ -126,7 +126,7 @@ class Refiner {
 
   void quench() {
     const bool solved = solve_exhaustively(*pairing_);
-    if (!solved && !conserves_everything(*pairing_)) polish(shop(), 1, plan_.quenching);
+    if (!solved && !conserves_everything(*pairing_)) polish(space(), 1, plan_.quenching);
     refit();
     at_.stage = solved ? Stage::settle : Stage::polish;
     // The orbits say all that there is to say of an exact copy.
@@ -149,7 +149,7 @@ class Refiner {
     // Under a time limit, repair leaves half of what remains to the stages after it.
     const double reserve = next == Stage::done ? 0 : run_.seconds_left() / 2;
     const RepairPlan plan = next == Stage::done ? plan_.repair : repair_plan(plan_, at_.noise);
-    repair(shop(), at_.noise, plan, at_.repair, tried_, [&] {
+    repair(space(), at_.noise, plan, at_.repair, tried_, [&] {
       run_.count_round();
       run_.record({{"score", static_cast<double>(pairing_->score()) / model_.edge},
                    {"window", static_cast<double>(at_.repair.window)}});
@@ -165,13 +165,13 @@ class Refiner {
   void settle() {
     const int stop = at_.chains < scouting_chains ? scouting_chains : plan_.chains;
     const int last = std::min(stop, at_.chains + size_of(run_.comm()));
-    sample_chains(shop(), symmetry_,
+    sample_chains(space(), symmetry_,
                   chain_plan(plan_, at_.noise, evidence_.temperature(at_.noise) / model_.edge),
-                  at_.chains, last, poll_);
+                  at_.chains, last, counts_);
     at_.chains = last;
-    if (last == scouting_chains) mark_doubtful(*pairing_, symmetry_, poll_);
+    if (last == scouting_chains) mark_doubtful(*pairing_, symmetry_, counts_);
     run_.progress(1.0 * last / plan_.chains);
-    const bool in_doubt = last < scouting_chains || std::ranges::count(poll_.doubtful, 1) > 0;
+    const bool in_doubt = last < scouting_chains || std::ranges::count(counts_.doubtful, 1) > 0;
     if (last == plan_.chains || !in_doubt) at_.stage = is_explicit() ? Stage::aim : Stage::done;
   }
 
@@ -191,20 +191,20 @@ class Refiner {
     MatchResult result;
     result.converged = at_.stage == Stage::done && !any_rank(run_.comm(), out_of_time());
     if (is_explicit() && at_.stage <= Stage::aim) aim();
-    const Marginals marginals(symmetry_, poll_, *pairing_);
+    const Marginals marginals(symmetry_, counts_, *pairing_);
     const auto [unrelated, trust] = verdict();
-    if (is_explicit() || poll_.samples == 0) {
+    if (is_explicit() || counts_.samples == 0) {
       pairing_->fill_up(model_.free_rows, model_.free_columns);
       result.partners = pairing_->matching();
     } else {
-      result.partners = elect(model_, symmetry_, marginals, pairing_->matching(), options_.seed);
+      result.partners = decode(model_, symmetry_, marginals, pairing_->matching(), options_.seed);
     }
     result.unrelated = unrelated;
     result.confidence = rate_partners(model_, marginals, result.partners);
     for (const Node row : model_.free_rows) {
       if (result.partners[row] == no_node) continue;
       result.confidence[row] *= trust;
-      if (poll_.samples == 0) result.confidence[row] *= unsampled_trust(*pairing_, row);
+      if (counts_.samples == 0) result.confidence[row] *= unsampled_trust(*pairing_, row);
     }
     result.alternatives =
         list_alternatives(symmetry_, marginals, result.partners, options_.top - 1);
@@ -225,7 +225,7 @@ class Refiner {
   Position at_;
   Matching start_;  // kept for an explicit objective, which must not fall below it
   std::vector<std::uint8_t> tried_;
-  Poll poll_;
+  SampleCounts counts_;
 };
 
 }  // namespace

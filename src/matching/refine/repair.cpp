@@ -42,10 +42,10 @@ bool favours_dense(const RepairProgress& progress) {
 /// of them seeds one patch in each lane.
 class JumpingWindows : public Network {
  public:
-  JumpingWindows(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
+  JumpingWindows(const Workspace& space, const Noise& noise, const RepairPlan& plan,
                  RepairProgress& progress, std::vector<std::uint8_t>& tried)
-      : shop_(shop),
-        pairing_(*shop.pairing),
+      : space_(space),
+        pairing_(*space.pairing),
         model_(pairing_.model()),
         plan_(plan),
         progress_(progress),
@@ -53,7 +53,7 @@ class JumpingWindows : public Network {
         finder_(pairing_, noise),
         window_(model_),
         loose_(std::min(noise.a.rate, noise.b.rate) > loose_fit),
-        lanes_(Partition::even(shop.comm,
+        lanes_(Partition::even(space.comm,
                                std::clamp(static_cast<int>(model_.free_rows.size()) / rows_per_lane,
                                           fewest_lanes, most_lanes))),
         benefits_(Partition({0, finder_.sites()}, 0)) {
@@ -69,7 +69,7 @@ class JumpingWindows : public Network {
     std::ranges::stable_sort(seeds_, std::greater{}, [&](Node site) { return benefits_[site]; });
     dense_ = wants_whole_pair(0) || favours_dense(progress_);
     // Successive rounds spread evenly over the sizes, and the lanes of one round cost alike.
-    const double place = unit_interval(shop_.key + golden_step * progress_.rounds);
+    const double place = unit_interval(space_.key + golden_step * progress_.rounds);
     const auto [smallest, largest] = dense_ ? dense_sizes : thermal_sizes;
     size_ = static_cast<std::size_t>(smallest * std::pow(largest / smallest, place));
   }
@@ -79,17 +79,17 @@ class JumpingWindows : public Network {
     members_.clear();
     spent_ = {};
     for (Node lane = lanes_.first(); lane < lanes_.first() + lanes_.owned(); ++lane) {
-      if (!shop_.sampler->interrupted()) run_lane(lane);
+      if (!space_.sampler->interrupted()) run_lane(lane);
     }
   }
 
   void commit(const Window& /*window*/) override {
-    all_reduce(shop_.comm, std::span(spent_), MPI_SUM);
+    all_reduce(space_.comm, std::span(spent_), MPI_SUM);
     ++progress_.rounds;
     progress_.work += spent_[0];
     progress_.window = spent_[1];
-    const std::vector<Node> members = all_gather(shop_.comm, members_);
-    const Parts parts = all_gather(shop_.comm, parts_);
+    const std::vector<Node> members = all_gather(space_.comm, members_);
+    const Parts parts = all_gather(space_.comm, parts_);
     const Score before = pairing_.score();
     adopt(pairing_, parts);
     book(static_cast<double>(pairing_.score() - before) / model_.edge);
@@ -125,7 +125,7 @@ class JumpingWindows : public Network {
     const float frustration = finder_.frustration(site);
     if (frustration < least_frustration || tried_[site] >= plan_.tries)
       return benefits_.set(site, 0);
-    const double luck = -std::log(unit_interval(keyed_bits(shop_.key, site, tried_[site])));
+    const double luck = -std::log(unit_interval(keyed_bits(space_.key, site, tried_[site])));
     benefits_.set(site,
                   static_cast<float>(frustration * (0.2 + luck) / std::pow(1 + tried_[site], 2)));
   }
@@ -133,7 +133,7 @@ class JumpingWindows : public Network {
   /// Where the fit is loose everywhere, nothing outside a window is worth holding still.
   [[nodiscard]] bool wants_whole_pair(Node lane) const {
     const std::size_t size = std::max(model_.free_rows.size(), model_.free_columns.size());
-    const std::int64_t cost = DenseWindow::cost(size, model_.a.arcs.size() + model_.b.arcs.size());
+    const std::int64_t cost = Softassign::cost(size, model_.a.arcs.size() + model_.b.arcs.size());
     const std::int64_t turn = progress_.rounds * lanes_.total() + lane;
     // The first may overdraw the budget, since nothing else can help without a start.
     return loose_ && fits_one_window(model_) &&
@@ -151,7 +151,7 @@ class JumpingWindows : public Network {
   }
 
   void run_lane(Node lane) {
-    Random random(keyed_bits(shop_.key, progress_.rounds, lane));
+    Random random(keyed_bits(space_.key, progress_.rounds, lane));
     const std::int64_t start = pairing_.work();
     const Patch patch = choose_patch(lane, random);
     for (const Node row : patch.rows)
@@ -162,8 +162,8 @@ class JumpingWindows : public Network {
       cooling.hot *= random.uniform(0.8, 1.25);
       cooling.work =
           dense_ ? pairing_.work() - start : heat_treatment.work * std::ssize(patch.rows);
-      shop_.sampler->begin(patch.rows, patch.columns, random());
-      shop_.sampler->anneal(cooling);
+      space_.sampler->begin(patch.rows, patch.columns, random());
+      space_.sampler->anneal(cooling);
       const Parts found = harvest(pairing_);
       parts_.insert(parts_.end(), found.begin(), found.end());
     }
@@ -172,14 +172,14 @@ class JumpingWindows : public Network {
     spent_[1] += std::ssize(patch.rows) * std::ssize(patch.columns);
   }
 
-  Workshop shop_;
+  Workspace space_;
   Pairing& pairing_;
   const Model& model_;
   RepairPlan plan_;
   RepairProgress& progress_;
   std::vector<std::uint8_t>& tried_;
   PatchFinder finder_;
-  DenseWindow window_;
+  Softassign window_;
   bool loose_;
   bool dense_ = true;     // how this round rematches its patches
   std::size_t size_ = 0;  // of this round's patches
@@ -198,29 +198,29 @@ bool fits_one_window(const Model& model) {
   return std::max(model.free_rows.size(), model.free_columns.size()) <= largest_whole_pair;
 }
 
-void polish(const Workshop& shop, int lanes, const Cooling& cooling) {
-  Pairing& pairing = *shop.pairing;
-  const Partition mine = Partition::even(shop.comm, lanes);
+void polish(const Workspace& space, int lanes, const Cooling& cooling) {
+  Pairing& pairing = *space.pairing;
+  const Partition mine = Partition::even(space.comm, lanes);
   Parts parts;
   for (Node lane = mine.first(); lane < mine.first() + mine.owned(); ++lane) {
-    shop.sampler->begin(pairing.model().free_rows, pairing.model().free_columns,
-                        keyed_bits(shop.key, lane));
-    shop.sampler->anneal(cooling);
+    space.sampler->begin(pairing.model().free_rows, pairing.model().free_columns,
+                         keyed_bits(space.key, lane));
+    space.sampler->anneal(cooling);
     const Parts found = harvest(pairing);
     parts.insert(parts.end(), found.begin(), found.end());
   }
-  adopt(pairing, all_gather(shop.comm, parts));
+  adopt(pairing, all_gather(space.comm, parts));
   pairing.set_base();
 }
 
-void repair(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
+void repair(const Workspace& space, const Noise& noise, const RepairPlan& plan,
             RepairProgress& progress, std::vector<std::uint8_t>& tried,
             const std::function<bool()>& go_on) {
   const auto worthwhile = [&] {
     return progress.work < plan.work && progress.work - progress.work_at_last_gain < plan.patience;
   };
   if (!worthwhile()) return;
-  JumpingWindows network(shop, noise, plan, progress, tried);
+  JumpingWindows network(space, noise, plan, progress, tried);
   const auto attention = make_attention(MPI_COMM_SELF, {.count = network.seeds()});
   attend(network, *attention,
          [&](const Attendance&, const Window&) { return go_on() && worthwhile(); });

@@ -13,7 +13,7 @@
 namespace fovea::matching::refining {
 
 /// What all phases of a refinement work with.
-struct Workshop {
+struct Workspace {
   MPI_Comm comm;
   Pairing* pairing;
   Sampler* sampler;
@@ -21,7 +21,7 @@ struct Workshop {
 };
 
 /// Anneals copies of the whole matching by swaps, and keeps the parts that gain. Collective.
-void polish(const Workshop& shop, int lanes, const Cooling& cooling);
+void polish(const Workspace& space, int lanes, const Cooling& cooling);
 
 /// How far a repair has come; with the matching, all that it needs to go on.
 struct RepairProgress {
@@ -47,7 +47,7 @@ struct RepairPlan {
 /// Jumps dense windows to the frustrated sites until none is left, or no window helps. Collective.
 /// @param tried For each site, the windows that it has sat in; empty at the start.
 /// @param go_on Collective; called after each round.
-void repair(const Workshop& shop, const Noise& noise, const RepairPlan& plan,
+void repair(const Workspace& space, const Noise& noise, const RepairPlan& plan,
             RepairProgress& progress, std::vector<std::uint8_t>& tried,
             const std::function<bool()>& go_on);
 

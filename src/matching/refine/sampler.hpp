@@ -8,7 +8,7 @@
 #include "fovea/core/random.hpp"
 #include "matching/refine/cascade.hpp"
 #include "matching/refine/pairing.hpp"
-#include "matching/refine/symmetry.hpp"
+#include "matching/symmetry/orbits.hpp"
 
 namespace fovea::matching::refining {
 

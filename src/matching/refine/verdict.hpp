@@ -4,7 +4,7 @@
 // tell: a chance fit is as hard to leave as a true one.
 
 #include "matching/refine/evidence.hpp"
-#include "matching/refine/symmetry.hpp"
+#include "matching/symmetry/orbits.hpp"
 
 namespace fovea::matching::refining {
 

@@ -1,0 +1,56 @@
+#include "matching/refine/from_smaller_side.hpp"
+
+#include <algorithm>
+
+#include "matching/refine/vicinity.hpp"
+
+namespace fovea::matching {
+namespace {
+
+Matching turned_round(const Matching& pairs, Node columns) {
+  if (pairs.empty()) return {};
+  Matching rows(columns, no_node);
+  for (Node row = 0; row < std::ssize(pairs); ++row) {
+    if (pairs[row] != no_node) rows[pairs[row]] = row;
+  }
+  return rows;
+}
+
+LocalProblem turned_round(LocalProblem problem) {
+  const Node columns = problem.b.size();
+  LocalProblem turned{std::move(problem.b), std::move(problem.a), problem.directed,
+                      turned_round(problem.pinned, columns)};
+  if (!problem.bonus) return turned;
+  turned.bonus = [bonus = std::move(problem.bonus)](Node i, Node a) { return bonus(a, i); };
+  turned.favoured.resize(columns);
+  for (Node row = 0; row < std::ssize(problem.favoured); ++row) {
+    for (const Node column : problem.favoured[row]) turned.favoured[column].push_back(row);
+  }
+  return turned;
+}
+
+MatchResult turned_round(MatchResult found, Node columns) {
+  std::vector<float> confidence(columns);
+  for (Node row = 0; row < std::ssize(found.partners); ++row) {
+    if (found.partners[row] != no_node) confidence[found.partners[row]] = found.confidence[row];
+  }
+  found.confidence = std::move(confidence);
+  found.partners = turned_round(found.partners, columns);
+  for (Alternative& one : found.alternatives) std::swap(one.row, one.column);
+  return found;
+}
+
+}  // namespace
+
+MatchResult refine_from_smaller_side(LocalProblem problem, const Matching& start,
+                                     const RefineOptions& options, Run& run,
+                                     const Run::Save& save_context) {
+  const Node rows = problem.a.size();
+  const Node columns = problem.b.size();
+  if (rows / 2 <= columns) return refine_in_vicinity(problem, start, options, run, save_context);
+  return turned_round(refine_in_vicinity(turned_round(std::move(problem)),
+                                         turned_round(start, columns), options, run, save_context),
+                      rows);
+}
+
+}  // namespace fovea::matching
