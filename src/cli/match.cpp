@@ -31,6 +31,10 @@ class MatchCommand final : public Command {
                    "the smaller weight or the weights' product");
     options.add("top", "K", top_, "write up to K candidates for each node, with a column rank")
         .between(1, most_candidates);
+    options
+        .add("solutions", "K", solutions_,
+             "write up to K whole matchings that fit about as well, with a column solution")
+        .at_least(1);
     add_effort(options, options_.effort);
     add_seed(options, options_.seed);
 
@@ -60,6 +64,7 @@ class MatchCommand final : public Command {
 
   void execute(Run& run) override {
     options_.top = top_.value_or(1);
+    options_.solutions = solutions_.value_or(1);
     const NamedGraph a = load_salted(run, a_path_, 0);
     const NamedGraph b = load_salted(run, b_path_, 1);
     const matching::Knowledge knowledge = read_knowledge(run, a, b);
@@ -77,8 +82,9 @@ class MatchCommand final : public Command {
     run.reserve(run.elapsed());
     const auto result = matching::match(a.graph, b.graph, knowledge, options_, run);
     const auto timer = run.phase("write");
-    matching::write_matches(output_, a, b, result, top_.has_value());
+    matching::write_matches(output_, a, b, result, top_.has_value(), solutions_.has_value());
     matching::summarise(a.graph, b.graph, result, run);
+    matching::summarise_rivals(a, result, run);
     if (truth_path_.empty()) return;
     matching::summarise(matching::evaluate(run.comm(), result, truth, knowledge.seeds), run);
   }
@@ -101,9 +107,11 @@ class MatchCommand final : public Command {
       run.note(fmt::format("{}: {} pairs", path, pairs.count));
       return std::move(pairs.partners);
     };
-    matching::Knowledge knowledge{.seeds = pairs_in(seeds_path_, matching::read_pairs), .start = pairs_in(start_path_, matching::read_start)};
+    matching::Knowledge knowledge{.seeds = pairs_in(seeds_path_, matching::read_pairs),
+                                  .start = pairs_in(start_path_, matching::read_start)};
     if (!prior_path_.empty()) {
-      knowledge.priors = matching::read_priors(prior_path_, a, b, reading_.decimal, notes, prior_columns_);
+      knowledge.priors =
+          matching::read_priors(prior_path_, a, b, reading_.decimal, notes, prior_columns_);
     }
     if (!attribute_paths_.empty()) {
       std::tie(knowledge.attributes_a, knowledge.attributes_b) = matching::read_attributes(
@@ -123,6 +131,7 @@ class MatchCommand final : public Command {
   std::string start_path_;
   std::string truth_path_;
   std::optional<int> top_;
+  std::optional<int> solutions_;
   GraphReadOptions reading_;
   matching::MatchOptions options_;
 };

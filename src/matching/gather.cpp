@@ -9,6 +9,9 @@ MatchResult gather_result(const Graph& a, MatchResult mine) {
   mine.partners = all_gather(a.comm, mine.partners);
   mine.confidence = all_gather(a.comm, mine.confidence);
   mine.alternatives = all_gather(a.comm, mine.alternatives);
+  for (Rival& rival : mine.rivals) {
+    rival = {all_gather(a.comm, rival.partners), all_gather(a.comm, rival.confidence)};
+  }
   return mine;
 }
 

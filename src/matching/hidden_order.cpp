@@ -116,6 +116,7 @@ MatchResult HiddenOrder::revealed(MatchResult result) const {
   };
   std::ranges::for_each(result.partners, reveal);
   std::ranges::for_each(result.alternatives, reveal, &Alternative::column);
+  for (Rival& rival : result.rivals) std::ranges::for_each(rival.partners, reveal);
   return result;
 }
 

@@ -61,6 +61,19 @@ void summarise(const Graph& a, const Graph& b, const MatchResult& result, Run& r
   }
 }
 
+void summarise_rivals(const NamedGraph& a, const MatchResult& result, Run& run) {
+  const std::vector<double>& chances = result.solution_probabilities;
+  if (chances.empty()) return;
+  run.figure("solution_probabilities", chances);
+  if (result.deciding_node == no_node) return;
+  const std::string name(a.names.names_of(std::span(&result.deciding_node, 1))[0]);
+  run.figure("deciding_node", name);
+  run.note(fmt::format(
+      "{} whole matchings fit about as well, and this one has probability {:.2f}; `solutions` "
+      "writes them, and the partner of {} as a seed would best decide",
+      chances.size(), chances.front(), name));
+}
+
 void summarise(const Evaluation& evaluation, Run& run) {
   run.figure("accuracy", evaluation.accuracy);
   run.figure("evaluated", evaluation.evaluated);
@@ -77,7 +90,9 @@ void summarise(const Evaluation& evaluation, Run& run) {
   add_column("nodes", &CalibrationBin::nodes);
   add_column("confidence", &CalibrationBin::confidence);
   add_column("accuracy", &CalibrationBin::accuracy);
-  run.note(fmt::format("accuracy {:.4f}; without the seeds, Hits@1 {:.4f}, Hits@10 {:.4f}, MRR {:.4f}", evaluation.accuracy, evaluation.hits_at_1, evaluation.hits_at_10, evaluation.mrr));
+  run.note(fmt::format(
+      "accuracy {:.4f}; without the seeds, Hits@1 {:.4f}, Hits@10 {:.4f}, MRR {:.4f}",
+      evaluation.accuracy, evaluation.hits_at_1, evaluation.hits_at_10, evaluation.mrr));
 }
 
 }  // namespace fovea::matching

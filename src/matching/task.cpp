@@ -54,6 +54,12 @@ MatchResult scatter_result(const Task& task, MatchResult whole) {
   for (Alternative& one : whole.alternatives) one.row -= rows.first();
   whole.partners = owned_part(comm, rows, whole.partners);
   whole.confidence = owned_part(comm, rows, whole.confidence);
+  auto rivals = static_cast<std::int64_t>(whole.rivals.size());
+  broadcast(comm, rivals);
+  whole.rivals.resize(rivals);
+  for (Rival& rival : whole.rivals) {
+    rival = {owned_part(comm, rows, rival.partners), owned_part(comm, rows, rival.confidence)};
+  }
   return whole;
 }
 

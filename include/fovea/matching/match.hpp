@@ -17,7 +17,8 @@ struct MatchOptions {
   Objective objective = Objective::likelihood;
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
-  int top = 1;  ///< Candidates wanted for each node, its partner included.
+  int top = 1;        ///< Candidates wanted for each node, its partner included.
+  int solutions = 1;  ///< Whole matchings wanted, the answer included.
   /// The clues' share of the evidence, from 0 to 1. If unset, it is fitted to the pair.
   std::optional<double> trust_clues{};
   /// Moves the window of rows while the matching grows.
@@ -35,15 +36,27 @@ struct Alternative {
   float probability = 0;
 };
 
+/// A whole matching that fits about as well as the answer, such as its mirror image.
+struct Rival {
+  std::vector<Node> partners;     ///< For the owned rows.
+  std::vector<float> confidence;  ///< The probability of each pair, over all solutions.
+};
+
 /// The answer for the rows of A that this rank owns.
 struct MatchResult {
   std::vector<Node> partners;     ///< `no_node` for none. No node of B appears twice.
   std::vector<float> confidence;  ///< The probability that the partner is right; 0 for none.
   /// Up to `top` - 1 for each row, by row and then by falling probability.
   std::vector<Alternative> alternatives{};
-  bool exact_copy = false;  ///< The matching keeps every edge and weight.
-  bool unrelated = false;   ///< No more structure is shared than chance would give.
-  bool converged = true;    ///< False if the time limit cut the work short.
+  bool exact_copy = false;      ///< The matching keeps every edge and weight.
+  bool unrelated = false;       ///< No more structure is shared than chance would give.
+  bool converged = true;        ///< False if the time limit cut the work short.
+  std::vector<Rival> rivals{};  ///< Up to `solutions` - 1, the likeliest first.
+  /// The probability of the answer as a whole, and then of each rival that was found, even if it is
+  /// not in `rivals`. Empty if none was.
+  std::vector<double> solution_probabilities{};
+  /// A node of A, by its global id, whose true partner would best tell the solutions apart.
+  Node deciding_node = no_node;
 };
 
 /// Finds which node of `b` each node of `a` is. Direction and weights count if both graphs have
