@@ -8,9 +8,7 @@
 namespace fovea::cli {
 
 /// Reads lines of `name = value`. Throws InputError with file, line and cause.
-/// @param[out] warnings Gains a sentence for each title line that was skipped.
-[[nodiscard]] Arguments read_config(const Options& options, const std::string& path,
-                                    std::vector<std::string>& warnings);
+[[nodiscard]] Arguments read_config(const Options& options, const std::string& path);
 
 /// The current settings, as `read_config` reads them.
 [[nodiscard]] std::string write_config(const Options& options,

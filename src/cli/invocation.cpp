@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "cli/config.hpp"
 #include "cli/petsc_options.hpp"
@@ -11,6 +10,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/output.hpp"
+#include "fovea/io/tokenizer.hpp"
 #include "io/memory_files.hpp"
 #include "run/identity.hpp"
 
@@ -21,32 +21,18 @@ std::string label_of(const Option& option) {
   return option.positional ? option.name : option_name(option.name);
 }
 
-bool same_file(const std::string& first, const std::string& second) {
-  namespace fs = std::filesystem;
-  std::error_code unknown;
-  if (first == "-" || second == "-" || fs::is_other(first, unknown)) return false;
-  return fs::equivalent(first, second, unknown) ||
-         fs::absolute(first).lexically_normal() == fs::absolute(second).lexically_normal();
-}
-
-void check_output(const Options& options, const Option& output, const std::string& path) {
-  for (const Option& other : options.all()) {
-    // Improving a result in place is what --start is for, and the output replaces it whole.
-    const bool in_place = other.name == "start" && output.name == "output";
-    if (&other == &output || other.role == Option::Role::setting || in_place) continue;
-    for (const std::string& other_path : other.show()) {
-      if (!same_file(path, other_path)) continue;
-      throw InputError(path, fmt::format("{} would overwrite the file given as {}",
-                                         label_of(output), label_of(other)));
-    }
+void enter_files(const Options& options, const std::vector<PetscOption>& petsc,
+                 OutputGroup& files) {
+  for (const PetscOption& option : petsc) {
+    if (option.name.starts_with("-options_file")) files.add_input(option.value, option.name);
   }
-  check_writable(path);
-}
-
-void check_outputs(const Options& options) {
-  for (const Option& option : options.all()) {
-    if (option.role != Option::Role::output) continue;
-    for (const std::string& path : option.show()) check_output(options, option, path);
+  for (const Option::Role role : {Option::Role::input, Option::Role::output}) {
+    const auto add =
+        role == Option::Role::input ? &OutputGroup::add_input : &OutputGroup::add_output;
+    for (const Option& option : options.all()) {
+      if (option.role != role) continue;
+      for (const std::string& path : option.show()) (files.*add)(path, label_of(option));
+    }
   }
 }
 
@@ -109,7 +95,7 @@ void Invocation::parse(const std::vector<std::string>& words) {
 void Invocation::take(Arguments arguments) {
   const auto config = std::ranges::find(arguments.settings, "config", &Arguments::Setting::name);
   if (config != arguments.settings.end()) {
-    merge_missing(arguments, read_config(options_, config->words.at(0), warnings_));
+    merge_missing(arguments, read_config(options_, config->words.at(0)));
   }
   assign_arguments(options_, arguments);
   petsc_ = arguments.petsc;
@@ -149,27 +135,27 @@ Identity Invocation::identity(MPI_Comm comm, const std::vector<PetscOption>& inh
   for (const PetscOption& option : inherited) {
     if (!only_observes(option)) environment += fmt::format("{} {} ", option.name, option.value);
   }
-  environment = environment.empty() ? "empty" : strip(environment);
+  environment = environment.empty() ? "empty" : trimmed(environment);
   return facts;
 }
 
 void Invocation::execute(MPI_Comm comm, RunOptions running) {
+  OutputGroup files;
   agree(comm, [&] {
-    if (rank_of(comm) == 0) check_outputs(options_);
+    if (rank_of(comm) == 0) enter_files(options_, petsc_, files);
   });
   std::vector<PetscOption> in_force = inherited_petsc_options(petsc_);
   if (has_checkpoint()) running.identity = identity(comm, in_force);
   Run run(comm, std::move(running));
-  for (const std::string& warning : warnings_) run.warn(warning);
   for (const PetscOption& option : in_force) {
     run.note(fmt::format("from PETSc's environment: {} {}", option.name, option.value));
   }
   run.figure("command", std::string(info_.name));
   command_->execute(run);
   warn_of_unread(petsc_, run);
-  if (report_.empty()) return;
   in_force.insert(in_force.end(), petsc_.begin(), petsc_.end());
-  write_parts(comm, report_, run.report(report_settings(options_, in_force)));
+  if (!report_.empty()) write_parts(comm, report_, run.report(report_settings(options_, in_force)));
+  files.publish(comm);
 }
 
 }  // namespace fovea::cli

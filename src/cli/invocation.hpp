@@ -46,7 +46,6 @@ class Invocation {
   std::string config_;
   bool dump_config_ = false;
   std::vector<PetscOption> petsc_;
-  std::vector<std::string> warnings_;
 };
 
 }  // namespace fovea::cli

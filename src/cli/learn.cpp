@@ -158,7 +158,8 @@ class LearnCommand final : public Command {
                                   reading_);
     const auto publish = [&](const learning::Model& model) {
       has_model = true;
-      if (leads && !output_.empty() && output_ != "-") write_file(output_, to_json(model));
+      if (leads && !output_.empty() && output_ != "-")
+        write_file(output_, to_json(model), Publish::at_once);
     };
     return learning::learn_online(stream, training_, online_, run, publish);
   }

@@ -8,6 +8,7 @@
 #include "cli/invocation.hpp"
 #include "cli/spelling.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/io/tokenizer.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -101,7 +102,7 @@ std::string completion_script() {
     cases += completion_cases(info);
   }
   for (const auto& [first, seconds] : second_words) {
-    cases += fmt::format("    '{} :'*) words='{}' ;;\n", first, strip(seconds));
+    cases += fmt::format("    '{} :'*) words='{}' ;;\n", first, trimmed(seconds));
   }
   return fmt::format(R"(# bash completion for fovea
 # shellcheck shell=bash

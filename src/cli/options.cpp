@@ -3,20 +3,24 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+#include <boost/program_options/errors.hpp>
+#include <boost/program_options/value_semantic.hpp>
 #include <cmath>
 
 #include "cli/spelling.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/io/tokenizer.hpp"
 
 namespace fovea::cli {
 namespace {
 
 template <class T>
-bool parse_all_of(std::string_view word, T& value) {
-  if (word.starts_with('+')) word.remove_prefix(1);
-  const auto result = std::from_chars(word.data(), word.data() + word.size(), value);
-  return result.ec == std::errc{} && result.ptr == word.data() + word.size();
+T typed_value(const std::string& word, std::string_view what) try {
+  boost::any value;
+  boost::program_options::typed_value<T>(nullptr).xparse(value, {word});
+  return boost::any_cast<T>(value);
+} catch (const boost::program_options::error&) {
+  throw InputError(fmt::format("expected {}, found '{}'", what, word));
 }
 
 Option& as_positional(Option& option) {
@@ -51,40 +55,27 @@ Option& Option::incidental() {
   return *this;
 }
 
-bool parse_switch(const std::string& word) {
-  const std::string name = canonical(word);
-  if (name == "true" || name == "yes" || name == "on" || name == "1") return true;
-  if (name == "false" || name == "no" || name == "off" || name == "0") return false;
-  throw InputError(fmt::format("expected true or false, found '{}'", word));
-}
+bool parse_switch(const std::string& word) { return typed_value<bool>(word, "true or false"); }
 
 double parse_real(const std::string& word) {
-  double value = 0;
-  if (!parse_all_of(word, value) || !std::isfinite(value)) {
-    throw InputError(fmt::format("expected a number, found '{}'", word));
-  }
-  return value;
+  const auto value = typed_value<double>(word, "a number");
+  if (std::isfinite(value)) return value;
+  throw InputError(fmt::format("expected a number, found '{}'", word));
 }
 
 std::int64_t parse_whole(const std::string& word, double lowest, double highest) {
-  constexpr double largest_exact_double = 0x1p53;
-  std::int64_t value = 0;
-  if (!parse_all_of(word, value)) {
-    double real = 0;  // Counts are often written as 1e6.
-    if (!parse_all_of(word, real) || real != std::floor(real)) {
-      throw InputError(fmt::format("expected a whole number, found '{}'", word));
-    }
-    if (std::abs(real) > largest_exact_double)
-      throw InputError(fmt::format("{} is too large", word));
-    value = static_cast<std::int64_t>(real);
-  }
+  // Counts are often written as 1e6, and a long double holds every 64-bit integer.
+  const auto value = typed_value<long double>(word, "a whole number");
+  if (value != std::floor(value))
+    throw InputError(fmt::format("expected a whole number, found '{}'", word));
+  if (std::abs(value) >= 0x1p63L) throw InputError(fmt::format("{} is too large", word));
   if (static_cast<double>(value) < lowest) {
     throw InputError(fmt::format("must be at least {}, found {}", lowest, word));
   }
   if (static_cast<double>(value) > highest) {
     throw InputError(fmt::format("must be at most {}, found {}", highest, word));
   }
-  return value;
+  return static_cast<std::int64_t>(value);
 }
 
 std::string show_real(double value) { return std::isfinite(value) ? fmt::format("{}", value) : ""; }
@@ -169,7 +160,7 @@ Option::Words Options::split_list(const std::string& word) {
   Option::Words items;
   for (std::size_t first = 0; first <= word.size();) {
     const std::size_t last = std::min(word.find(',', first), word.size());
-    items.emplace_back(strip(std::string_view(word).substr(first, last - first)));
+    items.emplace_back(trimmed(std::string_view(word).substr(first, last - first)));
     if (items.back().empty()) throw InputError(fmt::format("the list '{}' has a gap", word));
     first = last + 1;
   }

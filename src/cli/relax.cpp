@@ -73,6 +73,7 @@ class Relax final : public Command {
 
   void restore_image(Run& run) {
     const auto reading_phase = run.phase("read");
+    check_image_path(settings_.output);
     Image image = read_image(run.comm(), settings_.problem);
     if (image.channels > image.colours() && file_extension(settings_.output) != "png") {
       throw InputError(settings_.problem, "only PNG keeps its transparency: end -o with .png");

@@ -4,6 +4,7 @@
 
 #include "cli/spelling.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/io/tokenizer.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -19,7 +20,7 @@ void set_window(AttentionOptions& attention, const std::string& word) {
     attention.count = parse_whole(word, 1, std::numeric_limits<Node>::max());
     return;
   }
-  const double percent = parse_real(std::string(strip(word.substr(0, word.size() - 1))));
+  const double percent = parse_real(std::string(trimmed(word.substr(0, word.size() - 1))));
   if (percent <= 0 || percent > 100) {
     throw InputError(fmt::format("must be above 0% and at most 100%, found {}", word));
   }

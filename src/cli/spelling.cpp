@@ -1,9 +1,13 @@
 #include "cli/spelling.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <cctype>
 #include <numeric>
 #include <utility>
+
+#include "fovea/io/tokenizer.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -24,10 +28,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string canonical(std::string_view name) {
-  std::string result(name);
-  for (char& c : result) {
-    c = c == '_' || c == ' ' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  }
+  std::string result = lower_case(name);
+  std::ranges::replace_if(
+      result, [](char c) { return c == '_' || c == ' '; }, '-');
   return result;
 }
 
@@ -47,23 +50,7 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& kn
 }
 
 std::string join(const std::vector<std::string>& words, std::string_view separator) {
-  std::string result;
-  for (const std::string& word : words) {
-    if (&word != words.data()) result += separator;
-    result += word;
-  }
-  return result;
-}
-
-std::string_view strip(std::string_view text) {
-  for (std::size_t before = 0; before != text.size();) {
-    before = text.size();
-    for (const std::string_view blank : {" ", "\t", "\u00a0"}) {
-      if (text.starts_with(blank)) text.remove_prefix(blank.size());
-      if (text.ends_with(blank)) text.remove_suffix(blank.size());
-    }
-  }
-  return text;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 }  // namespace fovea::cli

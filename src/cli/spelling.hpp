@@ -14,7 +14,4 @@ namespace fovea::cli {
 
 [[nodiscard]] std::string join(const std::vector<std::string>& words, std::string_view separator);
 
-/// Without the blanks at either end.
-[[nodiscard]] std::string_view strip(std::string_view text);
-
 }  // namespace fovea::cli

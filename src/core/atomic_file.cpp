@@ -16,6 +16,21 @@
 #include "fovea/core/error.hpp"
 
 namespace fovea {
+namespace {
+
+/// Linux's NFS client writes whole pages back unless the file has a byte-range lock, so ranks that
+/// share a page would zero each other's bytes. A file system without locks (ENOSYS) is coherent.
+bool lock_range(int descriptor, short type, std::int64_t offset, std::int64_t bytes) {
+  struct flock range {
+    .l_type = type, .l_whence = SEEK_SET, .l_start = offset, .l_len = bytes
+  };
+  while (fcntl(descriptor, F_SETLKW, &range) != 0) {
+    if (errno != EINTR) return errno == ENOSYS || errno == EOPNOTSUPP;
+  }
+  return true;
+}
+
+}  // namespace
 
 AtomicFile::AtomicFile(MPI_Comm comm, std::string path) : comm_(comm), path_(std::move(path)) {
   const bool leads = rank_of(comm_) == 0;
@@ -59,11 +74,18 @@ void AtomicFile::throw_if_failed() const {
 
 bool AtomicFile::reaches_writers(bool writes) {
   if (writes && descriptor_ < 0) descriptor_ = open(draft_.c_str(), O_WRONLY | O_CLOEXEC);
-  return !any_rank(comm_, writes && descriptor_ < 0);
+  const bool locks = descriptor_ >= 0 && lock_range(descriptor_, F_WRLCK, rank_of(comm_), 1) &&
+                     lock_range(descriptor_, F_UNLCK, rank_of(comm_), 1);
+  return !any_rank(comm_, writes && rank_of(comm_) > 0 && !locks);
 }
 
 void AtomicFile::write_at(std::int64_t offset, std::span<const std::byte> bytes) {
-  if (descriptor_ < 0 && !bytes.empty()) open_draft(0);
+  if (bytes.empty()) return;
+  if (descriptor_ < 0) open_draft(0);
+  // Rank 0 needs no lock where none is to be had, since then no other rank writes.
+  const bool locked =
+      size_of(comm_) > 1 && lock_range(descriptor_, F_WRLCK, offset, std::ssize(bytes));
+  note_failure(!locked && rank_of(comm_) > 0);
   while (!bytes.empty() && failure_ == 0) {
     const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
     note_failure(written < 0 && errno != EINTR);
@@ -71,6 +93,7 @@ void AtomicFile::write_at(std::int64_t offset, std::span<const std::byte> bytes)
     bytes = bytes.subspan(written);
     offset += written;
   }
+  if (locked) note_failure(!lock_range(descriptor_, F_UNLCK, 0, 0));
 }
 
 void AtomicFile::append(std::span<const std::byte> mine) {
@@ -79,14 +102,28 @@ void AtomicFile::append(std::span<const std::byte> mine) {
   appended_ += all_sum(comm_, size);
 }
 
-void AtomicFile::commit() {
+void AtomicFile::flush() {
   if (descriptor_ >= 0) note_failure(fsync(descriptor_) != 0);
   throw_if_failed();
-  if (owns_draft_) {
-    note_failure(std::rename(draft_.c_str(), target_.c_str()) != 0);
-    owns_draft_ = failure_ != 0;
+}
+
+void AtomicFile::publish() {
+  if (!owns_draft_) return;
+  if (std::rename(draft_.c_str(), target_.c_str()) != 0) {
+    throw InputError(path_, "cannot write: " + std::generic_category().message(errno));
   }
-  throw_if_failed();
+  owns_draft_ = false;
+  // The new name outlasts a crash only once the folder is on disk. Not every folder can be synced.
+  const auto folder = std::filesystem::absolute(target_).parent_path();
+  if (const int entries = open(folder.c_str(), O_RDONLY | O_CLOEXEC); entries >= 0) {
+    fsync(entries);
+    close(entries);
+  }
+}
+
+void AtomicFile::commit() {
+  flush();
+  agree(comm_, [&] { publish(); });
 }
 
 void remove_drafts_of(const std::string& path) {

@@ -88,7 +88,8 @@ void Frames::add(const Snapshot& snapshot) {
     const auto red = static_cast<std::uint16_t>(real ? grey + brightest / 2 : grey);
     image.samples.insert(image.samples.end(), {red, grey, grey});
   }
-  write_image(comm_, fmt::format("{}/frame-{:04}.png", folder_, frames_++), image);
+  write_image(comm_, fmt::format("{}/frame-{:04}.png", folder_, frames_++), image,
+              Publish::at_once);
 }
 
 void Frames::save(CheckpointWriter& out) const {

@@ -3,6 +3,7 @@
 #include <csv.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "fovea/io/tokenizer.hpp"
 
@@ -15,8 +16,8 @@ bool needs_guard(std::string_view text) {
   const std::size_t first = text.find_first_not_of('\'');
   if (first == std::string_view::npos) return false;
   const char c = text[first];
-  if (c != '+' && c != '-' && c != '@') return c == '=';
-  return text.find_first_of("(|!") != std::string_view::npos;
+  if (c != '+' && c != '-') return c == '=' || c == '@' || c == '\t' || c == '\r';
+  return !std::isfinite(to_real(text.substr(first)).value_or(NAN));
 }
 
 bool needs_quotes(std::string_view text) {

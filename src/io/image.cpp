@@ -227,10 +227,17 @@ Image read_image(MPI_Comm comm, const std::string& path) {
   return image;
 }
 
-void write_image(MPI_Comm comm, const std::string& path, const Image& image) {
+void check_image_path(const std::string& path) {
+  const std::string type = file_extension(path);
+  if (type.empty() || type == "png" || type == "pgm" || type == "ppm" || type == "pnm") return;
+  throw InputError(path, "an image is written as .png, .pgm or .ppm");
+}
+
+void write_image(MPI_Comm comm, const std::string& path, const Image& image, Publish when) {
+  check_image_path(path);
   agree(comm, [&] {
     if (rank_of(comm) != 0) return;
-    write_file(path, file_extension(path) == "png" ? encode_png(image) : encode_pnm(image));
+    write_file(path, file_extension(path) == "png" ? encode_png(image) : encode_pnm(image), when);
   });
 }
 

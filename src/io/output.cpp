@@ -12,15 +12,17 @@
 #include <system_error>
 #include <utility>
 
-#include "fovea/core/atomic_file.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/io/tokenizer.hpp"
 #include "io/memory_files.hpp"
 
 namespace fovea {
 namespace {
 
 constexpr std::int64_t piece_bytes = 4 << 20;
+
+thread_local OutputGroup* current_output_group = nullptr;
 
 /// Standard output or error, if `path` means one of them. Reopening a redirected stream by name
 /// would cut or replace the file behind it.
@@ -102,8 +104,7 @@ void write_to_stream(MPI_Comm comm, const std::string& path, std::string_view pa
   });
 }
 
-void write_to_file(MPI_Comm comm, const std::string& path, std::string_view part) {
-  AtomicFile file(comm, path);
+void fill_draft(MPI_Comm comm, AtomicFile& file, std::string_view part) {
   if (file.reaches_writers(!part.empty())) {
     file.append(std::as_bytes(std::span(part)));
   } else {
@@ -113,7 +114,18 @@ void write_to_file(MPI_Comm comm, const std::string& path, std::string_view part
       written += std::ssize(piece);
     });
   }
-  file.commit();
+  file.flush();
+}
+
+bool same_file(const std::string& first, const std::string& second) {
+  namespace fs = std::filesystem;
+  std::error_code unknown;
+  if (first == "-" || second == "-" || fs::is_other(first, unknown)) return false;
+  const auto resolved = [&](auto& path) {
+    return fs::weakly_canonical(fs::absolute(path), unknown);
+  };
+  return fs::equivalent(first, second, unknown) ||
+         (resolved(first) == resolved(second) && !unknown);
 }
 
 }  // namespace
@@ -138,20 +150,60 @@ void make_folder(MPI_Comm comm, const std::string& path) {
   });
 }
 
-void write_file(const std::string& path, std::string_view content) {
-  write_parts(MPI_COMM_SELF, path, content);
+void write_file(const std::string& path, std::string_view content, Publish when) {
+  write_parts(MPI_COMM_SELF, path, content, when);
 }
 
-void write_parts(MPI_Comm comm, const std::string& path, std::string_view part) {
+void write_parts(MPI_Comm comm, const std::string& path, std::string_view part, Publish when) {
   if (MemoryFiles::Content* file = memory_file(path)) {
     std::string& text = file->emplace<std::string>();
-    relay_parts(comm, part, [&](std::string_view piece) { text += piece; });
-  } else if (any_rank(comm,
-                      rank_of(comm) == 0 && (standard_stream(path) || is_device_or_pipe(path)))) {
-    write_to_stream(comm, path, part);
-  } else {
-    write_to_file(comm, path, part);
+    return relay_parts(comm, part, [&](std::string_view piece) { text += piece; });
   }
+  if (any_rank(comm, rank_of(comm) == 0 && (standard_stream(path) || is_device_or_pipe(path)))) {
+    return write_to_stream(comm, path, part);
+  }
+  OutputGroup* const group = current_output_group;
+  agree(comm, [&] {
+    if (group != nullptr) group->refuse_overwriting(path, "");
+  });
+  std::list<AtomicFile> draft;
+  fill_draft(comm, draft.emplace_back(comm, path), part);
+  if (group == nullptr || when == Publish::at_once)
+    return agree(comm, [&] { draft.back().publish(); });
+  group->entries_.push_back({path, "another result"});
+  group->drafts_.splice(group->drafts_.end(), draft);
+}
+
+OutputGroup::OutputGroup() { current_output_group = this; }
+OutputGroup::~OutputGroup() { current_output_group = nullptr; }
+
+void OutputGroup::add_input(const std::string& path, const std::string& role) {
+  entries_.push_back({path, "the file given as " + role});
+}
+
+void OutputGroup::add_output(const std::string& path, const std::string& role) {
+  const std::string ending = lower_case(std::filesystem::path(path).extension().native()) + " ";
+  const std::string_view unwritten = ".gz .bz2 .xz .zst .zip .xls .xlsx .npy .npz .mat .parquet ";
+  if (ending != " " && unwritten.find(ending) != std::string_view::npos) {
+    throw InputError(
+        path, "fovea packs nothing and writes no such format: give " + role + " another ending");
+  }
+  refuse_overwriting(path, role);
+  check_writable(path);
+  entries_.push_back({path, "the file given as " + role, true});
+}
+
+/// Without a `role`, this is the write itself, which the entry of an output allows.
+void OutputGroup::refuse_overwriting(const std::string& path, const std::string& role) const {
+  for (const Entry& entry : entries_) {
+    if (role.empty() && entry.is_output && entry.path == path) continue;
+    if (memory_file(entry.path) != nullptr || !same_file(path, entry.path)) continue;
+    throw InputError(path, (role.empty() ? "a result" : role) + " would overwrite " + entry.role);
+  }
+}
+
+void OutputGroup::publish(MPI_Comm comm) {
+  agree(comm, [&] { std::ranges::for_each(drafts_, &AtomicFile::publish); });
 }
 
 }  // namespace fovea

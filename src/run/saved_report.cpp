@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cmath>
 #include <fstream>
@@ -39,21 +40,38 @@ bool spans_decades(const Panel& panel) {
   return least > 0 && most > smallest_ratio * least;
 }
 
+/// What a plot calls a quantity of the history: its title, and that of its axis.
+Panel history_panel(const std::string& key) {
+  constexpr auto known = std::to_array<std::array<const char*, 3>>({
+      {"sure", "Progress of the matching", "nodes with a confident partner"},
+      {"score", "Quality of the matching", "score, in conserved edges"},
+      {"window", "Window of attention", "neurons being updated"},
+      {"cost", "Best assignment so far", "cost"},
+      {"energy", "Progress of the relaxation", "energy, or weight of the cut"},
+      {"loss", "Fit to the training data", "loss"},
+      {"held_out", "Fit to the held-out data", "loss"},
+  });
+  Panel panel{.title = key, .x_label = "time since the start (s)", .y_label = key};
+  for (const auto& [name, title, axis] : known) {
+    if (key == name) panel = {.title = title, .x_label = panel.x_label, .y_label = axis};
+  }
+  return panel;
+}
+
 std::vector<Panel> history_panels(const SavedJson& history) {
   std::vector<Panel> panels;
   for (const SavedJson& row : history) {
     for (const auto& item : row.items()) {
       if (item.key() == "seconds" || item.key() == "round" || !item.value().is_number()) continue;
-      Panel& panel = find_or_add(panels, &Panel::title, item.key());
+      const Panel empty = history_panel(item.key());
+      Panel& panel = find_or_add(panels, &Panel::title, empty.title);
+      if (panel.curves.empty()) panel = empty;
       Curve& curve = find_or_add(panel.curves, &Curve::name, row.at("phase").get<std::string>());
       curve.x.push_back(row.at("seconds"));
       curve.y.push_back(item.value());
     }
   }
-  for (Panel& panel : panels) {
-    panel.x_label = "seconds";
-    panel.log_y = spans_decades(panel);
-  }
+  for (Panel& panel : panels) panel.log_y = spans_decades(panel);
   return panels;
 }
 
@@ -67,6 +85,7 @@ Panel chart_panel(const SavedJson& chart) {
   }
   if (chart.at("bars").get<bool>()) {
     panel.style = Panel::Style::histogram;
+    if (panel.y_label.empty()) panel.y_label = "nodes";
     panel.log_y = spans_decades(panel);
     panel.from_zero = !panel.log_y;
   }
@@ -127,8 +146,12 @@ SavedReport read_report(const std::string& path) {
 }
 
 Picture run_picture(const SavedReport& report) {
-  Panel time{.title = "seconds per phase", .curves = {{}}, .style = Panel::Style::stacks};
-  time.from_zero = true;
+  Panel time{.title = "Where the time went",
+             .x_label = "phase",
+             .curves = {{}},
+             .style = Panel::Style::stacks,
+             .from_zero = true,
+             .y_label = "time (s)"};
   for (const auto& [name, seconds] : report.phases) {
     time.ticks.push_back(name);
     time.curves[0].y.push_back(seconds);

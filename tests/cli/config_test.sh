@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# --config and --dump-config, with files as people save them.
+# --config and --dump-config.
 source "$(dirname "$0")/common.bash"
 
 fovea qap --effort high --time-limit 0.5 --quiet -o 'é #1, "x".sln' --window 12.5% \
@@ -13,11 +13,7 @@ same_as_clean() {
 }
 name='"é #1, ""x"".sln"'
 same_as_clean "$(<clean.cfg)"
-same_as_clean "\xef\xbb\xbfEffort =\xc2\xa0HIGH\r\n\r\nTime_Limit=0,5 # seconds\r\nquiet\r\noutput = $name\r\nwindow = 12,5 %\r\n-ts_type = rk"
-same_as_clean "Settings of Monday;\n;\nOption;Value\neffort;high\ntime limit;0,5\n;\nquiet;TRUE\noutput;$name\nwindow;12,5%\n-ts_type rk\n"
-same_as_clean "\"effort\",\"high\",\n\"time-limit\",\"0,5\",\nquiet,yes,\noutput,$name,\nwindow,12.5%,\n-ts_type,rk,\n"
-same_as_clean "[qap]\n; a comment\neffort: 'high'\ntime-limit: 5e-1\nquiet: on\noutput: $name\nwindow: 12.5%\n-ts_type rk\n"
-same_as_clean "--effort high\n--time-limit=0.5\n--quiet\n-o $name\nwindow\t12.5%\n-ts_type rk\n"
+same_as_clean "\xef\xbb\xbfEffort = HIGH\r\n\r\nTime_Limit=5e-1 # seconds\r\nquiet = yes\r\noutput = $name # quoted\r\nwindow = 12.5 %\r\n-ts_type rk # PETSc's"
 
 fovea qap --config clean.cfg --effort fast --dump-config >merged.cfg
 expect_text merged.cfg "effort = fast"
@@ -28,8 +24,8 @@ refused() {
   expect_refusal "$1" fovea qap --config bad.cfg --dump-config
 }
 refused "bad.cfg:2: unknown option --efort; did you mean --effort?" "seed = 1\nefort = high\n"
-refused "bad.cfg:1: unknown option --efort" "efort: high\nseed: 1\n"
-refused "bad.cfg:1: '1,234' is ambiguous" "time-limit = 1,234\n"
+refused "bad.cfg:1: expected 'name = value', found 'effort: high'" "effort: high\n"
+refused "bad.cfg:1: --time-limit: expected a number" "time-limit = 1,234\n"
 refused "bad.cfg:3: --seed: expected a whole number" "\n# c\nseed = one\n"
 refused "bad.cfg:2: --seed: is given twice" "seed = 1\nseed = 2\n"
 refused "a quote is not closed" 'output = "x\n'

@@ -29,9 +29,31 @@ expect_refusal "would overwrite" fovea qap q.dat -o same --checkpoint same
 expect_refusal "no/run.json" fovea qap q.dat -o never.sln --report no/run.json
 [[ $(<g.edges) == $'a b\nb c' && ! -e never.sln ]] || fail "a refused command wrote something"
 
-# A write that fails is an error.
+# No file is overwritten by way of a link, or of a name that the command chooses itself.
+mkdir d
+ln -s d dl
+expect_refusal "would overwrite" fovea info g.edges -o d/x --report dl/x
+cp g.edges d/b.edges
+expect_refusal "would overwrite the file given as --from" launch 2 generate pair --from dl/b.edges -o d
+[[ $(ls d) == b.edges && $(<d/b.edges) == "$(<g.edges)" ]] || fail "a refused pair left $(ls d)"
+fovea qap q.dat -o q.sln
+expect_refusal "would overwrite the file given as --start" fovea qap q.dat --start q.sln -o q.sln
+
+# A name does not promise another format.
+expect_refusal "another ending" fovea info g.edges -o info.json.gz
+printf 'P2 2 2 9 1 2 3 4' >in.pgm
+expect_refusal "out.jpg: an image is written as" fovea relax in.pgm -o out.jpg
+
+# A write that fails is an error, and then no output appears.
 ln -s /dev/full full.json
 expect_refusal "No space left" fovea info g.edges -o full.json
+expect_refusal "No space left" fovea info g.edges -o d/info.json --report full.json
+ln -s /dev/full d/truth.csv
+expect_refusal "No space left" fovea generate pair --nodes 50 -o d
+[[ $(echo d/*) == "d/b.edges d/truth.csv" && $(<d/b.edges) == "$(<g.edges)" ]] || fail "left: $(ls d)"
+
+printf 'a b\na b\n' >twice.edges
+expect_status 0 "1 repeated edge" fovea info twice.edges --quiet
 
 fovea info -log_view g.edges -nonsense 3 -o info.json >log.txt 2>errors.txt
 expect_text log.txt "PETSc Performance Summary"

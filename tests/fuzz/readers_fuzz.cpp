@@ -150,8 +150,7 @@ void fuzz_config(TextSource& source) {
   options.add("time-limit", "S", limit, "").above(0);
   options.add("seed", "N", seed, "");
   options.flag("quiet", quiet, "");
-  std::vector<std::string> warnings;
-  cli::assign_arguments(options, cli::read_config(options, file_holding(source.ahead()), warnings));
+  cli::assign_arguments(options, cli::read_config(options, file_holding(source.ahead())));
   require(limit >= 0 && std::isfinite(limit));
 }
 

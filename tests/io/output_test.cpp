@@ -40,6 +40,23 @@ TEST(Output, ReachesAFolderThatOtherRanksCannotSee) {
   EXPECT_EQ(std::filesystem::remove_all(folder), 2);
 }
 
+TEST(Output, AGroupAppearsTogetherOrNotAtAll) {
+  const SampleFile first("older");
+  const SampleFile second("older");
+  const std::string part = rank_of(MPI_COMM_WORLD) == size_of(MPI_COMM_WORLD) - 1 ? "new" : "";
+  const auto write_both = [&](const std::string& other) {
+    OutputGroup group;
+    write_parts(MPI_COMM_WORLD, first.path(), part);
+    EXPECT_EQ(first.content(), "older");
+    write_parts(MPI_COMM_WORLD, other, part);
+    group.publish(MPI_COMM_WORLD);
+  };
+  EXPECT_THAT(refusal_of([&] { write_both("/dev/full"); }), HasSubstr("No space left"));
+  EXPECT_THAT(refusal_of([&] { write_both("/." + first.path()); }), HasSubstr("would overwrite"));
+  write_both(second.path());
+  EXPECT_EQ(first.content() + second.content(), "newnew");
+}
+
 TEST(Output, ACheckLeavesTheOldFile) {
   const SampleFile file("older");
   check_writable(file.path());
@@ -62,7 +79,13 @@ TEST(CsvField, KeepsTextFromRunningInASpreadsheet) {
   for (const Case& sample : std::vector<Case>{
            {"plain name", "plain name"},
            {"-5", "-5"},
-           {"@ann", "@ann"},
+           {"-1.5e3", "-1.5e3"},
+           {"@A1", "'@A1"},
+           {"+A1", "'+A1"},
+           {"-2+3", "'-2+3"},
+           {"-inf", "'-inf"},
+           {"\t=1", "\"'\t=1\""},
+           {"\r=1", "\"'\r=1\""},
            {"'tis", "'tis"},
            {"=1+1", "'=1+1"},
            {"'=1", "''=1"},

@@ -19,8 +19,8 @@ class AtomicFile {
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
 
-  /// Collective. Whether each rank that `writes` can open the draft, which on another node takes
-  /// a shared file system.
+  /// Collective. Whether each rank that `writes` can open and lock the draft, which on another
+  /// node takes a shared file system.
   [[nodiscard]] bool reaches_writers(bool writes);
   /// Not collective. A failure, such as a full disk, is reported by `commit`.
   void write_at(std::int64_t offset, std::span<const std::byte> bytes);
@@ -28,6 +28,9 @@ class AtomicFile {
   void append(std::span<const std::byte> mine);
   /// Collective. Throws InputError if any write failed.
   void commit();
+  /// The halves of `commit`. The second, which renames the draft, works and fails on rank 0 alone.
+  void flush();
+  void publish();
 
  private:
   void open_draft(int flags);

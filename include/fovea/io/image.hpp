@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fovea/io/output.hpp"
 #include "fovea/io/text_source.hpp"
 
 namespace fovea {
@@ -34,7 +35,11 @@ struct Image {
 /// The image, on every rank. Collective.
 [[nodiscard]] Image read_image(MPI_Comm comm, const std::string& path);
 
+/// Throws InputError unless `path` ends in .png, .pgm, .ppm or .pnm, or has no extension.
+void check_image_path(const std::string& path);
+
 /// As PNG if the name ends so, and else as PGM or PPM. Collective.
-void write_image(MPI_Comm comm, const std::string& path, const Image& image);
+void write_image(MPI_Comm comm, const std::string& path, const Image& image,
+                 Publish when = Publish::with_group);
 
 }  // namespace fovea
