@@ -1,12 +1,54 @@
 #include "fovea/core/ghosts.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
+#include <petscsf.h>
 
 #include <algorithm>
 #include <bit>
 #include <numeric>
 
+#include "fovea/core/petsc.hpp"
+
 namespace fovea {
+
+/// Its roots are the owned rows, and its leaves the ghosts.
+class Halo {
+ public:
+  Halo(MPI_Comm comm, const Partition& rows, std::span<const Node> ghosts) : owned(rows.owned()) {
+    std::vector<PetscSFNode> roots;
+    roots.reserve(ghosts.size());
+    for (const Node id : ghosts) {
+      const int owner = rows.owner(id);
+      roots.push_back({owner, id - rows.starts()[owner]});
+    }
+    PetscSF raw = nullptr;
+    check(PetscSFCreate(comm, &raw));
+    forest.reset(raw);
+    check(PetscSFSetGraph(raw, owned, static_cast<PetscInt>(roots.size()), nullptr,
+                          PETSC_COPY_VALUES, roots.data(), PETSC_COPY_VALUES));
+    check(PetscSFSetFromOptions(raw));
+  }
+
+  Node owned;
+  Handle<PetscSF, PetscSFDestroy> forest;
+};
+
+void Route::broadcast_halo(std::byte* local, int item_size) const {
+  std::size_t items = 0;
+  int messages = 0;
+  for (const auto& rows : sent) {
+    items += rows.size();
+    messages += rows.empty() ? 0 : 1;
+  }
+  const TrafficScope scope(items * item_size, messages);
+  MPI_Datatype item = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(item_size, MPI_UNSIGNED_CHAR, &item);
+  MPI_Type_commit(&item);
+  std::byte* ghosts = local + static_cast<std::size_t>(halo->owned) * item_size;
+  check(PetscSFBcastBegin(halo->forest.get(), item, local, ghosts, MPI_REPLACE));
+  check(PetscSFBcastEnd(halo->forest.get(), item, local, ghosts, MPI_REPLACE));
+  MPI_Type_free(&item);
+}
 
 Ghosts::Ghosts(MPI_Comm comm, const Partition& rows, std::span<const Node> wanted)
     : rows_(rows), all_{.comm = comm} {
@@ -17,6 +59,7 @@ Ghosts::Ghosts(MPI_Comm comm, const Partition& rows, std::span<const Node> wante
     list_by_sorting(wanted);
   }
   find_readers();
+  all_.halo = std::make_shared<const Halo>(comm, rows, ids_);
 }
 
 void Ghosts::list_by_bitmap(std::span<const Node> wanted) {

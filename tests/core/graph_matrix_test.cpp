@@ -2,8 +2,10 @@
 
 #include <gtest/gtest.h>
 
+#include "fovea/core/error.hpp"
 #include "fovea/core/graph_assembly.hpp"
 #include "fovea/core/petsc_vector.hpp"
+#include "petsc_option.hpp"
 
 namespace fovea {
 namespace {
@@ -21,21 +23,61 @@ Graph circulant() {
   return assemble_graph(MPI_COMM_WORLD, circulant_size, std::move(list));
 }
 
-TEST(GraphMatrix, MultipliesAsAPetscMatrix) {
+/// The product of a row with the vector of all ids.
+double circulant_product(Node id) {
+  const Node behind = (id + circulant_size - circulant_reach) % circulant_size;
+  return id * ((id + circulant_reach) % circulant_size) + behind * behind;
+}
+
+double flops_so_far() {
+  PetscLogDouble flops = 0;
+  check(PetscGetFlops(&flops));
+  return flops;
+}
+
+TEST(GraphMatrix, MultipliesAsThePetscTypeThatIsAskedFor) {
   const Graph graph = circulant();
-  const GraphMatrix matrix(graph);
   const Vector x = make_vector(graph.comm, graph.rows.owned());
   const Vector product = make_vector(graph.comm, graph.rows.owned());
   {
     const WriteView ids(x.get());
     std::iota(ids.begin(), ids.end(), graph.rows.first());
   }
-  check(MatMult(matrix.as_petsc().get(), x.get(), product.get()));
-  Node id = graph.rows.first();
-  for (const double sum : ReadView(product.get())) {
-    const Node behind = (id + circulant_size - circulant_reach) % circulant_size;
-    EXPECT_EQ(sum, id * ((id + circulant_reach) % circulant_size) + behind * behind);
-    ++id;
+  for (const char* wanted : {"compact", "aij", "baij", "sell"}) {
+    const PetscOption option("-mat_type", wanted);
+    const GraphMatrix rows(graph);
+    const Matrix matrix = rows.as_petsc();
+    MatType type = nullptr;
+    check(MatGetType(matrix.get(), &type));
+    EXPECT_TRUE(std::string_view(type).ends_with(wanted)) << type;
+    const double before = flops_so_far();
+    check(MatMult(matrix.get(), x.get(), product.get()));
+    EXPECT_GE(flops_so_far() - before, 3 * graph.rows.owned());
+    Node id = graph.rows.first();
+    for (const double sum : ReadView(product.get())) EXPECT_EQ(sum, circulant_product(id++));
+  }
+  const PetscOption option("-mat_type", "sbaij");
+  EXPECT_THROW(GraphMatrix{graph}, InputError);
+}
+
+TEST(GraphMatrix, MultipliesForAWindow) {
+  const Graph graph = circulant();
+  for (const char* type : {"compact", "aij"}) {
+    const PetscOption option("-mat_type", type);
+    const GraphMatrix matrix(graph);
+    std::vector<double> ids(matrix.local_size());
+    std::iota(ids.begin(), ids.begin() + graph.rows.owned(), graph.rows.first());
+    matrix.ghosts().all().refresh(std::span(ids));
+    for (const Node stride : {2, 3}) {
+      std::vector<Node> window;
+      for (Node row = 1; row < graph.rows.owned(); row += stride) window.push_back(row);
+      std::vector<double> out(window.size());
+      matrix.multiply_add(window, ids, ids, -2, out);
+      for (std::size_t k = 0; k < window.size(); ++k) {
+        const Node id = graph.rows.first() + window[k];
+        EXPECT_EQ(out[k], -2 * (circulant_product(id) + id));
+      }
+    }
   }
 }
 

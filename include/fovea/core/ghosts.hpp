@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -11,17 +12,22 @@
 
 namespace fovea {
 
+/// The exchange of all owned rows, planned once as a PetscSF.
+class Halo;
+
 /// Carries the values of some owned rows to the ranks that keep them as ghosts.
 struct Route {
   MPI_Comm comm = MPI_COMM_SELF;
   Outbox<Node> sent;                 ///< For each rank, the owned rows that it reads.
   std::vector<Node> received;        ///< The ghosts that are written, as local indices.
   std::vector<std::int64_t> counts;  ///< How many of them each rank sends.
+  std::shared_ptr<const Halo> halo;  ///< Set if these are all the rows.
 
   /// Collective. `local` holds the owned values, then the ghosts.
   template <Plain T>
   void refresh(std::span<T> local) const {
     if (sent.size() < 2) return;
+    if (halo) return broadcast_halo(std::as_writable_bytes(local).data(), sizeof(T));
     Outbox<T> values(sent.size());
     std::vector<std::span<const std::byte>> parcels;
     for (std::size_t rank = 0; rank < sent.size(); ++rank) {
@@ -33,6 +39,9 @@ struct Route {
     detail::exchange(comm, parcels, counts, sizeof(T), arrived.data());
     for (std::size_t k = 0; k < arrived.size(); ++k) local[received[k]] = arrived[k];
   }
+
+  /// `refresh` through the halo, for values of any size.
+  void broadcast_halo(std::byte* local, int item_size) const;
 };
 
 /// The rows of other ranks that this one reads. Local indices count the owned rows first, then

@@ -1,21 +1,18 @@
 #pragma once
 
-#include <petscmat.h>
-
 #include <cstdint>
+#include <memory>
 #include <span>
 
+#include "fovea/core/compact_matrix.hpp"
 #include "fovea/core/ghosts.hpp"
 #include "fovea/core/graph.hpp"
-#include "fovea/core/petsc.hpp"
 
 namespace fovea {
 
-using Matrix = Handle<Mat, MatDestroy>;
-
 /// Compact rows as a distributed matrix. Unlike those of AIJ, its products add up each row in
 /// global order, so they do not depend on the rank count. It borrows the rows that it is given.
-class GraphMatrix {
+class GraphMatrix final : private CompactRows {
  public:
   /// Collective. @param weights Beside `neighbours`; empty if all are 1.
   GraphMatrix(MPI_Comm comm, const Partition& rows, std::span<const std::int64_t> offsets,
@@ -25,7 +22,7 @@ class GraphMatrix {
   explicit GraphMatrix(Graph&&) = delete;
   GraphMatrix(const GraphMatrix&) = delete;
   GraphMatrix& operator=(const GraphMatrix&) = delete;
-  ~GraphMatrix() = default;
+  ~GraphMatrix() override;
 
   [[nodiscard]] MPI_Comm comm() const { return ghosts_.all().comm; }
   [[nodiscard]] const Partition& rows() const { return rows_; }
@@ -53,16 +50,32 @@ class GraphMatrix {
     return sum;
   }
 
-  /// A PETSc matrix over these rows, which must outlive it. It supplies MatMult. Collective.
+  /// out[k] = scale (A x + b)[window[k]], where `x` holds the owned values, then fresh ghosts.
+  /// This is the product of `as_petsc` for a window: it is logged as MatMultAdd, and `-mat_type`
+  /// acts on it.
+  void multiply_add(std::span<const Node> window, std::span<const double> x,
+                    std::span<const double> b, double scale, std::span<double> out) const;
+
+  /// A reference to the PETSc matrix of these rows, which must outlive it. Collective.
   [[nodiscard]] Matrix as_petsc() const;
 
  private:
+  class StockWindow;
+
+  [[nodiscard]] Shape shape() const override;
+  void append_row(PetscInt row, std::vector<PetscInt>& columns,
+                  std::vector<double>& values) const override;
+  void multiply(std::span<const double> x, std::span<double> y) const override;
+
   Partition rows_;
   Ghosts ghosts_;
   LargeVector<Node> renumbered_;  ///< Not needed on a lone rank, whose ids are local already.
   std::span<const std::int64_t> offsets_;
   std::span<const Node> columns_;
   std::span<const double> weights_;
+  bool is_stock_;
+  mutable Matrix whole_;
+  mutable std::unique_ptr<StockWindow> window_;  ///< The last one, if `is_stock_`.
 };
 
 }  // namespace fovea
