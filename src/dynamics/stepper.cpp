@@ -1,6 +1,7 @@
 #include "fovea/dynamics/stepper.hpp"
 
 #include <petsc/private/tsimpl.h>
+#include <petscdm.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,15 +9,14 @@
 #include <string>
 #include <vector>
 
+#include "dynamics/stepper_options.hpp"
 #include "fovea/core/comm.hpp"
+#include "fovea/core/compact_matrix.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/graph_matrix.hpp"
 #include "fovea/core/petsc_vector.hpp"
 
 namespace fovea {
 namespace {
-
-constexpr const char* fused_type = "fused";
 
 /// A motion of either precision, as PETSc's callbacks see it.
 class Stepped {
@@ -24,11 +24,15 @@ class Stepped {
   virtual ~Stepped() = default;
   [[nodiscard]] virtual std::size_t size() = 0;
   [[nodiscard]] virtual double precision() const = 0;
+  /// The state, if it is in PETSc's precision.
+  [[nodiscard]] virtual double* scalars() = 0;
   virtual void read(Vec from) = 0;
   virtual void write(Vec into) = 0;
   virtual void step(double time, double duration) = 0;
   virtual void rate(double time, Vec out) = 0;
   [[nodiscard]] virtual std::optional<Jacobian> jacobian(double time) = 0;
+
+  bool is_mirrored = false;  ///< Whether each fused step is copied to the TS's Vec.
 };
 
 template <class Real>
@@ -37,6 +41,10 @@ class SteppedMotion final : public Stepped {
   explicit SteppedMotion(BasicMotion<Real>& motion) : motion_(motion) {}
   std::size_t size() override { return motion_.state().size(); }
   [[nodiscard]] double precision() const override { return std::numeric_limits<Real>::epsilon(); }
+  double* scalars() override {
+    if constexpr (std::is_same_v<Real, double>) return motion_.state().data();
+    return nullptr;
+  }
   void read(Vec from) override { std::ranges::copy(ReadView(from), motion_.state().begin()); }
   void write(Vec into) override { std::ranges::copy(motion_.state(), WriteView(into).begin()); }
   void step(double time, double duration) override { motion_.step(time, duration); }
@@ -62,6 +70,8 @@ PetscErrorCode fused_step(TS ts) {
   return guarded([&] {
     motion_of(ts).step(ts->ptime, ts->time_step);
     ts->ptime += ts->time_step;
+    if (motion_of(ts).is_mirrored) motion_of(ts).write(ts->vec_sol);
+    check(PetscObjectStateIncrease(reinterpret_cast<PetscObject>(ts->vec_sol)));
   });
 }
 
@@ -112,12 +122,6 @@ Matrix matrix_with_room_for(MPI_Comm comm, const Jacobian& rows) {
   return Matrix(raw);
 }
 
-bool has_petsc_option(const char* name) {
-  PetscBool given = PETSC_FALSE;
-  check(PetscOptionsHasName(nullptr, nullptr, name, &given));
-  return given == PETSC_TRUE;
-}
-
 }  // namespace
 
 template <class Real>
@@ -134,30 +138,24 @@ template class BasicMotion<double>;
 struct Stepper::Parts {
   MPI_Comm comm = MPI_COMM_NULL;
   Handle<TS, TSDestroy> ts;
+  StepperOptions options;
   Vector solution;
+  std::vector<double> copy;  ///< Of the state, unless the Vec borrows the motion's own.
   std::size_t size = 0;
-  bool fused = true;
-  bool limits_step = true;
-  std::optional<double> given_step;
 
   [[nodiscard]] bool is_implicit() const { return ts->usessnes == PETSC_TRUE; }
 
-  /// A TS cannot change the size of its vector, so this makes a new one.
-  void rebuild(std::size_t owned) {
-    TS raw = nullptr;
-    check(TSCreate(comm, &raw));
-    ts.reset(raw);
+  /// A TS and its DM keep work vectors of the old size, which must go first.
+  void resize(std::size_t owned) {
+    DM layout = nullptr;
+    check(TSReset(ts.get()));
+    check(TSGetDM(ts.get(), &layout));
+    check(DMClearGlobalVectors(layout));
     size = owned;
-    solution = make_vector(comm, size);
-    check(TSSetType(raw, fused_type));
-    check(TSSetSolution(raw, solution.get()));
-    check(TSSetRHSFunction(raw, nullptr, rate_of_vector, nullptr));
-    check(TSSetExactFinalTime(raw, TS_EXACTFINALTIME_MATCHSTEP));
-    check(TSSetMaxSNESFailures(raw, std::numeric_limits<std::int16_t>::max()));
-    check(TSSetFromOptions(raw));
-    PetscBool is_fused = PETSC_FALSE;
-    check(PetscObjectTypeCompare(reinterpret_cast<PetscObject>(raw), fused_type, &is_fused));
-    fused = is_fused == PETSC_TRUE;
+    Vec raw = nullptr;
+    check(VecCreateMPIWithArray(comm, 1, static_cast<PetscInt>(size), PETSC_DECIDE, nullptr, &raw));
+    solution.reset(raw);
+    check(TSSetSolution(ts.get(), raw));
   }
 
   void supply_jacobian(Stepped& motion, double time) const {
@@ -186,64 +184,75 @@ struct Stepper::Parts {
                             PETSC_DEFAULT));
   }
 
-  void advance(Stepped& motion, double step, int steps, double start) {
+  double advance(Stepped& motion, double step, int steps, double start) {
     // A Jacobian's entries change with the window, even if its size does not.
-    if (!fused && (is_implicit() || any_rank(comm, motion.size() != size))) rebuild(motion.size());
+    if (!solution || is_implicit() || any_rank(comm, motion.size() != size)) resize(motion.size());
+    const bool borrows = options.fused && (motion.scalars() != nullptr || !options.any_given);
+    motion.is_mirrored = !borrows;
+    copy.resize(borrows ? 0 : size);
+    check(VecPlaceArray(solution.get(), borrows ? motion.scalars() : copy.data()));
+    if (!borrows) motion.write(solution.get());
     check(TSSetApplicationContext(ts.get(), &motion));
     check(TSSetTime(ts.get(), start));
     check(TSSetTimeStep(ts.get(), step));
-    check(TSSetStepNumber(ts.get(), 0));
-    check(TSSetMaxTime(ts.get(), start + (fused ? steps + 1 : steps) * step));
-    if (!fused) return solve_on_vector(motion, step, start);
-    for (int k = 0; k < steps; ++k) check(TSStep(ts.get()));
+    // Fused steps are counted, so that no rounding of the time adds or shortens one.
+    const std::int64_t last_step = options.fused ? std::int64_t{ts->steps} + steps : PETSC_MAX_INT;
+    const double end = options.fused ? options.max_time : start + steps * step;
+    check(TSSetMaxSteps(ts.get(), std::min<std::int64_t>(last_step, options.max_steps)));
+    check(TSSetMaxTime(ts.get(), std::min(end, options.max_time)));
+    if (!options.fused) prepare_stock_type(motion, step, start);
+    check(TSSolve(ts.get(), nullptr));
+    if (!options.fused) motion.read(solution.get());
+    check(VecResetArray(solution.get()));
+    if (options.max_steps == PETSC_MAX_INT && ts->steps > PETSC_MAX_INT / 2) ts->steps = 0;
+    return ts->ptime;
   }
 
-  void solve_on_vector(Stepped& motion, double step, double start) const {
-    motion.write(solution.get());
-    if (is_implicit()) {
-      supply_jacobian(motion, start);
-    } else if (limits_step) {
-      // At its limit of stability an adaptive step leaves noise, and the network never rests.
-      TSAdapt adapt = nullptr;
-      check(TSGetAdapt(ts.get(), &adapt));
-      check(TSAdaptSetStepLimits(adapt, 0, step));
-    }
-    check(TSSolve(ts.get(), solution.get()));
-    motion.read(solution.get());
+  void prepare_stock_type(Stepped& motion, double step, double start) const {
+    check(TSRestartStep(ts.get()));
+    if (is_implicit()) supply_jacobian(motion, start);
+    if (!options.limits_step) return;
+    // Near its limit of stability an adaptive step leaves noise, and the network never rests.
+    TSAdapt adapt = nullptr;
+    check(TSGetAdapt(ts.get(), &adapt));
+    check(TSAdaptSetStepLimits(adapt, 0, step));
   }
 };
 
-Stepper::Stepper(MPI_Comm comm) : parts_(std::make_unique<Parts>()) {
+Stepper::Stepper(MPI_Comm comm, StepLimits limits) : parts_(std::make_unique<Parts>()) {
   check(TSRegister(fused_type, create_fused));
+  TS raw = nullptr;
+  check(TSCreate(comm, &raw));
   parts_->comm = comm;
-  try {
-    parts_->rebuild(0);
-  } catch (const PetscFailure& failure) {
-    throw InputError(std::string("PETSc refuses a -ts option: ") + failure.what());
-  }
-  parts_->limits_step = !has_petsc_option("-ts_adapt_dt_max");
-  if (has_petsc_option("-ts_dt")) {
-    if (!(parts_->ts->time_step > 0)) throw InputError("-ts_dt must be positive");
-    parts_->given_step = parts_->ts->time_step;
-  }
+  parts_->ts.reset(raw);
+  check(TSSetType(raw, fused_type));
+  check(TSSetRHSFunction(raw, nullptr, rate_of_vector, nullptr));
+  parts_->options = apply_ts_options(raw, limits);
 }
 
 Stepper::~Stepper() = default;
 Stepper::Stepper(Stepper&&) noexcept = default;
 Stepper& Stepper::operator=(Stepper&&) noexcept = default;
 
-bool Stepper::is_fused() const { return parts_->fused; }
+void Stepper::check_options(MPI_Comm comm) { const Stepper trial(comm); }
 
-double Stepper::step_taken(double step) const { return parts_->given_step.value_or(step); }
+bool Stepper::is_fused() const { return parts_->options.fused; }
 
-void Stepper::advance(Motion& motion, double step, int steps, double start) {
-  SteppedMotion stepped(motion);
-  parts_->advance(stepped, step_taken(step), steps, start);
+double Stepper::step_taken(double step) const { return parts_->options.step.value_or(step); }
+
+bool Stepper::is_at_limit() const {
+  const StepperOptions& options = parts_->options;
+  return parts_->ts->steps >= options.max_steps || parts_->ts->ptime >= options.max_time;
 }
 
-void Stepper::advance(BasicMotion<double>& motion, double step, int steps, double start) {
+double Stepper::advance(Motion& motion, double step, int steps, double start) {
   SteppedMotion stepped(motion);
-  parts_->advance(stepped, step_taken(step), steps, start);
+  return parts_->advance(stepped, step_taken(step), steps, start);
+}
+
+double Stepper::advance(BasicMotion<double>& motion, double step, int steps, double start) {
+  SteppedMotion stepped(motion);
+  return parts_->advance(stepped, step_taken(step), steps, start);
 }
 
 }  // namespace fovea

@@ -1,11 +1,13 @@
 #include "fovea/dynamics/stepper.hpp"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
 #include <vector>
 
 #include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
 #include "petsc_option.hpp"
 
 namespace fovea {
@@ -64,6 +66,46 @@ TEST(Stepper, AnImplicitTypeUsesTheJacobianAndTheGivenStep) {
   Stepper(MPI_COMM_WORLD).advance(decay, 0.1, 2);
   EXPECT_GT(decay.jacobians, 1);
   for (const double u : decay.u) EXPECT_NEAR(u, 0.01, 1e-9);
+}
+
+TEST(Stepper, LimitsCountOverAllCalls) {
+  const PetscOption limit("-ts_max_steps", "5");
+  for (const char* type : {"fused", "euler"}) {
+    const PetscOption option("-ts_type", type);
+    Stepper stepper(MPI_COMM_WORLD, StepLimits::obeyed);
+    Decay decay;
+    EXPECT_EQ(stepper.advance(decay, 0.5, 3), 1.5);
+    EXPECT_FALSE(stepper.is_at_limit());
+    EXPECT_EQ(stepper.advance(decay, 0.5, 3, 1.5), 2.5);
+    EXPECT_TRUE(stepper.is_at_limit());
+    EXPECT_EQ(decay.u.back(), 1.0F / 32);
+  }
+}
+
+TEST(Stepper, ATighterToleranceGivesASmallerError) {
+  const PetscOption type("-ts_type", "rk");
+  const auto error_at = [](const char* tolerance) {
+    const PetscOption absolute("-ts_atol", tolerance);
+    const PetscOption relative("-ts_rtol", tolerance);
+    DecayWithJacobian decay;
+    Stepper(MPI_COMM_WORLD).advance(decay, 2, 1);
+    return all_max(MPI_COMM_WORLD, decay.u.empty() ? 0 : std::abs(decay.u[0] - std::exp(-2.0)));
+  };
+  EXPECT_GT(error_at("1e-2"), 1e-4);
+  EXPECT_LT(error_at("1e-9"), 1e-7);
+}
+
+TEST(Stepper, AnOptionThatCannotActIsRefusedByName) {
+  for (const auto& [name, value] : {std::pair{"-ts_max_steps", "5"},
+                                    {"-ts_rtol", "1e-3"},
+                                    {"-ts_adapt_type", "basic"},
+                                    {"-ts_init_time", "1"},
+                                    {"-ts_type", "pseudo"},
+                                    {"-ts_dt", "-1"}}) {
+    const PetscOption option(name, value);
+    EXPECT_THAT([] { Stepper::check_options(MPI_COMM_WORLD); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr(name)));
+  }
 }
 
 }  // namespace

@@ -42,25 +42,39 @@ class BasicMotion {
 
 using Motion = BasicMotion<float>;
 
-/// A PETSc TS. Its default type, `fused`, steps the network's own numbers; any stock type, chosen
-/// with `-ts_type`, works on a copy in a Vec.
+/// What `-ts_max_steps` and `-ts_max_time` do.
+enum class StepLimits {
+  refused,  ///< The method needs every step that it asks for.
+  obeyed,   ///< They count over all calls of `advance`, and the caller watches `is_at_limit`.
+};
+
+/// A PETSc TS, whose steps are numbered on from one `advance` to the next.
+///
+/// Its default type, `fused`, calls `BasicMotion::step`. Its Vec is then the motion's own state;
+/// one in single precision is copied there only if a `-ts_` option might look at it. A stock type,
+/// chosen with `-ts_type`, needs the motion's state for its stages, and so works on a copy.
 class Stepper {
  public:
-  /// Collective, as is destruction. Reads PETSc's options.
-  explicit Stepper(MPI_Comm comm);
+  /// Collective, as is destruction. Throws InputError for a `-ts_` option that could not act.
+  explicit Stepper(MPI_Comm comm, StepLimits limits = StepLimits::refused);
   ~Stepper();
   Stepper(Stepper&&) noexcept;
   Stepper& operator=(Stepper&&) noexcept;
+
+  /// Throws what the constructor would. Collective: call it before ranks go their own ways.
+  static void check_options(MPI_Comm comm);
 
   /// Whether steps go through `BasicMotion::step`, rather than `rate`.
   [[nodiscard]] bool is_fused() const;
   /// The step that `advance` takes when asked for `step`: that of `-ts_dt`, if there is one.
   [[nodiscard]] double step_taken(double step) const;
+  [[nodiscard]] bool is_at_limit() const;
 
-  /// Moves from time `start` to `start + steps * step_taken(step)`. An explicit stock type may
+  /// One TSSolve from time `start` to `start + steps * step_taken(step)`. An adaptive type may
   /// shorten the step but not lengthen it, unless `-ts_adapt_dt_max` says so. Collective.
-  void advance(Motion& motion, double step, int steps = 1, double start = 0);
-  void advance(BasicMotion<double>& motion, double step, int steps = 1, double start = 0);
+  /// @return The time reached, which only a limit makes less.
+  double advance(Motion& motion, double step, int steps = 1, double start = 0);
+  double advance(BasicMotion<double>& motion, double step, int steps = 1, double start = 0);
 
  private:
   struct Parts;
