@@ -37,13 +37,17 @@ class Relax final : public Command {
     ProblemFile file = read_problem(run.comm(), settings_.problem, reading);
     for (const std::string& warning : file.warnings) run.warn(warning);
     for (const std::string& note : file.notes) run.note(note);
+    if (!settings_.start.empty()) {
+      options_.start =
+          read_state(run.comm(), settings_.start, file, options_.neuron, reading.graph.decimal);
+    }
     Polynomial& polynomial = file.polynomial;
     const bool logistic = options_.neuron.kind() == NeuronKind::logistic;
     polynomial.grid = settings_.grid;
     if (!run.admit(memory_need(run.comm(), polynomial, peak_memory() - idle))) return;
-    if (polynomial.domain == Domain::continuous && !logistic &&
+    if (polynomial.domain == Domain::continuous && !logistic && settings_.start.empty() &&
         !any_rank(run.comm(), !polynomial.linear.empty())) {
-      run.warn("without a --bias, the start v = 0 is a fixed point and the neurons stay there");
+      run.warn("without a `bias` or a `start`, the neurons stay at the fixed point v = 0");
     }
     Quadratic problem = assemble(run.comm(), std::move(polynomial));
     watch(run, problem.layout, problem.couplings.rows,
@@ -53,11 +57,26 @@ class Relax final : public Command {
     const auto writing_phase = run.phase("write");
     const Partition neurons = problem.couplings.rows;
     problem.couplings = {};
-    write_state(run.comm(), settings_.output, file.names,
-                in_variable_order(run.comm(), problem.layout, neurons, relaxed.values));
+    write_answer(run, file.names, problem.layout, neurons, relaxed);
     run.figure("variables", std::int64_t{neurons.total()});
     conclude(run, reading.kind == ProblemKind::maxcut ? "cut" : "energy", relaxed.energy,
              relaxed.converged);
+  }
+
+  void write_answer(Run& run, const VariableNames& names, const Layout& layout,
+                    const Partition& neurons, const Relaxed& relaxed) const {
+    std::vector<LargeVector<double>> states;
+    states.push_back(in_variable_order(run.comm(), layout, neurons, relaxed.values));
+    if (options_.solutions == 1) return write_state(run.comm(), settings_.output, names, states[0]);
+    std::vector<double> energies{relaxed.energy};
+    for (const Solution& other : relaxed.others) {
+      states.push_back(in_variable_order(run.comm(), layout, neurons, other.values));
+      energies.push_back(other.energy);
+    }
+    write_states(run.comm(), settings_.output, names, states);
+    run.note(fmt::format("{} solutions, from {} to {}", states.size(), energies.front(),
+                         energies.back()));
+    run.figure("solutions", std::move(energies));
   }
 
   /// @param reading The bytes that reading took on this rank, some of which the heap keeps.

@@ -15,6 +15,7 @@ namespace {
 
 constexpr double extreme_scale = 1e50;
 constexpr int most_replicas = 1 << 20;
+constexpr int most_solutions = 1000;
 
 using FormatChoice = std::pair<std::optional<ProblemFormat>, GraphFormat>;
 
@@ -43,6 +44,10 @@ void RelaxSettings::declare(Options& options) {
   options.output("output", output, "the state as node,value, or the image (.png, .pgm, .ppm)");
   options.output("trace", trace, "energy and window after each round, as CSV");
   options.add("frames", "FOLDER", frames, "pictures of the window moving over a grid").incidental();
+  options.file("start", start, "a state to improve, or a Hopfield net's cue, as node,value");
+  options.add("target", "X", solving_.target, "stop at an energy or cut that is this good");
+  options.add("solutions", "K", solving_.solutions, "write the K best distinct states found")
+      .between(1, most_solutions);
   add_seed(options, solving_.seed);
   add_effort(options, solving_.effort);
   declare_problem(options);
@@ -132,7 +137,8 @@ void RelaxSettings::refuse_misplaced(ProblemKind kind) const {
   refuse(!image && !mask.empty(), "--mask", "an image");
   refuse(!image && (restoration.smoothing || restoration.edge), "--smoothing or --edge",
          "an image");
-  refuse(image && (grid || !reading_.bias.empty()), "--grid or --bias", "a quadratic energy");
+  refuse(image && (grid || !reading_.bias.empty() || !start.empty()), "--grid, --bias or --start",
+         "a quadratic energy");
   refuse((image || hopfield) && (maximize_ || solving_.sweeps || swings),
          "--maximize, --sweeps, and inertial or thermal --dynamics", "maxcut, qubo and ising");
   refuse(!image && !hopfield && solving_.tolerance, "--tolerance", "hopfield and image");

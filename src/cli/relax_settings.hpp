@@ -24,6 +24,7 @@ class RelaxSettings {
   std::string trace;
   std::string frames;
   std::string mask;
+  std::string start;
   std::optional<Point> grid;
   RestorationOptions restoration;
 

@@ -1,11 +1,14 @@
 #include "energy/analog_network.hpp"
 
-#include <array>
+#include <algorithm>
 #include <bit>
+#include <cmath>
+#include <numeric>
 
 #include "energy/exact_sum.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/petsc_event.hpp"
 
 namespace fovea {
 namespace {
@@ -13,6 +16,18 @@ namespace {
 constexpr double hub_stiffness = 4;  // in mean stiffnesses: stiffer neurons are made heavier
 constexpr double runaway_input = 1e120;
 constexpr double rounding_noise = 1e-14;
+
+constexpr double curvature_margin = 2;  // for what it may grow by in one round
+constexpr float slowing = 4;
+constexpr int most_retries = 32;
+
+bool has_stiffness_bounds(const Energy& energy) {
+  bool unknown = false;
+  for (Node row = 0; row < energy.couplings().rows().owned() && !unknown; ++row) {
+    unknown = std::isnan(energy.stiffness(row));
+  }
+  return !any_rank(energy.couplings().comm(), unknown);
+}
 
 double typical_stiffness(const Energy& energy, int block_bits) {
   const Node owned = energy.couplings().rows().owned();
@@ -32,20 +47,28 @@ double typical_stiffness(const Energy& energy, int block_bits) {
   return std::min(all_max(comm, largest), hub_stiffness * mean);
 }
 
+InputError runaway() {
+  return InputError(
+      "the neurons grow without bound: with linear neurons this energy has no minimum at this "
+      "`temperature`, or else -ts_dt is too long");
+}
+
 int bits_of(Node block) { return std::countr_zero(static_cast<unsigned>(block)); }
 
 }  // namespace
 
-AnalogNetwork::AnalogNetwork(const Energy& energy, Node block, const RelaxOptions& options)
+AnalogNetwork::AnalogNetwork(const Energy& energy, Node block, const RelaxOptions& options,
+                             StepLimits limits)
     : energy_(energy),
       kinetic_(options.kinetic.value_or(hopfield_kinetic())),
       benefit_kind_(options.attention.benefit),
       dwell_(options.dwell),
-      typical_stiffness_(typical_stiffness(energy, bits_of(block))),
+      has_bounds_(has_stiffness_bounds(energy)),
+      typical_stiffness_(has_bounds_ ? typical_stiffness(energy, bits_of(block)) : 0),
       flow_(options.neuron, kinetic_, typical_stiffness_),
       real_(energy, flow_, all_),
-      stepper_(energy.couplings().comm()),
-      surroundings_(energy.couplings()),
+      stepper_(energy.couplings().comm(), limits),
+      affected_(energy.couplings()),
       benefits_(energy.couplings().rows()),
       block_bits_(bits_of(block)) {
   const Node owned = energy.couplings().rows().owned();
@@ -56,40 +79,50 @@ AnalogNetwork::AnalogNetwork(const Energy& energy, Node block, const RelaxOption
 }
 
 void AnalogNetwork::take_up(const Neuron& neuron) {
+  static const LogEvent event("NeuronSetUp");
+  const auto timer = event.time();
   flow_ = Flow(neuron, kinetic_, typical_stiffness_);
-  for (const Node row : surroundings_.everything()) {
-    all_.inputs[row] = neuron.bounded(all_.inputs[row]);
-    all_.mobilities[row] = static_cast<float>(flow_.mobility(energy_.stiffness(row)));
-  }
+  for (double& input : all_.inputs) input = neuron.bounded(input);
   neuron.outputs(all_.inputs, all_.outputs);
   energy_.couplings().ghosts().all().refresh(std::span(all_.outputs));
+  fit_mobilities(affected_.everything());
   stale_blocks_.assign(block_energies_.size(), 1);
+}
+
+void AnalogNetwork::fit_mobilities(std::span<const Node> rows) {
+  std::vector<double> curvatures;
+  for (const Node row : rows) {
+    double stiffness = energy_.stiffness(row);
+    if (std::isnan(stiffness)) {
+      curvatures.resize(energy_.couplings().columns_of(row).size());
+      stiffness = std::abs(energy_.curvatures(row, all_.outputs, curvatures));
+      for (const double curvature : curvatures) stiffness += std::abs(curvature);
+      stiffness *= curvature_margin;
+    }
+    all_.mobilities[row] = static_cast<float>(flow_.mobility(stiffness));
+  }
 }
 
 void AnalogNetwork::wake(const Neuron& neuron, double tolerance) {
   take_up(neuron);
   tolerance_ = tolerance;
-  score(surroundings_.everything());
+  score(affected_.everything());
 }
 
 template <class Visit>
-void AnalogNetwork::for_each_force(std::span<const Node> rows, Visit visit) const {
-  std::array<double, rows_per_piece> fields;  // NOLINT(*-member-init): written before it is read
-  for (std::size_t start = 0; start < rows.size(); start += rows_per_piece) {
-    const auto piece = rows.subspan(start, std::min(rows_per_piece, rows.size() - start));
-    energy_.fields(piece, all_.outputs, fields);
-    for (std::size_t k = 0; k < piece.size(); ++k) {
-      const Node row = piece[k];
-      const double force = flow_.neuron().bounded(fields[k]) - all_.inputs[row];
-      visit(row, all_.mobilities[row] > 0 ? std::abs(force) : 0);
-    }
+void AnalogNetwork::for_each_force(std::span<const Node> rows, Visit visit) {
+  const std::span<const double> fields = real_.fields(rows);
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    const Node row = rows[k];
+    const double force = flow_.neuron().bounded(fields[k]) - all_.inputs[row];
+    visit(row, all_.mobilities[row] > 0 ? std::abs(force) : 0);
   }
 }
 
 double AnalogNetwork::largest_force(const Neuron& neuron) {
   take_up(neuron);
   double largest = 0;
-  for_each_force(surroundings_.everything(),
+  for_each_force(affected_.everything(),
                  [&](Node /*row*/, double force) { largest = std::max(largest, force); });
   return all_max(energy_.couplings().comm(), largest);
 }
@@ -112,6 +145,8 @@ void AnalogNetwork::score(std::span<const Node> rows) {
 }
 
 double AnalogNetwork::energy() {
+  static const LogEvent event("EnergySum");
+  const auto timer = event.time();
   const Node owned = energy_.couplings().rows().owned();
   for (Node block = 0; block < std::ssize(block_energies_); ++block) {
     if (stale_blocks_[block] == 0) continue;
@@ -123,30 +158,63 @@ double AnalogNetwork::energy() {
     }
     block_energies_[block] = sum;
   }
-  return exact_sum(energy_.couplings().comm(), block_energies_);
+  MPI_Comm comm = energy_.couplings().comm();
+  const double rough = all_sum(comm, std::reduce(block_energies_.begin(), block_energies_.end()));
+  return std::isfinite(rough) ? exact_sum(comm, block_energies_) : rough;
 }
 
 void AnalogNetwork::load(const Window& window) {
-  real_.load(window.units, stepper_.step_taken(flow_.step()));
+  if (!has_bounds_) fit_mobilities(window.units);
+  real_.load(window, stepper_.step_taken(flow_.step()));
 }
 
-void AnalogNetwork::advance() {
-  stepper_.advance(real_, flow_.step(), dwell_);
+void AnalogNetwork::advance() { has_bounds_ ? move() : move_downhill(); }
+
+void AnalogNetwork::move() {
+  time_ = stepper_.advance(real_, flow_.step(), dwell_, time_);
   if (!stepper_.is_fused()) real_.accept();
-  time_ += dwell_ * stepper_.step_taken(flow_.step());
+}
+
+/// The energy with the window's inputs in place of those that are stored.
+double AnalogNetwork::energy_of_window() {
+  const auto trade_inputs = [this] {
+    const std::span<double> moved = real_.state();
+    for (std::size_t k = 0; k < moved.size(); ++k)
+      std::swap(moved[k], all_.inputs[real_.rows()[k]]);
+  };
+  for (const Node row : affected_.of(real_.rows(), real_.route())) {
+    stale_blocks_[row >> block_bits_] = 1;
+  }
+  trade_inputs();
+  const double value = energy();
+  trade_inputs();
+  return value;
+}
+
+// Backtracking: a round that raises the energy is run again with heavier neurons.
+void AnalogNetwork::move_downhill() {
+  const double before = energy();
+  const double start = time_;
+  for (int retries = 0; retries < most_retries; ++retries) {
+    move();
+    const double after = energy_of_window();
+    if (after < -runaway_input) throw runaway();
+    if (after <= before + rounding_noise * std::abs(before)) return;
+    real_.restart_slower(slowing);
+    time_ = start;
+  }
+  throw InputError("the energy rises, or is no number, however short the step");
 }
 
 void AnalogNetwork::commit(const Window& window) {
   if (flow_.neuron().kind() == NeuronKind::linear || !stepper_.is_fused()) {
     const auto ran_away = [](double input) { return !(std::abs(input) < runaway_input); };
     if (any_rank(energy_.couplings().comm(), std::ranges::any_of(real_.state(), ran_away))) {
-      throw InputError(
-          "the neurons grow without bound: with linear neurons this energy has no minimum at this "
-          "--temperature, or else -ts_dt is too long");
+      throw runaway();
     }
   }
   real_.store();
-  score(surroundings_.of(window.units, real_.route()));
+  score(affected_.of(window.units, real_.route()));
 }
 
 }  // namespace fovea

@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "energy/affected_rows.hpp"
 #include "energy/real_neurons.hpp"
-#include "energy/surroundings.hpp"
 #include "fovea/attention/scheduler.hpp"
 #include "fovea/energy/relax.hpp"
 
@@ -15,7 +15,8 @@ namespace fovea {
 class AnalogNetwork final : public Network {
  public:
   /// Every input starts at 0, and nothing is restless until `wake`.
-  AnalogNetwork(const Energy& energy, Node block, const RelaxOptions& options);
+  AnalogNetwork(const Energy& energy, Node block, const RelaxOptions& options,
+                StepLimits limits = StepLimits::refused);
 
   [[nodiscard]] std::span<double> inputs() { return all_.inputs; }
   [[nodiscard]] std::span<const double> outputs() const {
@@ -23,6 +24,7 @@ class AnalogNetwork final : public Network {
   }
   [[nodiscard]] double time() const { return time_; }
   void set_time(double time) { time_ = time; }
+  [[nodiscard]] bool is_at_step_limit() const { return stepper_.is_at_limit(); }
 
   /// Takes up the inputs as they are now, with this neuron, and scores every row.
   /// @param tolerance The force below which a neuron rests.
@@ -41,20 +43,25 @@ class AnalogNetwork final : public Network {
 
  private:
   void take_up(const Neuron& neuron);
+  void fit_mobilities(std::span<const Node> rows);
+  void move();
+  void move_downhill();
+  [[nodiscard]] double energy_of_window();
   template <class Visit>
-  void for_each_force(std::span<const Node> rows, Visit visit) const;
+  void for_each_force(std::span<const Node> rows, Visit visit);
   void score(std::span<const Node> rows);
 
   const Energy& energy_;
   Kinetic kinetic_;
   BenefitKind benefit_kind_;
   int dwell_;
+  bool has_bounds_;  ///< On the stiffness of every neuron.
   double typical_stiffness_;
   Flow flow_;
   VirtualNeurons all_;
   RealNeurons real_;
   Stepper stepper_;
-  Surroundings surroundings_;
+  AffectedRows affected_;
   Benefits benefits_;
   double tolerance_ = 0;
   double time_ = 0;

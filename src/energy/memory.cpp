@@ -13,7 +13,7 @@ struct Bytes {
 };
 
 constexpr Bytes assembling{8, 52};
-constexpr Bytes analog{76, 28};
+constexpr Bytes analog{84, 28};
 constexpr Bytes thermal{46, 28};
 constexpr Bytes inertial{196, 28};
 constexpr Bytes peeling{120, 45};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "energy/start.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/exact_sum.hpp"
@@ -12,6 +13,29 @@
 
 namespace fovea {
 namespace {
+
+/// This rank's rows of a table `node,value` for which `takes(row)` holds. Collective.
+template <class Takes>
+std::vector<VariableValue> values_in(MPI_Comm comm, const Table& table, const VariableNames& names,
+                                     std::string_view problem, Takes takes) {
+  const std::vector<Node> variables = names.find(table.column(0));
+  std::vector<VariableValue> values;
+  std::vector<Listing> listings;
+  agree(comm, [&] {
+    for (std::size_t row = 0; row < table.rows(); ++row) {
+      if (!takes(row)) continue;
+      if (variables[row] < 0)
+        table.fail_unknown(row, 0, fmt::format("{} has no variable", problem));
+      values.push_back({variables[row], table.number(row, 1)});
+      listings.push_back({static_cast<std::uint64_t>(variables[row]), table.line(row)});
+    }
+  });
+  if (const auto again = first_repetition(comm, listings)) {
+    throw InputError(table.path(), again->line,
+                     fmt::format("this variable has a value on line {} too", again->earlier_line));
+  }
+  return values;
+}
 
 /// Reads a file's entries as products, then gives them the meaning that the kind has for them.
 class ProblemReader {
@@ -159,18 +183,9 @@ class ProblemReader {
     if (kind_ == ProblemKind::maxcut) throw InputError("a cut has no --bias; use --as ising");
     const Table table = read_table(
         comm_, options_.bias, {.columns = {"node", "value"}, .decimal = options_.graph.decimal});
-    const std::vector<Node> variables = file_.names.find(table.column(0));
-    std::vector<Listing> listings;
-    agree(comm_, [&] {
-      for (std::size_t row = 0; row < table.rows(); ++row) {
-        if (variables[row] < 0) table.fail_unknown(row, 0, path_ + " has no variable");
-        add_bias(variables[row], table.number(row, 1));
-        listings.push_back({static_cast<std::uint64_t>(variables[row]), table.line(row)});
-      }
-    });
-    if (const auto again = first_repetition(comm_, listings)) {
-      throw InputError(options_.bias, again->line,
-                       fmt::format("this variable has a bias on line {} too", again->earlier_line));
+    const auto every_row = [](std::size_t /*row*/) { return true; };
+    for (const auto& [variable, value] : values_in(comm_, table, file_.names, path_, every_row)) {
+      add_bias(variable, value);
     }
     file_.warnings.insert(file_.warnings.end(), table.notes().begin(), table.notes().end());
     has_bias_ = true;
@@ -205,6 +220,27 @@ class ProblemReader {
 ProblemFile read_problem(MPI_Comm comm, const std::string& path,
                          const ProblemReadOptions& options) {
   return ProblemReader(comm, path, options).read();
+}
+
+std::vector<VariableValue> read_state(MPI_Comm comm, const std::string& path,
+                                      const ProblemFile& problem, const Neuron& neuron,
+                                      DecimalMark decimal) {
+  const Table table = read_table(comm, path, {.columns = {"node", "value"}, .decimal = decimal});
+  const Domain domain = problem.polynomial.domain;
+  const auto solution = table.find_column({"solution"});
+  auto values = values_in(comm, table, problem.names, "the problem", [&](std::size_t row) {
+    if (solution && table.number(row, *solution) != 1) return false;
+    if (const auto fault = fault_of_value(table.number(row, 1), domain, neuron)) {
+      table.fail(row, *fault);
+    }
+    return true;
+  });
+  const std::int64_t given = all_sum(comm, std::ssize(values));
+  if (given < (domain == Domain::continuous ? 1 : problem.names.size())) {
+    throw InputError(path, fmt::format("there are values for only {} of the {} variables", given,
+                                       problem.names.size()));
+  }
+  return values;
 }
 
 }  // namespace fovea

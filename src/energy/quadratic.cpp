@@ -123,4 +123,25 @@ double objective(const Quadratic& problem, std::span<const double> values) {
   return problem.sense * (exact_sum(comm, shares) + problem.constant) + 0.0;  // never -0
 }
 
+void QuadraticEnergy::fields(std::span<const Node> rows, std::span<const double> v,
+                             std::span<double> out) const {
+  couplings().multiply_add(rows, v, linear_, -1, out);
+}
+
+double QuadraticEnergy::share(Node row, std::span<const double> v) const {
+  const auto pair = [&](Node other, double w) { return w * v[row] * v[other]; };
+  return couplings().sum_row(row, pair) / 2 + linear_[row] * v[row];
+}
+
+double QuadraticEnergy::stiffness(Node row) const {
+  return couplings().sum_row(row, [](Node /*other*/, double w) { return std::abs(w); });
+}
+
+double QuadraticEnergy::curvatures(Node row, std::span<const double> /*v*/,
+                                   std::span<double> by_entry) const {
+  auto entry = couplings().offsets()[row];
+  for (double& curvature : by_entry) curvature = couplings().weight(entry++);
+  return 0;
+}
+
 }  // namespace fovea

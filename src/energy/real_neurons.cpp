@@ -2,20 +2,29 @@
 
 #include <array>
 
+#include "energy/affected_rows.hpp"
 #include "fovea/core/comm.hpp"
 
 namespace fovea {
 
-void RealNeurons::load(std::span<const Node> rows, double step) {
-  rows_ = rows;
+void RealNeurons::load(const Window& window, double step) {
+  rows_ = window.units;
   step_ = step;
-  route_ = energy_.couplings().ghosts().route(rows);
-  inputs_.resize(rows.size());
-  mobilities_.resize(rows.size());
-  for (std::size_t k = 0; k < rows.size(); ++k) {
-    inputs_[k] = all_.inputs[rows[k]];
-    mobilities_[k] = all_.mobilities[rows[k]];
-  }
+  route_ = route_of(energy_.couplings(), window);
+  inputs_.resize(rows_.size());
+  mobilities_.resize(rows_.size());
+  for (std::size_t k = 0; k < rows_.size(); ++k) mobilities_[k] = all_.mobilities[rows_[k]];
+  gather_inputs();
+}
+
+void RealNeurons::gather_inputs() {
+  for (std::size_t k = 0; k < rows_.size(); ++k) inputs_[k] = all_.inputs[rows_[k]];
+}
+
+void RealNeurons::restart_slower(float divisor) {
+  for (float& mobility : mobilities_) mobility /= divisor;
+  gather_inputs();
+  publish();
 }
 
 void RealNeurons::accept() {
@@ -27,36 +36,39 @@ void RealNeurons::store() const {
   for (std::size_t k = 0; k < rows_.size(); ++k) all_.inputs[rows_[k]] = inputs_[k];
 }
 
-void RealNeurons::publish() {
+void RealNeurons::write_outputs(std::size_t start, std::size_t count) {
   std::array<double, rows_per_piece> outputs;  // NOLINT(*-member-init): written before it is read
+  flow_.neuron().outputs(std::span(inputs_).subspan(start, count), outputs);
+  for (std::size_t k = 0; k < count; ++k) all_.outputs[rows_[start + k]] = outputs[k];
+}
+
+void RealNeurons::publish() {
   for (std::size_t start = 0; start < rows_.size(); start += rows_per_piece) {
-    const std::size_t count = std::min(rows_per_piece, rows_.size() - start);
-    flow_.neuron().outputs(std::span(inputs_).subspan(start, count), outputs);
-    for (std::size_t k = 0; k < count; ++k) all_.outputs[rows_[start + k]] = outputs[k];
+    write_outputs(start, std::min(rows_per_piece, rows_.size() - start));
   }
   route_.refresh(std::span(all_.outputs));
 }
 
-void RealNeurons::step(double /*time*/, double duration) {
-  std::array<double, rows_per_piece> fields;  // NOLINT(*-member-init): written before it is read
-  for (std::size_t start = 0; start < rows_.size(); start += rows_per_piece) {
-    const std::size_t count = std::min(rows_per_piece, rows_.size() - start);
-    energy_.fields(rows_.subspan(start, count), all_.outputs, fields);
-    flow_.move(std::span(inputs_).subspan(start, count), fields,
-               std::span(mobilities_).subspan(start), duration);
-  }
-  publish();
+std::span<const double> RealNeurons::fields(std::span<const Node> rows) {
+  if (fields_.size() < rows.size()) fields_.resize(rows.size());
+  energy_.fields(rows, all_.outputs, std::span(fields_).first(rows.size()));
+  return fields_;
 }
 
-std::vector<double> RealNeurons::fields() {
-  publish();
-  std::vector<double> fields(rows_.size());
-  energy_.fields(rows_, all_.outputs, fields);
-  return fields;
+void RealNeurons::step(double /*time*/, double duration) {
+  const std::span<const double> field = fields(rows_);
+  for (std::size_t start = 0; start < rows_.size(); start += rows_per_piece) {
+    const std::size_t count = std::min(rows_per_piece, rows_.size() - start);
+    flow_.move(std::span(inputs_).subspan(start, count), field.subspan(start),
+               std::span(mobilities_).subspan(start), duration);
+    write_outputs(start, count);
+  }
+  route_.refresh(std::span(all_.outputs));
 }
 
 void RealNeurons::rate(double /*time*/, std::span<double> out) {
-  const std::vector<double> field = fields();
+  publish();
+  const std::span<const double> field = fields(rows_);
   for (std::size_t k = 0; k < rows_.size(); ++k) {
     out[k] = mobilities_[k] * flow_.rate(inputs_[k], field[k], step_);
   }
@@ -65,7 +77,8 @@ void RealNeurons::rate(double /*time*/, std::span<double> out) {
 std::optional<Jacobian> RealNeurons::jacobian(double /*time*/) {
   const GraphMatrix& couplings = energy_.couplings();
   const Neuron& neuron = flow_.neuron();
-  const std::vector<double> field = fields();
+  publish();
+  const std::span<const double> field = fields(rows_);
   places_.resize(couplings.local_size(), -1);
   const std::int64_t first = sum_before(couplings.comm(), std::ssize(rows_));
   for (std::int64_t k = 0; k < std::ssize(rows_); ++k) places_[rows_[k]] = first + k;

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "fovea/attention/attention.hpp"
 #include "fovea/dynamics/flow.hpp"
 #include "fovea/dynamics/stepper.hpp"
 #include "fovea/energy/energy.hpp"
@@ -26,12 +27,17 @@ class RealNeurons final : public BasicMotion<double> {
   RealNeurons(const Energy& energy, const Flow& flow, VirtualNeurons& all)
       : energy_(energy), flow_(flow), all_(all) {}
 
-  /// Collective. `rows` must last until `store`.
+  /// Collective. The window must last until `store`.
   /// @param step The one that a stock stepper will take.
-  void load(std::span<const Node> rows, double step);
+  void load(const Window& window, double step);
   /// Collective. Takes the outputs from inputs that a stock stepper has set.
   void accept();
   void store() const;
+  /// Collective. Goes back to the inputs of the virtual neurons, and divides the mobilities.
+  void restart_slower(float divisor);
+  [[nodiscard]] std::span<const Node> rows() const { return rows_; }
+  /// -dU/dv of any owned rows, at the present outputs. It lasts until the next call or step.
+  std::span<const double> fields(std::span<const Node> rows);
   [[nodiscard]] const Route& route() const { return route_; }
 
   std::span<double> state() override { return inputs_; }
@@ -40,8 +46,9 @@ class RealNeurons final : public BasicMotion<double> {
   std::optional<Jacobian> jacobian(double time) override;
 
  private:
+  void gather_inputs();
+  void write_outputs(std::size_t start, std::size_t count);
   void publish();
-  [[nodiscard]] std::vector<double> fields();
 
   const Energy& energy_;
   const Flow& flow_;
@@ -50,6 +57,7 @@ class RealNeurons final : public BasicMotion<double> {
   Route route_;
   double step_ = 0;
   LargeVector<double> inputs_;
+  LargeVector<double> fields_;
   LargeVector<float> mobilities_;
   std::vector<std::int64_t> places_;  ///< Of rows and ghosts among the real neurons, or -1.
 };

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "energy/descent.hpp"
 #include "energy/exact_sum.hpp"
 #include "energy/image_estimates.hpp"
 #include "fovea/core/comm.hpp"
@@ -108,7 +109,7 @@ Restoration::Result Restoration::restore(RelaxOptions options, Run& run) const {
   options.neuron = Neuron(NeuronKind::linear);
   const double tolerance = holes_.empty() ? denoising_tolerance : weight * inpainting_tolerance;
   if (!options.tolerance) options.tolerance = tolerance_for(options.effort, tolerance / white);
-  Relaxed relaxed = relax(energy, layout_, data, options, run);
+  Relaxed relaxed = descend(energy, layout_, data, options, run);
 
   const auto phase = run.phase("write");
   Result result{.image = image_, .converged = relaxed.converged};
@@ -138,7 +139,7 @@ Restoration::Result Restoration::restore(RelaxOptions options, Run& run) const {
 }
 
 MemoryNeed Restoration::memory(const Image& image) {
-  constexpr double bytes_per_neuron = 92;
+  constexpr double bytes_per_neuron = 100;
   constexpr double bytes_per_sample = 6;
   const auto pixels = static_cast<double>(image.pixels());
   return {.divided = bytes_per_neuron * pixels * image.colours(),

@@ -94,6 +94,24 @@ void append_value(std::string& text, double value) {
   text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
 }
 
+/// Appends a line for each of this rank's variables in an even partition. Collective.
+void append_state(MPI_Comm comm, std::string& text, const VariableNames& names,
+                  std::span<const double> values, std::string_view line_end) {
+  const Partition share = Partition::even(comm, names.size());
+  const std::int64_t longest = all_max(comm, share.owned());
+  for (std::int64_t next = 0; next < longest; next += names_per_query) {
+    const auto start = static_cast<Node>(std::min<std::int64_t>(next, share.owned()));
+    const Node count = std::min(names_per_query, share.owned() - start);
+    const StringList some = names.names_of(nodes_from(share.first() + start, count));
+    for (Node k = 0; k < count; ++k) {
+      append_csv_field(text, some[k]);
+      text += ',';
+      append_value(text, values[start + k]);
+      text += line_end;
+    }
+  }
+}
+
 }  // namespace
 
 VariableNames::VariableNames(std::vector<std::int64_t> sorted_labels) {
@@ -188,21 +206,22 @@ StringList VariableNames::names_of(std::span<const Node> variables) const {
 
 void write_state(MPI_Comm comm, const std::string& path, const VariableNames& names,
                  std::span<const double> values) {
-  const Partition share = Partition::even(comm, names.size());
   std::string text = rank_of(comm) == 0 ? "node,value\n" : "";
-  const std::int64_t longest = all_max(comm, share.owned());
-  for (std::int64_t next = 0; next < longest; next += names_per_query) {
-    const auto start = static_cast<Node>(std::min<std::int64_t>(next, share.owned()));
-    const Node count = std::min(names_per_query, share.owned() - start);
-    const StringList some = names.names_of(nodes_from(share.first() + start, count));
-    for (Node k = 0; k < count; ++k) {
-      append_csv_field(text, some[k]);
-      text += ',';
-      append_value(text, values[start + k]);
-      text += '\n';
-    }
-  }
+  append_state(comm, text, names, values, "\n");
   write_parts(comm, path, text);
+}
+
+// States that are written together fit on one rank.
+void write_states(MPI_Comm comm, const std::string& path, const VariableNames& names,
+                  std::span<const LargeVector<double>> states) {
+  std::string text = "node,value,solution\n";
+  for (std::size_t k = 0; k < states.size(); ++k) {
+    std::string part;
+    append_state(comm, part, names, states[k], "," + std::to_string(k + 1) + "\n");
+    const std::vector<char> whole = all_gather(comm, part);
+    if (rank_of(comm) == 0) text.append(whole.begin(), whole.end());
+  }
+  write_parts(comm, path, rank_of(comm) == 0 ? std::string_view(text) : "");
 }
 
 }  // namespace fovea

@@ -29,6 +29,26 @@ expect_json run.json "r['converged'] and r['energy'] == $(tail -n 1 trace.csv | 
 expect_text trace.csv round,time,updates,energy,window
 [[ -s frames/frame-0003.png ]] || fail "no frames"
 
+# PETSc's monitors see every step, and the state of the window.
+fovea "${hopfield[@]}" --attention all -ts_max_steps 20 -ts_monitor -ts_view \
+  -ts_view_solution ascii:inputs.txt >petsc.txt 2>log.txt
+expect_text petsc.txt "20 TS dt"
+expect_text petsc.txt "type: fused"
+expect_text log.txt "see -ts_max_steps"
+(($(grep -c '^-\?[0-9]' inputs.txt) == 120)) || fail "the stepper's vector is not the state"
+expect_refusal "-ts_max_steps cannot act" launch 2 relax random.txt --as maxcut -ts_max_steps 9
+
+# Several solutions, of which the first serves as a start that already meets the target.
+launch 2 relax random.txt --as maxcut --effort fast --solutions 3 --quiet -o best.csv --report run.json
+expect_json run.json "r['solutions'] == sorted(r['solutions'])[::-1] and r['cut'] == $cut"
+[[ $(head -n 1 best.csv) == node,value,solution && $(grep -c ',3$' best.csv) == 150 ]] ||
+  fail "not three solutions"
+fovea relax random.txt --as maxcut --start best.csv --target "$cut" --quiet -o again.csv --report run.json
+expect_json run.json "r['target_reached'] and r['rounds'] == 0"
+printf 'node,value\n1,1\n2,0\n' >start.csv
+expect_refusal "start.csv:3: expected -1 or 1" launch 2 relax random.txt --as maxcut --start start.csv
+expect_refusal "apply only to maxcut" fovea "${hopfield[@]}" --solutions 2
+
 printf 'P2 3 1 255 10 99 20\n' >image.pgm
 printf 'P2 3 1 1 0 1 0\n' >mask.pgm
 fovea relax image.pgm --mask mask.pgm --quiet -o whole.png

@@ -183,12 +183,32 @@ TEST(Analog, StockSteppersReachTheSameRest) {
   const Quadratic problem = lattice_problem(Domain::continuous, small_grid, 0.2).on(MPI_COMM_WORLD);
   const Answer fused = answer_to(problem, {});
   int cases = 0;
-  for (const char* type : {"euler", "rk", "ssp", "beuler", "bdf", "rosw"}) {
+  for (const char* type :
+       {"euler", "rk", "ssp", "beuler", "rosw", "arkimex", "cn", "theta", "alpha", "bdf"}) {
     const PetscOption option("-ts_type", type);
-    const Answer answer =
-        answer_to(problem, {.kinetic = all_kinetics()[cases++ % 4], .dwell = 6, .tolerance = 1e-3});
+    const Answer answer = answer_to(problem, {.kinetic = all_kinetics()[cases++ % 4], .dwell = 6});
     EXPECT_TRUE(answer.converged) << type;
-    EXPECT_THAT(answer.values, Pointwise(DoubleNear(5e-3), fused.values)) << type;
+    EXPECT_THAT(answer.values, Pointwise(DoubleNear(1e-6), fused.values)) << type;
+  }
+}
+
+TEST(Analog, PetscsOwnMatrixGivesTheSameRest) {
+  const KnownProblem known = lattice_problem(Domain::continuous, small_grid, 0.8);
+  const RelaxOptions options{.attention = {.count = 12}};
+  const Answer compact = answer_to(known.on(MPI_COMM_WORLD), options);
+  const PetscOption option("-mat_type", "aij");
+  EXPECT_THAT(answer_to(known.on(MPI_COMM_WORLD), options).values,
+              Pointwise(DoubleNear(1e-6), compact.values));
+}
+
+TEST(Analog, AStepLimitEndsTheRelaxation) {
+  const Quadratic problem = KnownProblem{Domain::continuous, {-1}}.on(MPI_COMM_WORLD);
+  const PetscOption step("-ts_dt", "0.125");
+  for (const auto& [name, value] : {std::pair{"-ts_max_steps", "20"}, {"-ts_max_time", "2.5"}}) {
+    const PetscOption limit(name, value);
+    const Answer answer = answer_to(problem, {}, {.on_message = [](Severity, std::string_view) {}});
+    EXPECT_FALSE(answer.converged);
+    EXPECT_NEAR(answer.values[0], std::tanh(1 - std::pow(0.875, 20)), 1e-12);
   }
 }
 
@@ -196,13 +216,14 @@ TEST(Analog, TheJacobianIsThatOfFiniteDifferences) {
   KnownProblem known = lattice_problem(Domain::continuous, {3, 3, 1}, 1);
   known.products.push_back({4, 4, 0.7});
   const Quadratic problem = known.on(MPI_COMM_SELF);
-  const SumOfTerms energy(problem.couplings, QuadraticTerms{problem.linear});
+  const QuadraticEnergy energy(problem.couplings, problem.linear);
   const std::vector<Node> rows{0, 1, 3, 4, 8};
   for (const Kinetic& kinetic : all_kinetics()) {
     const Flow flow(Neuron(), kinetic, 1);
     VirtualNeurons all{problem.linear, LargeVector<double>(9, 0.3), LargeVector<float>(9, 0.5)};
     RealNeurons real(energy, flow, all);
-    real.load(rows, flow.step());
+    const Window window{rows, std::ssize(rows)};
+    real.load(window, flow.step());
     const Jacobian jacobian = *real.jacobian(0);
     for (std::int64_t column = 0; column < std::ssize(rows); ++column) {
       std::vector<double> before(rows.size());

@@ -158,7 +158,8 @@ TEST(ProblemFile, FaultsNameTheirLine) {
   expect_refused("2 x 3", "%%MatrixMarket matrix coordinate real general/2 3 1/1 3 1", as_qubo);
   expect_refused("has no variable '5'", "0 1 1", as_ising, "node,value/5,1");
   expect_refused(":2: column 'bias'", "0 1 1", as_ising, "node,bias/0,(1.5)/1,(2)");
-  expect_refused(":3: this variable has a bias on line 2", "0 1 1", as_ising, "node,value/1,1/1,2");
+  expect_refused(":3: this variable has a value on line 2", "0 1 1", as_ising,
+                 "node,value/1,1/1,2");
 }
 
 TEST(Generate, EveryKindIsReadBackAndFollowsNoRankCount) {

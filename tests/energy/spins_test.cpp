@@ -67,7 +67,7 @@ TEST(Spins, PeelingKeepsTheEnergyOfEveryState) {
     const Quadratic problem = known.on(MPI_COMM_SELF);
     const spins::Peeled peeled = spins::peel(problem.couplings, problem.linear);
     EXPECT_FALSE(peeled.steps.empty());
-    const spins::Glass core(peeled.core, peeled.fields, 64);
+    const spins::IsingModel core(peeled.core, peeled.fields, 64);
     const spins::Spins state = spins::replica(core.random_replicas(trial), 0);
     const spins::Spins all = peeled.expand(state);
     EXPECT_NEAR(core.energy(state) + peeled.constant, known.value({all.begin(), all.end()}), 1e-9);
@@ -76,27 +76,27 @@ TEST(Spins, PeelingKeepsTheEnergyOfEveryState) {
 
 TEST(Spins, AMergeIsAtLeastAsGoodAsBothStates) {
   const Quadratic problem = lattice_problem(Domain::spin, {20, 20, 1}, 1).on(MPI_COMM_SELF);
-  const spins::Glass glass(problem.couplings, problem.linear, 512);
-  spins::Replicas replicas = glass.random_replicas(1);
-  glass.quench(replicas, 100);
-  const auto energies = glass.energies(replicas);
+  const spins::IsingModel model(problem.couplings, problem.linear, 512);
+  spins::Replicas replicas = model.random_replicas(1);
+  model.quench(replicas, 100);
+  const auto energies = model.energies(replicas);
   for (int lane = 1; lane < spins::lane_count; ++lane) {
     spins::Spins merged = spins::replica(replicas, 0);
     const spins::Spins other = spins::replica(replicas, lane);
-    EXPECT_NEAR(glass.energy(other), energies[lane], 1e-3);
-    spins::merge(glass, merged, replicas, std::array{lane}, [] { return true; });
-    EXPECT_LT(glass.energy(merged), std::min(energies[0], energies[lane]) - 1e-3);
+    EXPECT_NEAR(model.energy(other), energies[lane], 1e-3);
+    spins::merge(model, merged, replicas, std::array{lane}, [] { return true; });
+    EXPECT_LT(model.energy(merged), std::min(energies[0], energies[lane]) - 1e-3);
   }
 }
 
 TEST(Spins, SweepsSampleBoltzmannsDistribution) {
   const Quadratic problem = KnownProblem{Domain::spin, {0, 0}, {{0, 1, -1}}}.on(MPI_COMM_SELF);
-  const spins::Glass glass(problem.couplings, problem.linear, 16);
-  spins::Replicas replicas = glass.random_replicas(1);
+  const spins::IsingModel model(problem.couplings, problem.linear, 16);
+  spins::Replicas replicas = model.random_replicas(1);
   constexpr int sweeps = 4000;
   double alike = 0;
   for (int k = 0; k < sweeps; ++k) {
-    glass.sweep(replicas, 1.5, mix(k));
+    model.sweep(replicas, 1.5, mix(k));
     for (int lane = 0; lane < spins::lane_count; ++lane) {
       alike += spins::spin_in(replicas[0] ^ replicas[1], lane);
     }
@@ -109,14 +109,14 @@ TEST(Spins, PartitionedSweepsAndMergesAreThoseOfOneRank) {
                                     random_problem(Domain::spin, 200, 0.04, 1)}) {
     const auto result = [&](MPI_Comm comm) {
       const Quadratic problem = known.on(comm);
-      const spins::Glass glass(problem.couplings, problem.linear, problem.layout.block);
-      spins::Replicas replicas = glass.random_replicas(1);
-      for (int k = 0; k < 5; ++k) glass.sweep(replicas, 0.4, mix(k));
+      const spins::IsingModel model(problem.couplings, problem.linear, problem.layout.block);
+      spins::Replicas replicas = model.random_replicas(1);
+      for (int k = 0; k < 5; ++k) model.sweep(replicas, 0.4, mix(k));
       spins::Spins best = spins::replica(replicas, 3);
-      spins::merge(glass, best, replicas, std::array{9, 4}, [] { return true; });
-      glass.descend(best);
-      return std::pair(glass.energy(best),
-                       all_gather(comm, std::span(best).first(glass.rows().owned())));
+      spins::merge(model, best, replicas, std::array{9, 4}, [] { return true; });
+      model.descend(best);
+      return std::pair(model.energy(best),
+                       all_gather(comm, std::span(best).first(model.rows().owned())));
     };
     EXPECT_EQ(result(MPI_COMM_WORLD), result(MPI_COMM_SELF));
   }

@@ -13,6 +13,9 @@ namespace fovea {
 /// The stiffness of a neuron that must not move.
 inline constexpr double held_still = std::numeric_limits<double>::infinity();
 
+/// The stiffness of a neuron whose curvature has no known bound.
+inline constexpr double unknown_stiffness = std::numeric_limits<double>::quiet_NaN();
+
 /// The part U of an energy E[v] = U[v] + sum phi(v_i) that is not the neurons' own barrier.
 ///
 /// Rows count from this rank's first, and `v` holds the owned outputs, then the ghosts.
@@ -29,8 +32,9 @@ class Energy {
                       std::span<double> out) const = 0;
   /// A row's part of U: its own term and half of each that it shares.
   [[nodiscard]] virtual double share(Node row, std::span<const double> v) const = 0;
-  /// A bound, for any v, on the sum of the magnitudes in a row of U's Hessian.
-  [[nodiscard]] virtual double stiffness(Node row) const = 0;
+  /// A bound, for any v, on the sum of the magnitudes in a row of U's Hessian. Without one, steps
+  /// follow the curvature where the neurons are, and are taken again if the energy has risen.
+  [[nodiscard]] virtual double stiffness(Node /*row*/) const { return unknown_stiffness; }
   /// A row of U's Hessian. @param[out] by_entry Beside the row's columns. @return The diagonal.
   virtual double curvatures(Node row, std::span<const double> v,
                             std::span<double> by_entry) const = 0;
@@ -51,8 +55,8 @@ template <class Function>
 ///     pair(a, b, w)   pair_slope(a, b, w)   pair_stiffness(w)
 ///     site(row, v)    site_slope(row, v)    site_stiffness(row)
 ///
-/// `pair` is symmetric, its slope is by `a`, and its stiffness bounds |d2/da2| + |d2/da db|. A
-/// loop counts half.
+/// `pair` is symmetric, and its slope is by `a`. The two stiffnesses may be left out; that of a
+/// pair bounds |d2/da2| + |d2/da db|. A loop counts half.
 template <class Terms>
 class SumOfTerms final : public Energy {
  public:
@@ -73,8 +77,12 @@ class SumOfTerms final : public Energy {
   }
 
   [[nodiscard]] double stiffness(Node row) const override {
-    const auto pair = [&](Node /*other*/, double w) { return terms_.pair_stiffness(w); };
-    return couplings().sum_row(row, pair) + terms_.site_stiffness(row);
+    if constexpr (requires { terms_.pair_stiffness(1.0); }) {
+      const auto pair = [&](Node /*other*/, double w) { return terms_.pair_stiffness(w); };
+      return couplings().sum_row(row, pair) + terms_.site_stiffness(row);
+    } else {
+      return unknown_stiffness;
+    }
   }
 
   double curvatures(Node row, std::span<const double> v,

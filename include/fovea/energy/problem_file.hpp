@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "fovea/dynamics/neuron.hpp"
 #include "fovea/energy/quadratic.hpp"
 #include "fovea/energy/variable_names.hpp"
 #include "fovea/io/graph_file.hpp"
@@ -53,5 +54,12 @@ struct ProblemFile {
 /// Reads any kind but an image. Collective. @param options From `identify_problem`.
 [[nodiscard]] ProblemFile read_problem(MPI_Comm comm, const std::string& path,
                                        const ProblemReadOptions& options);
+
+/// Reads a state of `problem` from a table `node,value`, as this rank's share of it. Of several
+/// solutions it takes the first. Collective.
+[[nodiscard]] std::vector<VariableValue> read_state(MPI_Comm comm, const std::string& path,
+                                                    const ProblemFile& problem,
+                                                    const Neuron& neuron,
+                                                    DecimalMark decimal = DecimalMark::automatic);
 
 }  // namespace fovea

@@ -23,6 +23,11 @@ struct LinearTerm {
   double coefficient = 0;
 };
 
+struct VariableValue {
+  Node variable = 0;
+  double value = 0;
+};
+
 /// An objective as a sum of terms, of which each rank holds any share. Repeated terms add up.
 struct Polynomial {
   Domain domain = Domain::spin;
@@ -58,16 +63,21 @@ inline constexpr Node most_replicated_variables = 1 << 18;
 /// The objective at the owned neurons' `values`, whatever the rank count. Collective.
 [[nodiscard]] double objective(const Quadratic& problem, std::span<const double> values);
 
-/// A quadratic energy, for `SumOfTerms`.
-struct QuadraticTerms {
-  std::span<const double> linear;
+/// U = 1/2 v'Av + a'v, whose fields are a product with the matrix A.
+class QuadraticEnergy final : public Energy {
+ public:
+  /// Collective. Both must outlive this. @param linear For the owned rows.
+  QuadraticEnergy(const Graph& couplings, std::span<const double> linear)
+      : Energy(couplings), linear_(linear) {}
 
-  static double pair(double a, double b, double weight) { return weight * a * b; }
-  static double pair_slope(double /*a*/, double b, double weight) { return weight * b; }
-  static double pair_stiffness(double weight) { return std::abs(weight); }
-  [[nodiscard]] double site(Node row, double v) const { return linear[row] * v; }
-  [[nodiscard]] double site_slope(Node row, double /*v*/) const { return linear[row]; }
-  static double site_stiffness(Node /*row*/) { return 0; }
+  void fields(std::span<const Node> rows, std::span<const double> v,
+              std::span<double> out) const override;
+  [[nodiscard]] double share(Node row, std::span<const double> v) const override;
+  [[nodiscard]] double stiffness(Node row) const override;
+  double curvatures(Node row, std::span<const double> v, std::span<double> by_entry) const override;
+
+ private:
+  std::span<const double> linear_;
 };
 
 }  // namespace fovea

@@ -4,6 +4,8 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "fovea/attention/scheduler.hpp"
 #include "fovea/dynamics/kinetic.hpp"
@@ -58,20 +60,41 @@ struct RelaxOptions {
   std::uint64_t seed = 1;
   std::optional<std::int64_t> sweeps{};  ///< For each replica; if unset, by effort and size.
   int replicas = 64;                     ///< Shared out among the ranks, if each holds the problem.
+  std::optional<double> target{};        ///< Stop once the objective is at least this good.
+  int solutions = 1;                     ///< How many distinct states to return.
+
+  /// The first state of a `Quadratic`, of which each rank holds any share. A discrete problem needs
+  /// every variable, and its answer is never worse. A neuron that is left out starts from u = 0.
+  std::vector<VariableValue> start{};
+};
+
+struct Solution {
+  LargeVector<double> values;
+  double energy = 0;
+};
+
+/// The constraints whose penalties a discrete problem's coefficients show.
+struct ConstraintSummary {
+  std::int64_t found = 0;
+  std::int64_t broken = 0;  ///< By the answer.
+  std::string kinds{};      ///< Such as "1 x permutation of 30".
 };
 
 struct Relaxed {
   LargeVector<double> values;  ///< Of the owned neurons.
   double energy = 0;           ///< Of these values; for a `Quadratic`, its objective.
   bool converged = false;
+  std::vector<Solution> others{};  ///< The next best, if `solutions` asks for them.
+  ConstraintSummary constraints{};
 };
 
-/// Lets analog neurons come to rest. Collective.
+/// Lets analog neurons come to rest. Collective. Throws InputError if the energy's fields are not
+/// the slopes of its shares.
 /// @param start The owned neurons' first outputs; if empty, they start from u = 0.
 [[nodiscard]] Relaxed relax(const Energy& energy, const Layout& layout,
                             std::span<const double> start, const RelaxOptions& options, Run& run);
 
-/// Anneals a discrete problem, or lets a continuous one come to rest from u = 0. Collective.
+/// Anneals a discrete problem, or lets a continuous one come to rest. Collective.
 [[nodiscard]] Relaxed relax(const Quadratic& problem, const RelaxOptions& options, Run& run);
 
 /// The tolerance that an effort asks for, where normal effort asks for `normal`.

@@ -48,4 +48,8 @@ class VariableNames {
 void write_state(MPI_Comm comm, const std::string& path, const VariableNames& names,
                  std::span<const double> values);
 
+/// Writes several states, one after the other, as `node,value,solution`. Collective.
+void write_states(MPI_Comm comm, const std::string& path, const VariableNames& names,
+                  std::span<const LargeVector<double>> states);
+
 }  // namespace fovea

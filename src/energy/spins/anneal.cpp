@@ -8,28 +8,30 @@ namespace {
 
 class ThermalAnneal final : public Anneal {
  public:
-  ThermalAnneal(const Glass& glass, Cooling cooling) : glass_(glass), cooling_(cooling) {}
+  ThermalAnneal(const IsingModel& model, Cooling cooling) : model_(model), cooling_(cooling) {}
 
   StageWork cool(Replicas& replicas, double progress, std::uint64_t key) override {
     // It lingers where the spins freeze, since the cold end only tidies up.
-    const std::int64_t sweeps = glass_.stir(replicas, cooling_.at(progress * progress), key);
-    return {sweeps, sweeps * lane_count * glass_.rows().owned()};
+    const std::int64_t sweeps =
+        model_.sweep_in_cache(replicas, cooling_.at(progress * progress), key);
+    return {sweeps, sweeps * lane_count * model_.rows().owned()};
   }
 
  private:
-  const Glass& glass_;
+  const IsingModel& model_;
   Cooling cooling_;
 };
 
 /// Mean-field annealing: the analog network follows its minimum as the temperature falls.
 class FirstOrderAnneal final : public Anneal {
  public:
-  FirstOrderAnneal(const Glass& glass, Cooling cooling, const RelaxOptions& options, Watch watch)
-      : glass_(glass),
+  FirstOrderAnneal(const IsingModel& model, Cooling cooling, const RelaxOptions& options,
+                   Watch watch)
+      : model_(model),
         cooling_(cooling),
         options_(options),
         watch_(std::move(watch)),
-        network_(glass.analog(), options.attention.block, options) {}
+        network_(model.analog(), options.attention.block, options) {}
 
   [[nodiscard]] int lanes() const override { return 1; }
   std::span<std::byte> memory() override { return std::as_writable_bytes(network_.inputs()); }
@@ -39,25 +41,25 @@ class FirstOrderAnneal final : public Anneal {
     // Without noise the neurons would stay on the saddle at v = 0, and all anneals be alike.
     constexpr double noise = 0.5;
     constexpr double tolerance = 1e-2;
-    const double temperature = glass_.unit() * cooling_.at(progress);
+    const double temperature = model_.unit() * cooling_.at(progress);
     const std::span<double> inputs = network_.inputs();
     for (Node row = 0; row < std::ssize(inputs); ++row) {
-      const double draw = 2 * unit_interval(mix(key + glass_.rows().first() + row)) - 1;
+      const double draw = 2 * unit_interval(mix(key + model_.rows().first() + row)) - 1;
       inputs[row] += noise * temperature * draw;
     }
     network_.wake(Neuron(NeuronKind::tanh, temperature), tolerance * temperature);
     const std::int64_t attended =
-        attend_one_sweep(network_, glass_.comm(), options_.attention,
+        attend_one_sweep(network_, model_.comm(), options_.attention,
                          [this](const Window& window) { watch_(window, network_.outputs()); });
     for (Node row = 0; row < std::ssize(inputs); ++row) {
       replicas[row] = inputs[row] < 0 ? all_lanes : 0;
     }
-    glass_.couplings().ghosts().all().refresh(std::span(replicas));
+    model_.couplings().ghosts().all().refresh(std::span(replicas));
     return {options_.dwell, attended * options_.dwell};
   }
 
  private:
-  const Glass& glass_;
+  const IsingModel& model_;
   Cooling cooling_;
   const RelaxOptions& options_;
   Watch watch_;
@@ -66,13 +68,13 @@ class FirstOrderAnneal final : public Anneal {
 
 }  // namespace
 
-std::unique_ptr<Anneal> thermal_anneal(const Glass& glass, Cooling cooling) {
-  return std::make_unique<ThermalAnneal>(glass, cooling);
+std::unique_ptr<Anneal> thermal_anneal(const IsingModel& model, Cooling cooling) {
+  return std::make_unique<ThermalAnneal>(model, cooling);
 }
 
-std::unique_ptr<Anneal> first_order_anneal(const Glass& glass, Cooling cooling,
+std::unique_ptr<Anneal> first_order_anneal(const IsingModel& model, Cooling cooling,
                                            const RelaxOptions& options, Watch watch) {
-  return std::make_unique<FirstOrderAnneal>(glass, cooling, options, std::move(watch));
+  return std::make_unique<FirstOrderAnneal>(model, cooling, options, std::move(watch));
 }
 
 std::int64_t attend_one_sweep(Network& network, MPI_Comm comm, const AttentionOptions& options,

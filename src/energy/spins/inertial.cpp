@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "energy/affected_rows.hpp"
 #include "energy/spins/anneal.hpp"
-#include "energy/surroundings.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/dynamics/stepper.hpp"
@@ -19,33 +19,33 @@ constexpr double typical_pull = 0.5;  // the acceleration by a force as large as
 constexpr double first_spring = 0.85;
 constexpr double first_heating = 0.08;
 constexpr double first_speed = 0.1;
-constexpr double fastest_swing = 2;  // of the mode in which all spins flip together, times step^2
+constexpr double fastest_mode = 2;  // of the mode in which all spins flip together, times step^2
 constexpr int inertial_dwell = 4;
 
 class InertialAnneal final : public Anneal, Network, Motion {
  public:
-  InertialAnneal(const Glass& glass, const AttentionOptions& attention, std::uint64_t key)
-      : glass_(glass),
+  InertialAnneal(const IsingModel& model, const AttentionOptions& attention, std::uint64_t key)
+      : model_(model),
         attention_(attention),
-        stepper_(glass.comm()),
-        surroundings_(glass.couplings()),
-        benefits_(glass.rows()),
-        all_(floats_per_row * glass.rows().owned()) {
-    const GraphMatrix& couplings = glass.couplings();
-    for (const Node row : surroundings_.everything()) {
-      const double field = glass.fields()[row];
+        stepper_(model.comm()),
+        affected_(model.couplings()),
+        benefits_(model.rows()),
+        all_(floats_per_row * model.rows().owned()) {
+    const GraphMatrix& couplings = model.couplings();
+    for (const Node row : affected_.everything()) {
+      const double field = model.fields()[row];
       const double squares = couplings.sum_row(row, [](Node, double w) { return w * w; });
-      const double size = std::sqrt(squares + field * field) / glass.unit();
+      const double size = std::sqrt(squares + field * field) / model.unit();
       pulls_.push_back(static_cast<float>(typical_pull / std::max(size, 1e-20)));
-      Random random(key + glass.rows().first() + row);
+      Random random(key + model.rows().first() + row);
       for (float& speed : std::span(all_).subspan(floats_per_row * row + lane_count, lane_count)) {
         speed = static_cast<float>(random.uniform(-first_speed, first_speed));
       }
     }
-    const double together = glass.sum_of([&](Node row) {
-      return pulls_[row] * couplings.sum_row(row, [](Node, double w) { return w; }) / glass.unit();
+    const double together = model.sum_of([&](Node row) {
+      return pulls_[row] * couplings.sum_row(row, [](Node, double w) { return w; }) / model.unit();
     });
-    step_ = std::sqrt(fastest_swing / std::max(fastest_swing, together / glass.rows().total()));
+    step_ = std::sqrt(fastest_mode / std::max(fastest_mode, together / model.rows().total()));
   }
 
   [[nodiscard]] std::size_t bytes_per_row() const override {
@@ -57,8 +57,8 @@ class InertialAnneal final : public Anneal, Network, Motion {
     replicas_ = &replicas;
     forces_ = {pulls_.data(), static_cast<float>(first_spring * (1 - progress)),
                static_cast<float>(first_heating * (1 - progress))};
-    score(surroundings_.everything());
-    const std::int64_t attended = attend_one_sweep(*this, glass_.comm(), attention_, {});
+    score(affected_.everything());
+    const std::int64_t attended = attend_one_sweep(*this, model_.comm(), attention_, {});
     return {inertial_dwell, attended * inertial_dwell * lane_count};
   }
 
@@ -67,7 +67,7 @@ class InertialAnneal final : public Anneal, Network, Motion {
 
   void load(const Window& window) override {
     rows_ = window.units;
-    route_ = glass_.couplings().ghosts().route(rows_);
+    route_ = route_of(model_.couplings(), window);
     signs_.resize(rows_.size());
     real_ = all_;
     if (holds_all()) return;
@@ -78,13 +78,12 @@ class InertialAnneal final : public Anneal, Network, Motion {
     real_ = gathered_;
   }
 
-  // Signs and walls are held during a step, so that a stock stepper meets a smooth system.
+  // A stock stepper needs a smooth system, so signs and walls are held during each of its steps.
   void advance() override {
-    for (int k = 0; k < inertial_dwell; ++k) {
-      stepper_.advance(*this, step_);
-      if (!stepper_.is_fused()) step(0, 0);
-      for (std::size_t at = 0; at < rows_.size(); ++at) (*replicas_)[rows_[at]] = signs_[at];
-      route_.refresh(std::span(*replicas_));
+    const bool fused = stepper_.is_fused();
+    for (int k = 0; k < (fused ? 1 : inertial_dwell); ++k) {
+      time_ = stepper_.advance(*this, step_, fused ? inertial_dwell : 1, time_);
+      if (!fused) step(time_, 0);
     }
   }
 
@@ -92,14 +91,16 @@ class InertialAnneal final : public Anneal, Network, Motion {
     for (std::size_t k = 0; k < rows_.size() && !holds_all(); ++k) {
       std::copy_n(&gathered_[floats_per_row * k], floats_per_row, &all_[floats_per_row * rows_[k]]);
     }
-    if (attention_.kind != AttentionKind::all) score(surroundings_.of(rows_, route_));
+    if (attention_.kind != AttentionKind::all) score(affected_.of(rows_, route_));
   }
 
   std::span<float> state() override { return real_; }
 
   void step(double /*time*/, double duration) override {
-    swing_rows(glass_.lane_rows(), rows_, replicas_->data(), forces_, static_cast<float>(duration),
-               real_.data(), signs_.data());
+    symplectic_step(model_.lane_rows(), rows_, replicas_->data(), forces_,
+                    static_cast<float>(duration), real_.data(), signs_.data());
+    for (std::size_t at = 0; at < rows_.size(); ++at) (*replicas_)[rows_[at]] = signs_[at];
+    route_.refresh(std::span(*replicas_));
   }
 
   void rate(double /*time*/, std::span<float> out) override {
@@ -112,7 +113,7 @@ class InertialAnneal final : public Anneal, Network, Motion {
 
   std::optional<Jacobian> jacobian(double /*time*/) override {
     Jacobian rows;
-    const std::int64_t first = sum_before(glass_.comm(), std::ssize(real_));
+    const std::int64_t first = sum_before(model_.comm(), std::ssize(real_));
     for (std::int64_t k = first; k < first + std::ssize(real_); ++k) {
       const bool is_position = k / lane_count % 2 == 0;
       rows.add(k, is_position ? 0 : forces_.heating);
@@ -126,7 +127,7 @@ class InertialAnneal final : public Anneal, Network, Motion {
 
   [[nodiscard]] std::array<float, lane_count> accelerations(Node row, const float* own) const {
     std::array<float, lane_count> result{};
-    lane_forces(glass_.lane_rows(), std::span(&row, 1), replicas_->data(), result.data());
+    lane_forces(model_.lane_rows(), std::span(&row, 1), replicas_->data(), result.data());
     for (int lane = 0; lane < lane_count; ++lane) {
       result[lane] = pulls_[row] * result[lane] - forces_.spring * own[lane] +
                      forces_.heating * own[lane_count + lane];
@@ -153,14 +154,15 @@ class InertialAnneal final : public Anneal, Network, Motion {
     return sum;
   }
 
-  const Glass& glass_;
+  const IsingModel& model_;
   AttentionOptions attention_;
   Stepper stepper_;
-  Surroundings surroundings_;
+  AffectedRows affected_;
   Benefits benefits_;
   LargeVector<float> all_;  ///< For each row, its replicas' positions and velocities.
   LargeVector<float> pulls_;
   double step_ = 1;
+  double time_ = 0;
 
   Replicas* replicas_ = nullptr;
   InertialForces forces_;
@@ -173,9 +175,9 @@ class InertialAnneal final : public Anneal, Network, Motion {
 
 }  // namespace
 
-std::unique_ptr<Anneal> inertial_anneal(const Glass& glass, const AttentionOptions& attention,
+std::unique_ptr<Anneal> inertial_anneal(const IsingModel& model, const AttentionOptions& attention,
                                         std::uint64_t key) {
-  return std::make_unique<InertialAnneal>(glass, attention, key);
+  return std::make_unique<InertialAnneal>(model, attention, key);
 }
 
 }  // namespace fovea::spins

@@ -48,7 +48,7 @@ struct InertialForces {
 /// One symplectic Euler step between walls at -1 and 1, which stop a neuron dead.
 /// @param state For each of `rows`, `lane_count` positions and as many velocities.
 /// @param[out] signs For each of `rows`, those of its new positions.
-void swing_rows(const LaneRows& couplings, std::span<const Node> rows, const Lanes* spins,
-                const InertialForces& forces, float step, float* state, Lanes* signs);
+void symplectic_step(const LaneRows& couplings, std::span<const Node> rows, const Lanes* spins,
+                     const InertialForces& forces, float step, float* state, Lanes* signs);
 
 }  // namespace fovea::spins

@@ -1,7 +1,6 @@
-#include <array>
-#include <cmath>
 #include <cstring>
 
+#include "energy/metropolis.hpp"
 #include "energy/spins/lanes.hpp"
 #include "fovea/core/random.hpp"
 
@@ -19,7 +18,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 // A narrower processor takes the replicas in several parts.
 using Tag = hn::CappedTag<float, lane_count>;
 using Floats = hn::Vec<Tag>;
-constexpr int noise_bits = 12;
 
 HWY_INLINE hn::Mask<Tag> mask_of(Lanes lanes, std::size_t part) {
   const std::uint64_t bits = lanes >> part;
@@ -90,8 +88,8 @@ bool flip(LaneRows couplings, std::span<const Node> rows, Lanes* spins, float te
   return any != 0;
 }
 
-void swing(LaneRows couplings, std::span<const Node> rows, const Lanes* spins,
-           InertialForces forces, float step, float* state, Lanes* signs) {
+void step_rows(LaneRows couplings, std::span<const Node> rows, const Lanes* spins,
+               InertialForces forces, float step, float* state, Lanes* signs) {
   const Floats wall = hn::Set(Tag(), 1);
   const Floats kept = hn::Set(Tag(), 1 + step * forces.heating);
   const Floats spring = hn::Set(Tag(), step * forces.spring);
@@ -118,27 +116,12 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace fovea::spins {
-namespace {
 
-/// Exponential variates in a fixed random order. A spin reads 16 in a row from a keyed place, which
-/// is far cheaper than drawing them.
-const float* exponential_noise() {
-  static const auto table = [] {
-    std::array<float, (1 << HWY_NAMESPACE::noise_bits) + lane_count> draws{};
-    for (std::size_t k = 0; k < draws.size(); ++k) {
-      draws[k] = static_cast<float>(-std::log((static_cast<double>(k) + 0.5) / draws.size()));
-    }
-    Random(0).shuffle(draws);
-    return draws;
-  }();
-  return table.data();
-}
-
-}  // namespace
+static_assert(noise_overhang >= lane_count);
 
 HWY_EXPORT(gather);
 HWY_EXPORT(flip);
-HWY_EXPORT(swing);
+HWY_EXPORT(step_rows);
 
 void lane_forces(const LaneRows& couplings, std::span<const Node> rows, const Lanes* spins,
                  float* out) {
@@ -151,9 +134,9 @@ bool flip_rows(const LaneRows& couplings, std::span<const Node> rows, Lanes* spi
                                     key);
 }
 
-void swing_rows(const LaneRows& couplings, std::span<const Node> rows, const Lanes* spins,
-                const InertialForces& forces, float step, float* state, Lanes* signs) {
-  HWY_DYNAMIC_DISPATCH(swing)(couplings, rows, spins, forces, step, state, signs);
+void symplectic_step(const LaneRows& couplings, std::span<const Node> rows, const Lanes* spins,
+                     const InertialForces& forces, float step, float* state, Lanes* signs) {
+  HWY_DYNAMIC_DISPATCH(step_rows)(couplings, rows, spins, forces, step, state, signs);
 }
 
 }  // namespace fovea::spins

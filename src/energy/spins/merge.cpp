@@ -11,10 +11,10 @@ constexpr double most_differing = 0.75;
 constexpr std::size_t always_searched = 1 << 12;
 
 /// The regions of one chunk in which a state differs from another.
-class Regions {
+class DifferingClusters {
  public:
-  Regions(const Glass& glass, Spins& best, Node first, Node end)
-      : glass_(glass),
+  DifferingClusters(const IsingModel& model, Spins& best, Node first, Node end)
+      : model_(model),
         first_(first),
         best_(std::span(best).subspan(first, end - first)),
         agreed_(best_.size()),
@@ -43,10 +43,10 @@ class Regions {
  private:
   // Whether a neighbour differs is a coin toss, so the search avoids branching on it.
   void visit_region(Node start) {
-    const std::span<const std::int64_t> offsets = glass_.couplings().offsets().subspan(first_);
-    const std::span<const Node> columns = glass_.couplings().columns();
-    const std::span<const double> weights = glass_.couplings().weights();
-    const std::span<const double> fields = glass_.fields().subspan(first_);
+    const std::span<const std::int64_t> offsets = model_.couplings().offsets().subspan(first_);
+    const std::span<const Node> columns = model_.couplings().columns();
+    const std::span<const double> weights = model_.couplings().weights();
+    const std::span<const double> fields = model_.fields().subspan(first_);
     const std::span<const std::int8_t> agreed = agreed_;
     const std::span<std::uint16_t> unvisited = unvisited_;
     const std::span<Node> queue = queue_;
@@ -76,7 +76,7 @@ class Regions {
     for (const Node row : queue.first(size)) best_[row] = static_cast<std::int8_t>(-best_[row]);
   }
 
-  const Glass& glass_;
+  const IsingModel& model_;
   Node first_;
   std::span<std::int8_t> best_;
   std::vector<std::int8_t> agreed_;       ///< 0 where the two differ.
@@ -86,17 +86,17 @@ class Regions {
 
 }  // namespace
 
-void merge(const Glass& glass, Spins& best, const Replicas& others, std::span<const int> lanes,
+void merge(const IsingModel& model, Spins& best, const Replicas& others, std::span<const int> lanes,
            const std::function<bool()>& go_on) {
-  glass.for_each_chunk([&](Node first, Node end) {
-    Regions regions(glass, best, first, end);
+  model.for_each_chunk([&](Node first, Node end) {
+    DifferingClusters regions(model, best, first, end);
     for (const int lane : lanes) {
       if (!go_on()) return;
       regions.flip_gaining(others, lane, 1);
       regions.flip_gaining(others, lane, -1);
     }
   });
-  glass.couplings().ghosts().all().refresh(std::span(best));
+  model.couplings().ghosts().all().refresh(std::span(best));
 }
 
 }  // namespace fovea::spins

@@ -3,17 +3,18 @@
 #include <functional>
 #include <span>
 
-#include "energy/spins/glass.hpp"
+#include "energy/spins/ising_model.hpp"
 
 namespace fovea::spins {
 
 /// Takes from each of some replicas, in turn, what is better there. The spins in which two states
 /// differ fall into connected regions that do not act on each other, so each is flipped if that
-/// does not raise the energy; the same is then done with the replica's mirror image. Regions that
-/// touch another chunk stay as they are, which lets every chunk be merged by itself.
+/// does not raise the energy; the same is then done with the replica's mirror image.
+/// DifferingClusters that touch another chunk stay as they are, which lets every chunk be merged by
+/// itself.
 ///
 /// @param go_on Asked now and then, on this rank alone, whether there is time for more.
-void merge(const Glass& glass, Spins& best, const Replicas& others, std::span<const int> lanes,
+void merge(const IsingModel& model, Spins& best, const Replicas& others, std::span<const int> lanes,
            const std::function<bool()>& go_on);
 
 }  // namespace fovea::spins

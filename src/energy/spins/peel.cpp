@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "fovea/core/random.hpp"
 
@@ -176,6 +177,19 @@ Spins Peeled::expand(const Spins& core_spins) const {
   });
   spins.pop_back();
   return spins;
+}
+
+Spins Peeled::core_of(const Spins& spins) const {
+  Spins core_spins(origins.size());
+  for (std::size_t k = 0; k < origins.size(); ++k) core_spins[k] = spins[origins[k]];
+  return core_spins;
+}
+
+Peeled unpeeled(std::span<const double> fields) {
+  Peeled same{.fields = {fields.begin(), fields.end()},
+              .origins = std::vector<Node>(fields.size())};
+  std::iota(same.origins.begin(), same.origins.end(), 0);
+  return same;
 }
 
 Peeled peel(const Graph& couplings, std::span<const double> fields) {

@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "energy/spins/merge.hpp"
-#include "energy/spins/plan.hpp"
+#include "energy/spins/samples.hpp"
 #include "fovea/core/comm.hpp"
+#include "fovea/core/petsc_event.hpp"
 #include "fovea/core/random.hpp"
-#include "fovea/dynamics/stepper.hpp"
 
 namespace fovea::spins {
 namespace {
@@ -26,12 +26,15 @@ constexpr int sweeps_per_merge = 4;  // so that a very short anneal is not outwe
 constexpr int sweeps_per_snapshot = 8;
 constexpr double calibrations_per_finish = 8;  // a first guess at the time of quench and merges
 
-struct Candidate {
-  Spins spins;
-  double energy = 0;
+constexpr std::size_t batches_merged = 8;
+
+struct AnnealEvents {
+  LogEvent anneal{"SpinAnneal"};
+  LogEvent finish{"SpinQuench"};
+  LogEvent merge{"SpinMerge"};
 };
 
-/// A batch in the middle of a leg.
+/// A batch in the middle of an attempt.
 struct Batch {
   std::unique_ptr<Anneal> anneal;
   Replicas replicas;
@@ -42,115 +45,150 @@ struct Batch {
 
 class Rounds {
  public:
-  Rounds(const Glass& glass, Units units, bool replicated, const RelaxOptions& options, Run& run)
-      : glass_(glass),
+  Rounds(const IsingModel& model, Units units, const Portfolio& portfolio, const Spins& start,
+         const RelaxOptions& options, Run& run)
+      : model_(model),
         units_(units),
+        portfolio_(portfolio),
         options_(options),
         run_(run),
-        replicated_(replicated),
-        workers_(replicated ? run.comm() : MPI_COMM_SELF),
-        plan_(glass, options, replicated, size_of(workers_), run) {}
-
-  Spins finish() && {
-    const Stepper checks_the_options(run_.comm());
+        replicated_(portfolio.replicated),
+        workers_(replicated_ ? run.comm() : MPI_COMM_SELF),
+        schedule_(model, options, portfolio, size_of(workers_), run),
+        pool_(options.solutions > 1 ? options.solutions : 0) {
     calibrate();
+    if (!portfolio.warm) return;
+    const double energy = model.energy(start);
+    pool_.offer(start, energy);
+    if (energy <= best_.energy) best_ = {start, energy};
+  }
+
+  std::vector<Spins> finish() && {
     run_.resumed() != nullptr ? restore(*run_.resumed()) : show_best();
-    while (glass_.rows().total() > 0 && may_go_on() && !plan_.is_over()) run_round();
-    glass_.descend(best_.spins);
-    return std::move(best_.spins);
+    while (model_.rows().total() > 0 && may_go_on() && !schedule_.is_over() &&
+           !on_target(best_.energy))
+      run_round();
+    const int leader = schedule_.leader();
+    run_.figure("search",
+                std::string(leader == in_lanes ? "sweeps" : portfolio_.specialists[leader].name));
+    model_.descend(best_.spins);
+    std::vector<Spins> found{std::move(best_.spins)};
+    for (const Sample& sample : pool_.samples()) found.push_back(sample.spins);
+    return found;
   }
 
  private:
   /// A quench gives the scale of the smallest barriers, and a first answer.
   void calibrate() {
+    const auto timer = events_.finish.time();
     const double start = run_.elapsed();
-    Replicas replicas = glass_.random_replicas(keyed_bits(options_.seed));
-    glass_.quench(replicas, calibration_sweeps);
-    const double cold = glass_.temperature_at_rate(replicas, coldest_flip_rate);
-    cooling_ = {hottest, std::min(cold, hottest / narrowest_cooling)};
+    Replicas replicas = model_.random_replicas(keyed_bits(options_.seed));
+    if (portfolio_.lanes) {
+      model_.quench(replicas, calibration_sweeps);
+      const double cold = model_.temperature_at_rate(replicas, coldest_flip_rate);
+      cooling_ = {hottest, std::min(cold, hottest / narrowest_cooling)};
+    }
     best_.spins = replica(replicas, 0);
-    best_.energy = glass_.energy(best_.spins);
-    finishing_ = calibrations_per_finish * (run_.elapsed() - start);
+    best_.energy = model_.energy(best_.spins);
+    finishing_ = (portfolio_.lanes ? calibrations_per_finish : 1) * (run_.elapsed() - start);
+  }
+
+  [[nodiscard]] bool on_target(double energy) const {
+    return options_.target && units_.reaches(energy, *options_.target);
   }
 
   void run_round() {
-    std::vector<Score> scores;
-    Spins states;
+    std::vector<BatchResult> results;
+    std::vector<Sample> samples;
     const std::int64_t sweeps_before = sweeps_;
-    const Partition mine = Partition::even(workers_, plan_.batches());
+    const SamplePool pool_before = pool_;
+    const Partition mine = Partition::even(workers_, schedule_.batches());
     for (int k = mine.first(); k < mine.first() + mine.owned(); ++k) {
-      const Candidate candidate = run_batch(k, scores.emplace_back());
-      states.insert(states.end(), candidate.spins.begin(), candidate.spins.end());
+      samples.push_back(run_batch(results.emplace_back(BatchResult{k})));
+      samples.back().key = k;
+      samples = lowest_samples(MPI_COMM_SELF, std::move(samples), batches_merged);
+      // Without a time limit, the batches that run must not depend on the ranks.
+      if (run_.has_time_limit() && on_target(samples.front().energy)) break;
     }
     const std::int64_t own_sweeps = std::exchange(sweeps_, sweeps_before) - sweeps_before;
     // A round that a signal cut short is dropped, and run again after the checkpoint.
-    if (any_rank(workers_, told_to_stop())) return;
+    if (any_rank(workers_, told_to_stop())) {
+      pool_ = pool_before;
+      return;
+    }
     sweeps_ += all_sum(workers_, own_sweeps);
-    take_in(all_gather(workers_, scores), all_gather(workers_, states));
+    pool_.share(workers_);
+    schedule_.next_round(all_gather(workers_, results), best_.energy);
+    for (Sample& sample : lowest_samples(workers_, std::move(samples), batches_merged)) {
+      combine(best_, std::move(sample), run_.comm());
+    }
+    run_.count_round();
     show_best();
   }
 
-  Candidate run_batch(int index, Score& score) {
-    const std::vector<Leg> legs = plan_.legs(index, finishing_);
-    Candidate own;
-    for (const Leg& leg : legs) {
-      if (told_to_stop() || (!own.spins.empty() && !has_time(glass_.comm()))) break;
-      if (own.spins.empty() && leg.reheats) own = best_;
-      if (!batch_) begin_leg(leg, key_of(index, &leg - legs.data()), own.spins);
-      anneal_batch(leg.length);
-      Candidate found = finish_leg(score);
+  Sample run_batch(BatchResult& result) {
+    const std::vector<Attempt> attempts = schedule_.attempts(result.batch, finishing_);
+    Sample own;
+    for (const Attempt& attempt : attempts) {
+      const bool first = &attempt == attempts.data();
+      if (told_to_stop() || (!first && (on_target(own.energy) || !has_time(model_.comm())))) break;
+      if (first && attempt.reheats) own = best_;
+      if (!batch_)
+        begin_attempt(attempt, key_of(result.batch, &attempt - attempts.data()), own.spins);
+      anneal_batch(attempt.length);
+      Sample found = finish_attempt(attempt, result);
+      pool_.offer(found.spins, found.energy);
+      if (first) result.first_energy = found.energy;
       if (own.spins.empty()) {
         own = std::move(found);
       } else {
-        combine(own, std::move(found), glass_.comm());
+        combine(own, std::move(found), model_.comm());
       }
     }
-    score.energy = own.energy;
+    result.energy = own.energy;
     return own;
   }
 
   /// @param comm The ranks that must agree on whether there is time to merge.
-  void combine(Candidate& kept, Candidate other, MPI_Comm comm) const {
+  void combine(Sample& kept, Sample other, MPI_Comm comm) const {
     if (other.energy <= kept.energy) std::swap(other, kept);
-    if (!has_time(comm)) return;
-    merge(glass_, kept.spins, copies_of(other.spins), std::array{0}, [] { return true; });
-    kept.energy = glass_.energy(kept.spins);
+    // In a dense model, all that differs is one cluster.
+    if (!portfolio_.lanes || !has_time(comm)) return;
+    const auto timer = events_.merge.time();
+    merge(model_, kept.spins, copies_of(other.spins), std::array{0}, [] { return true; });
+    kept.energy = model_.energy(kept.spins);
   }
 
-  void take_in(const std::vector<Score>& scores, std::span<const std::int8_t> states) {
-    plan_.next_round(scores, best_.energy);
-    for (const Score& score : scores) {
-      const auto state = states.first(best_.spins.size());
-      states = states.subspan(state.size());
-      combine(best_, {{state.begin(), state.end()}, score.energy}, run_.comm());
+  [[nodiscard]] std::uint64_t key_of(int batch, std::ptrdiff_t attempt) const {
+    return keyed_bits(options_.seed, schedule_.memory.round, batch, attempt);
+  }
+
+  void begin_attempt(const Attempt& attempt, std::uint64_t key, const Spins& from) {
+    Replicas replicas = attempt.reheats ? copies_of(from) : model_.random_replicas(key);
+    batch_ = {attempt.specialist == in_lanes
+                  ? make_anneal(attempt, key)
+                  : portfolio_.specialists[attempt.specialist].begin(
+                        attempt.reheats ? from : Spins{}, attempt.start, key),
+              std::move(replicas), key};
+  }
+
+  std::unique_ptr<Anneal> make_anneal(const Attempt& attempt, std::uint64_t key) {
+    if (attempt.annealing == Annealing::inertial) {
+      return inertial_anneal(model_, options_.attention, key);
     }
-    run_.count_round();
-  }
-
-  [[nodiscard]] std::uint64_t key_of(int batch, std::ptrdiff_t leg) const {
-    return keyed_bits(options_.seed, plan_.memory.round, batch, leg);
-  }
-
-  void begin_leg(const Leg& leg, std::uint64_t key, const Spins& from) {
-    batch_ = {make_anneal(leg, key), leg.reheats ? copies_of(from) : glass_.random_replicas(key),
-              key};
-  }
-
-  std::unique_ptr<Anneal> make_anneal(const Leg& leg, std::uint64_t key) {
-    if (leg.annealing == Annealing::inertial) {
-      return inertial_anneal(glass_, options_.attention, key);
-    }
-    if (leg.annealing == Annealing::thermal) {
-      return thermal_anneal(glass_, {cooling_.at(leg.start), cooling_.cold});
+    if (attempt.annealing == Annealing::thermal) {
+      return thermal_anneal(model_, cooling_.from(attempt.start));
     }
     // Every other anneal starts too cold to forget its noise, which spreads them over the minima.
-    const double hot = plan_.memory.round % 2 == 0 ? mean_field_hotter * hottest : cooling_.cold;
+    const double hot =
+        schedule_.memory.round % 2 == 0 ? mean_field_hotter * hottest : cooling_.cold;
     return first_order_anneal(
-        glass_, {hot, cooling_.cold}, options_,
+        model_, {hot, cooling_.cold}, options_,
         [this](const Window& window, std::span<const double> outputs) { show(window, outputs); });
   }
 
   void anneal_batch(double length) {
+    const auto timer = events_.anneal.time();
     Batch& batch = *batch_;
     const double start = run_.elapsed();
     const double start_progress = batch.progress;
@@ -164,33 +202,45 @@ class Rounds {
         batch.progress = static_cast<double>(batch.sweeps) / length;
       } else {
         const double spent = (run_.elapsed() - start) / std::max(length, 1e-9);
-        batch.progress = all_max(glass_.comm(), start_progress + (1 - start_progress) * spent);
+        batch.progress = all_max(model_.comm(), start_progress + (1 - start_progress) * spent);
       }
       if (replicated_) continue;
-      run_.progress(plan_.progress(batch.progress));
+      run_.progress(schedule_.progress(batch.progress));
       if (options_.annealing != Annealing::first_order && batch.sweeps % sweeps_per_snapshot == 0) {
-        show({.size = glass_.rows().total()}, {});
+        show({.size = model_.rows().total()}, {});
       }
     }
   }
 
-  Candidate finish_leg(Score& score) {
+  Sample finish_attempt(const Attempt& attempt, BatchResult& result) {
+    const auto timer = events_.finish.time();
     const double start = run_.elapsed();
+    batch_->anneal->finish(batch_->replicas);
+    Sample found{attempt.specialist == in_lanes ? merged_lanes(result)
+                                                : replica(batch_->replicas, 0)};
+    batch_.reset();
+    found.energy = model_.energy(found.spins);
+    finishing_ = run_.elapsed() - start;
+    return found;
+  }
+
+  Spins merged_lanes(BatchResult& result) {
     Replicas replicas = std::move(batch_->replicas);
     std::vector<int> lanes(batch_->anneal->lanes());
     const auto merges = std::min(std::ssize(lanes) - 1, 1 + batch_->sweeps / sweeps_per_merge);
     batch_.reset();
-    glass_.quench(replicas, has_time(glass_.comm()) ? quench_sweeps : 1);
-    const auto energies = glass_.energies(replicas);
+    model_.quench(replicas, has_time(model_.comm()) ? quench_sweeps : 1);
+    const auto energies = model_.energies(replicas);
     std::iota(lanes.begin(), lanes.end(), 0);
     std::ranges::stable_sort(lanes, {}, [&](int lane) { return energies[lane]; });
-    Candidate candidate{replica(replicas, lanes.front())};
-    merge(glass_, candidate.spins, replicas, std::span(lanes).subspan(1, merges),
+    for (const int lane : lanes) {
+      if (pool_.is_wanted()) pool_.offer(replica(replicas, lane), energies[lane]);
+    }
+    Spins merged = replica(replicas, lanes.front());
+    merge(model_, merged, replicas, std::span(lanes).subspan(1, merges),
           [this] { return has_time(MPI_COMM_SELF); });
-    candidate.energy = glass_.energy(candidate.spins);
-    score.mean_energy = std::reduce(energies.begin(), energies.end()) / lane_count;
-    finishing_ = run_.elapsed() - start;
-    return candidate;
+    result.mean_energy = std::reduce(energies.begin(), energies.end()) / lane_count;
+    return merged;
   }
 
   /// Whether a rank that anneals alone should drop its work. Together, they stop at safe points.
@@ -205,9 +255,12 @@ class Rounds {
   }
 
   void save(CheckpointWriter& out) {
-    const auto owned = static_cast<std::size_t>(glass_.rows().owned());
+    const auto owned = static_cast<std::size_t>(model_.rows().owned());
     const bool writes = rank_of(workers_) == 0;
-    out.put("plan", plan_.memory);
+    out.put("plan", schedule_.memory);
+    out.put_array("records", schedule_.records);
+    out.put("peeled", portfolio_.peeled ? 1 : 0);
+    pool_.save(out);
     out.put("sweeps", sweeps_);
     out.put("shown_rounds", shown_.rounds);
     out.put("shown_updates", shown_.updates);
@@ -220,20 +273,22 @@ class Rounds {
   }
 
   void restore(const CheckpointReader& saved) {
-    const Partition& rows = glass_.rows();
+    const Partition& rows = model_.rows();
     const auto read = [&](std::string_view name, auto& values) {
       saved.read_slice(name, rows.first(), std::span(values).first(rows.owned()));
-      glass_.couplings().ghosts().all().refresh(std::span(values));
+      model_.couplings().ghosts().all().refresh(std::span(values));
     };
-    plan_.memory = saved.get<Plan::Memory>("plan");
+    schedule_.memory = saved.get<Schedule::Memory>("plan");
+    if (saved.has("records")) saved.read_slice("records", 0, schedule_.records);
+    pool_.restore(saved, best_.spins.size());
     sweeps_ = saved.get<std::int64_t>("sweeps");
     if (saved.has("shown_rounds")) {
       shown_ = {saved.get<std::int64_t>("shown_rounds"), saved.get<std::int64_t>("shown_updates")};
     }
     read("best", best_.spins);
-    best_.energy = glass_.energy(best_.spins);
-    if (!saved.has("replicas")) return;
-    begin_leg(plan_.legs(0, finishing_).front(), key_of(0, 0), {});
+    best_.energy = model_.energy(best_.spins);
+    if (replicated_ || !saved.has("replicas")) return;
+    begin_attempt(schedule_.attempts(0, finishing_).front(), key_of(0, 0), best_.spins);
     batch_->sweeps = saved.get<std::int64_t>("batch_sweeps");
     batch_->progress = saved.get<double>("batch_progress");
     read("replicas", batch_->replicas);
@@ -242,7 +297,7 @@ class Rounds {
   }
 
   [[nodiscard]] double present_energy() const {
-    return batch_ ? glass_.energy(replica(batch_->replicas, 0)) : best_.energy;
+    return batch_ ? model_.energy(replica(batch_->replicas, 0)) : best_.energy;
   }
 
   void show(const Window& window, std::span<const double> outputs) {
@@ -254,33 +309,41 @@ class Rounds {
   }
 
   void show_best() {
-    const Node spins = glass_.rows().total();
-    show({.size = plan_.memory.round == 0 ? 0 : spins}, {});
+    const Node spins = model_.rows().total();
+    show({.size = schedule_.memory.round == 0 ? 0 : spins}, {});
     run_.record({{"energy", units_.objective(best_.energy)}, {"window", spins}});
-    run_.progress(plan_.progress());
+    run_.progress(schedule_.progress());
   }
 
-  const Glass& glass_;
+  AnnealEvents events_;
+  const IsingModel& model_;
   Units units_;
+  const Portfolio& portfolio_;
   const RelaxOptions& options_;
   Run& run_;
   bool replicated_;
   MPI_Comm workers_;  ///< Those that run different batches.
-  Plan plan_;
+  Schedule schedule_;
+  SamplePool pool_;
   Cooling cooling_;
   double finishing_ = 0;
   Attendance shown_;
 
   std::int64_t sweeps_ = 0;
-  Candidate best_;
+  Sample best_;
   std::optional<Batch> batch_;
 };
 
 }  // namespace
 
-Spins anneal_in_rounds(const Glass& glass, Units units, bool replicated,
-                       const RelaxOptions& options, Run& run) {
-  return Rounds(glass, units, replicated, options, run).finish();
+std::vector<Spins> anneal_in_rounds(const IsingModel& model, Units units,
+                                    const Portfolio& portfolio, const Spins& start,
+                                    const RelaxOptions& options, Run& run) {
+  return Rounds(model, units, portfolio, start, options, run).finish();
+}
+
+bool was_peeled(const CheckpointReader& saved, bool if_unsaid) {
+  return saved.has("peeled") ? saved.get<int>("peeled") != 0 : if_unsaid;
 }
 
 }  // namespace fovea::spins

@@ -14,9 +14,9 @@ namespace {
 constexpr int no_phase = -1;
 
 /// A greedy colouring in which the chunks take their turns in a hashed order.
-class Colouring {
+class PhaseColouring {
  public:
-  Colouring(const GraphMatrix& couplings, Node chunk)
+  PhaseColouring(const GraphMatrix& couplings, Node chunk)
       : couplings_(couplings), chunk_(chunk), phases_(couplings.local_size(), no_phase) {}
 
   LargeVector<int> finish() && {
@@ -71,7 +71,7 @@ class Colouring {
 }  // namespace
 
 std::vector<SweepPhase> sweep_order(const GraphMatrix& couplings, Node chunk) {
-  const LargeVector<int> phase_of = Colouring(couplings, chunk).finish();
+  const LargeVector<int> phase_of = PhaseColouring(couplings, chunk).finish();
   const int last = all_max(couplings.comm(), phase_of.empty() ? 0 : std::ranges::max(phase_of));
   std::vector<SweepPhase> phases(last + 1);
   const hwy::Sorter sort;

@@ -11,9 +11,9 @@
 namespace fovea {
 
 /// Finds the rows whose fields a window has changed, in a time that follows the window.
-class Surroundings {
+class AffectedRows {
  public:
-  explicit Surroundings(const GraphMatrix& couplings);
+  explicit AffectedRows(const GraphMatrix& couplings);
 
   /// The owned rows that are among `rows`, next to one, or next to a ghost that `route` wrote.
   /// It may name more. The list lasts until the next call.
@@ -28,6 +28,12 @@ class Surroundings {
   std::vector<std::uint8_t> listed_;
   std::vector<Node> list_;
 };
+
+/// The route of a window's rows. Collective.
+[[nodiscard]] inline Route route_of(const GraphMatrix& couplings, const Window& window) {
+  const Ghosts& ghosts = couplings.ghosts();
+  return window.size == couplings.rows().total() ? ghosts.all() : ghosts.route(window.units);
+}
 
 /// `options` with the blocks and the grid of a problem.
 [[nodiscard]] AttentionOptions fitted_to(const Layout& layout, Node neurons,

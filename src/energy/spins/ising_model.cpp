@@ -1,4 +1,4 @@
-#include "energy/spins/glass.hpp"
+#include "energy/spins/ising_model.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -13,6 +13,7 @@ namespace fovea::spins {
 namespace {
 
 constexpr double largest_bias = 1e30;
+constexpr double work_per_spin = 8;
 constexpr int most_descent_sweeps = 100;
 constexpr int sweeps_in_cache = 4;
 constexpr double compact_share = 0.9;  // of the rows, in the first phase
@@ -25,18 +26,20 @@ constexpr double rows_sampled = 1 << 16;
 
 }  // namespace
 
-Glass::Glass(const Graph& couplings, LargeVector<double> fields, Node chunk)
+IsingModel::IsingModel(const Graph& couplings, LargeVector<double> fields, Node chunk)
     : fields_(std::move(fields)),
-      analog_(couplings, {fields_}),
+      analog_(couplings, fields_),
       chunk_(chunk),
       phases_(sweep_order(analog_.couplings(), chunk)) {
   const GraphMatrix& matrix = analog_.couplings();
   const auto square = [](Node /*other*/, double w) { return w * w; };
   const double squares = sum_of([&](Node row) { return matrix.sum_row(row, square); });
   if (squares > 0) unit_ = std::sqrt(squares / rows().total());
+  sweep_work_ = work_per_spin * rows().total() +
+                static_cast<double>(all_sum(comm(), std::ssize(matrix.columns())));
   const auto inner = static_cast<double>(all_sum(comm(), std::ssize(phases_.front().rows)));
-  stirs_by_chunk_ = chunk < rows().total() && rows().total() > most_replicated_variables &&
-                    inner > compact_share * rows().total();
+  sweeps_by_chunk_ = chunk < rows().total() && rows().total() > most_replicated_variables &&
+                     inner > compact_share * rows().total();
   pushes_.reserve(matrix.columns().size());
   biases_.reserve(rows().owned());
   for (Node row = 0; row < rows().owned(); ++row) {
@@ -49,14 +52,16 @@ Glass::Glass(const Graph& couplings, LargeVector<double> fields, Node chunk)
   }
 }
 
-LaneRows Glass::lane_rows() const {
+LaneRows IsingModel::lane_rows() const {
   return {couplings().offsets().data(), couplings().columns().data(), pushes_.data(),
-          biases_.data(), rows().total() > most_replicated_variables && !stirs_by_chunk_};
+          biases_.data(), rows().total() > most_replicated_variables && !sweeps_by_chunk_};
 }
 
-double Glass::sum_of_chunks(std::span<const double> sums) const { return exact_sum(comm(), sums); }
+double IsingModel::sum_of_chunks(std::span<const double> sums) const {
+  return exact_sum(comm(), sums);
+}
 
-Replicas Glass::random_replicas(std::uint64_t key) const {
+Replicas IsingModel::random_replicas(std::uint64_t key) const {
   Replicas replicas(couplings().local_size());
   for (Node local = 0; local < std::ssize(replicas); ++local) {
     replicas[local] = static_cast<Lanes>(mix(key + couplings().ghosts().global_id(local)));
@@ -64,12 +69,12 @@ Replicas Glass::random_replicas(std::uint64_t key) const {
   return replicas;
 }
 
-bool Glass::sweep(Replicas& replicas, double temperature, std::uint64_t key) const {
+bool IsingModel::sweep(Replicas& replicas, double temperature, std::uint64_t key) const {
   return sweep_phases(phases_, replicas, temperature, key);
 }
 
-int Glass::stir(Replicas& replicas, double temperature, std::uint64_t key) const {
-  if (!stirs_by_chunk_) {
+int IsingModel::sweep_in_cache(Replicas& replicas, double temperature, std::uint64_t key) const {
+  if (!sweeps_by_chunk_) {
     sweep(replicas, temperature, key);
     return 1;
   }
@@ -87,8 +92,8 @@ int Glass::stir(Replicas& replicas, double temperature, std::uint64_t key) const
   return sweeps_in_cache;
 }
 
-bool Glass::sweep_phases(std::span<const SweepPhase> phases, Replicas& replicas, double temperature,
-                         std::uint64_t key) const {
+bool IsingModel::sweep_phases(std::span<const SweepPhase> phases, Replicas& replicas,
+                              double temperature, std::uint64_t key) const {
   bool flipped = false;
   for (const SweepPhase& phase : phases) {
     flipped |= flip_rows(lane_rows(), phase.rows, replicas.data(), static_cast<float>(temperature),
@@ -98,14 +103,14 @@ bool Glass::sweep_phases(std::span<const SweepPhase> phases, Replicas& replicas,
   return flipped;
 }
 
-void Glass::quench(Replicas& replicas, int most_sweeps) const {
+void IsingModel::quench(Replicas& replicas, int most_sweeps) const {
   for (int k = 0; k < most_sweeps; ++k) {
     if (!any_rank(comm(), sweep(replicas, 0, 0))) return;
   }
 }
 
 template <class Visit>
-void Glass::for_each_force(const Replicas& replicas, Node first, Node end, Visit visit) const {
+void IsingModel::for_each_force(const Replicas& replicas, Node first, Node end, Visit visit) const {
   constexpr Node piece = 64;
   std::array<Node, piece> some_rows{};
   std::array<float, std::size_t{piece} * lane_count> forces{};
@@ -117,7 +122,7 @@ void Glass::for_each_force(const Replicas& replicas, Node first, Node end, Visit
   }
 }
 
-std::array<double, lane_count> Glass::energies(const Replicas& replicas) const {
+std::array<double, lane_count> IsingModel::energies(const Replicas& replicas) const {
   std::array<std::vector<double>, lane_count> chunk_sums;
   for_each_chunk([&](Node first, Node end) {
     std::array<double, lane_count> sums{};
@@ -133,7 +138,7 @@ std::array<double, lane_count> Glass::energies(const Replicas& replicas) const {
   return energies;
 }
 
-double Glass::temperature_at_rate(const Replicas& replicas, double rate) const {
+double IsingModel::temperature_at_rate(const Replicas& replicas, double rate) const {
   std::vector<std::int64_t> counts(cost_bins);
   for_each_chunk([&](Node first, Node end) {
     // The middle of each chunk, since rows may be in the order of their degrees.
@@ -163,11 +168,11 @@ double Glass::temperature_at_rate(const Replicas& replicas, double rate) const {
   return temperature;
 }
 
-double Glass::energy(const Spins& spins) const {
+double IsingModel::energy(const Spins& spins) const {
   return sum_of([&](Node row) { return spins[row] * (coupled(spins, row) / 2 + fields_[row]); });
 }
 
-void Glass::descend(Spins& spins) const {
+void IsingModel::descend(Spins& spins) const {
   bool flipped = true;
   for (int k = 0; k < most_descent_sweeps && any_rank(comm(), flipped); ++k) {
     flipped = false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -18,11 +19,11 @@ using Replicas = LargeVector<Lanes>;
 
 /// E = sum over edges J s s + sum h s, ready to be annealed. Operations are collective, and leave
 /// the ghosts fresh.
-class Glass {
+class IsingModel {
  public:
   /// @param couplings Weighted and without loops; it must outlive this.
   /// @param chunk Ranks own whole chunks of this many rows.
-  Glass(const Graph& couplings, LargeVector<double> fields, Node chunk);
+  IsingModel(const Graph& couplings, LargeVector<double> fields, Node chunk);
 
   [[nodiscard]] const Energy& analog() const { return analog_; }
   [[nodiscard]] const GraphMatrix& couplings() const { return analog_.couplings(); }
@@ -35,6 +36,10 @@ class Glass {
   /// The root mean square of a row's couplings taken together. The kernels' forces, and the
   /// temperatures below, are in this unit.
   [[nodiscard]] double unit() const { return unit_; }
+  /// The cost of a sweep, counted in couplings.
+  [[nodiscard]] double sweep_work() const { return sweep_work_; }
+  /// The same for a stage of a specialist, which is short even where a sweep is long.
+  [[nodiscard]] double stage_work() const { return std::min(sweep_work_, 0x1p18); }
   /// The sum of `value(row)` over all rows, whatever the rank count.
   template <class Value>
   [[nodiscard]] double sum_of(Value value) const {
@@ -58,9 +63,9 @@ class Glass {
   [[nodiscard]] Replicas random_replicas(std::uint64_t key) const;
   /// Offers every spin one flip. @return Whether one of this rank's flipped.
   bool sweep(Replicas& replicas, double temperature, std::uint64_t key) const;
-  /// One sweep or, if the glass is large and its chunks are compact, several in which each chunk
+  /// One sweep or, if the model is large and its chunks are compact, several in which each chunk
   /// stays in the cache and only the last one takes in the borders. @return How many.
-  int stir(Replicas& replicas, double temperature, std::uint64_t key) const;
+  int sweep_in_cache(Replicas& replicas, double temperature, std::uint64_t key) const;
   /// Sweeps at temperature 0 until nothing flips, or `most_sweeps` times.
   void quench(Replicas& replicas, int most_sweeps) const;
   /// In single precision, which serves to rank them.
@@ -84,13 +89,14 @@ class Glass {
   void for_each_force(const Replicas& replicas, Node first, Node end, Visit visit) const;
 
   LargeVector<double> fields_;
-  SumOfTerms<QuadraticTerms> analog_;
+  QuadraticEnergy analog_;
   Node chunk_;
   double unit_ = 1;
+  double sweep_work_ = 0;
   LargeVector<float> pushes_;
   LargeVector<float> biases_;
   std::vector<SweepPhase> phases_;
-  bool stirs_by_chunk_ = false;
+  bool sweeps_by_chunk_ = false;
 };
 
 [[nodiscard]] Spins replica(const Replicas& replicas, int lane);

@@ -1,11 +1,11 @@
-#include "energy/surroundings.hpp"
+#include "energy/affected_rows.hpp"
 
 #include <bit>
 #include <numeric>
 
 namespace fovea {
 
-Surroundings::Surroundings(const GraphMatrix& couplings)
+AffectedRows::AffectedRows(const GraphMatrix& couplings)
     : couplings_(couplings),
       everything_(couplings.rows().owned()),
       first_beside_(couplings.ghosts().ids().size() + 1),
@@ -26,7 +26,7 @@ Surroundings::Surroundings(const GraphMatrix& couplings)
   }
 }
 
-std::span<const Node> Surroundings::of(std::span<const Node> rows, const Route& route) {
+std::span<const Node> AffectedRows::of(std::span<const Node> rows, const Route& route) {
   if (2 * rows.size() >= everything_.size()) return everything_;
   list_.assign(rows.begin(), rows.end());
   for (const Node row : rows) listed_[row] = 1;
