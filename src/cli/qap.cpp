@@ -18,6 +18,7 @@ class QapCommand final : public Command {
     options.input("FILE", instance_path_, "the instance, in QAPLIB's .dat format");
     options.output("output", output_, "where to write the .sln file; standard output without it");
     options.file("start", start_path_, "a .sln file to improve");
+    options.file("seeds", seeds_path_, "pairs to keep: facility a at location b, counted from 1");
     options
         .add("replicas", "N", solver_.replicas,
              "assignments that evolve together; ranks share them out")
@@ -50,11 +51,14 @@ class QapCommand final : public Command {
       instance = read_qap_instance(source);
       run.note(fmt::format("{}: {} facilities", instance_path_, instance.size));
       if (!start_path_.empty()) read_start(run, instance);
+      if (!seeds_path_.empty())
+        solver_.seeds = matching::read_qap_seeds(seeds_path_, instance.size);
     });
     broadcast(run.comm(), instance.size);
     broadcast(run.comm(), instance.flow);
     broadcast(run.comm(), instance.distance);
     broadcast(run.comm(), solver_.start);
+    broadcast(run.comm(), solver_.seeds);
     return instance;
   }
 
@@ -68,6 +72,7 @@ class QapCommand final : public Command {
 
   std::string instance_path_;
   std::string start_path_;
+  std::string seeds_path_;
   std::string output_;
   matching::QapOptions solver_;
 };

@@ -71,6 +71,9 @@ std::int64_t QapInstance::cost(std::span<const int> location) const {
     const auto row = distance.begin() + std::int64_t{from} * size;
     for (const int to : location) total += *entry++ * row[to];
   }
+  for (std::size_t i = 0; !linear.empty() && i < location.size(); ++i) {
+    total += linear[i * size + location[i]];
+  }
   return total;
 }
 

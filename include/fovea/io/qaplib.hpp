@@ -20,6 +20,7 @@ struct QapInstance {
   int size = 0;
   std::vector<std::int64_t> flow;
   std::vector<std::int64_t> distance;
+  std::vector<std::int64_t> linear{};  ///< Adds linear[i][p(i)] for all i, unless it is empty.
 
   /// @param location p, counted from 0.
   [[nodiscard]] std::int64_t cost(std::span<const int> location) const;

@@ -18,7 +18,11 @@ struct QapOptions {
   AttentionOptions attention{.kind = AttentionKind::all};
   std::vector<int> start{};  ///< An assignment to improve, counted from 0; empty for none.
   std::uint64_t seed = 1;
+  std::vector<int> seeds{};  ///< The location that each facility must keep, or -1; empty for none.
 };
+
+/// `QapOptions::seeds` from a table with the columns a and b, counted from 1. Serial.
+[[nodiscard]] std::vector<int> read_qap_seeds(const std::string& path, int size);
 
 /// What `solve_qap` takes, the instance included.
 [[nodiscard]] MemoryNeed qap_memory(const QapInstance& instance);

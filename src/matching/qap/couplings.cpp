@@ -94,6 +94,15 @@ double largest_swap_cost(SquareView flow, SquareView distance) {
   return (is_signed ? 8 : 4) * line;
 }
 
+double widest_row(SquareView matrix) {
+  double widest = 0;
+  for (std::size_t first = 0; first < matrix.values.size(); first += matrix.size) {
+    const auto [low, high] = std::ranges::minmax(matrix.values.subspan(first, matrix.size));
+    widest = std::max(widest, static_cast<double>(high) - static_cast<double>(low));
+  }
+  return widest;
+}
+
 }  // namespace
 
 Couplings make_couplings(const QapInstance& instance) {
@@ -113,11 +122,13 @@ Couplings make_couplings(const QapInstance& instance) {
   }
   result.facility_kind = kinds_of(flow);
   result.location_kind = kinds_of(distance);
-  for (int k = 0; k < instance.size; ++k) {
+  result.linear = instance.linear;
+  for (int k = 0; k < instance.size && instance.linear.empty(); ++k) {
     if (result.facility_kind[k] != k || result.location_kind[k] != k) result.has_twins = true;
   }
   result.fits_32_bits =
-      largest_swap_cost(flow, distance) < std::numeric_limits<std::int32_t>::max();
+      largest_swap_cost(flow, distance) + 2 * widest_row({instance.linear, instance.size}) <
+      std::numeric_limits<std::int32_t>::max();
   return result;
 }
 

@@ -22,8 +22,9 @@ struct Couplings {
 
   int size = 0;
   std::vector<Term> terms;
-  Term both_ways;  ///< Each matrix plus its transpose.
-  Term own;        ///< The diagonals.
+  Term both_ways;                    ///< Each matrix plus its transpose.
+  Term own;                          ///< The diagonals.
+  std::vector<std::int64_t> linear;  ///< Adds to the field, unless it is empty.
   /// Facilities (or locations) of one kind can trade places without changing any cost.
   std::vector<int> facility_kind;
   std::vector<int> location_kind;

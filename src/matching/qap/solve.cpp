@@ -5,6 +5,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/matching/qap.hpp"
 #include "matching/qap/population.hpp"
+#include "matching/qap/seeded.hpp"
 #include "matching/qap/tabu.hpp"
 
 namespace fovea::qap {
@@ -120,7 +121,8 @@ class ReplicaNetwork final : public Network {
 void check_qap_inputs(const QapInstance& instance, const matching::QapOptions& options) {
   const std::int64_t entries = std::int64_t{instance.size} * instance.size;
   if (instance.size < 1 || instance.size > max_facilities || std::ssize(instance.flow) != entries ||
-      std::ssize(instance.distance) != entries || !instance.costs_fit()) {
+      std::ssize(instance.distance) != entries || !instance.costs_fit() ||
+      (!instance.linear.empty() && std::ssize(instance.linear) != entries)) {
     throw InputError("a QAP needs two square matrices of its size, with costs below 2^62");
   }
   if (options.replicas < 1) throw InputError("a QAP needs at least one replica");
@@ -147,6 +149,7 @@ MemoryNeed qap_memory(const QapInstance& instance) {
 QapAssignment solve_qap(const QapInstance& instance, const QapOptions& options, Run& run) {
   const auto timer = run.phase("search");
   qap::check_qap_inputs(instance, options);
+  if (!options.seeds.empty()) return qap::solve_seeded(instance, options, run);
   const auto attention = make_attention(run.comm(), options.attention);
   qap::ReplicaNetwork network(instance, options, run);
   const auto save = [&](CheckpointWriter& checkpoint) { network.population().save(checkpoint); };

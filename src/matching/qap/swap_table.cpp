@@ -40,6 +40,9 @@ class SwapTableOf final : public SwapTable {
     now_ = 1;
     std::fill_n(field_.data(), size_ * width_, 0);
     std::fill_n(left_until_.data(), size_ * width_, 0);
+    for (std::size_t k = 0; !couplings_.linear.empty() && k < size_; ++k) {
+      std::copy_n(&couplings_.linear[k * size_], size_, &field_[k * width_]);
+    }
     add_to_field(couplings_.own.flow.data(), couplings_.own.distance.data());
     for (std::size_t j = 0; j < size_; ++j) {
       if (j % swap_tile == 0 && interrupted()) return false;
