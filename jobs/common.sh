@@ -45,11 +45,22 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# Prints the ranks of the whole Slurm allocation, or else RANKS: allocated_ranks DEFAULT
+allocated_ranks() {
+  # Without sbatch -n there is only a list such as 64(x2),32.
+  local sum=${SLURM_NTASKS:-${SLURM_TASKS_PER_NODE:-${RANKS:-$1}}}
+  sum=${sum//(x/*(}
+  echo $((${sum//,/+}))
+}
+
+physical_cores() { lscpu --parse=socket,core | grep -v '^#' | sort -u | wc -l; }
+
 # Sets the array `launcher` to the words that start a program on so many ranks.
 set_launcher() {
-  read -ra launcher <<<"${FOVEA_LAUNCHER:-mpirun --oversubscribe}"
-  if [[ -z ${FOVEA_LAUNCHER:-}${SLURM_JOB_ID:-} ]] && (($1 > $(nproc))); then
-    launcher+=(--bind-to none --mca mpi_yield_when_idle 1)
+  read -ra launcher <<<"${FOVEA_LAUNCHER:-mpirun}"
+  # Only where it must be: Open MPI 5 binds no rank to a core once it may oversubscribe.
+  if [[ -z ${FOVEA_LAUNCHER:-}${SLURM_JOB_ID:-} ]] && (($1 > $(nproc) || $1 > $(physical_cores))); then
+    launcher+=(--oversubscribe --bind-to none --mca mpi_yield_when_idle 1)
   fi
   launcher+=(-n "$1")
 }
@@ -58,6 +69,22 @@ set_launcher() {
 launch() {
   set_launcher "$1"
   "${launcher[@]}" "$FOVEA" "${@:2}" </dev/null
+}
+
+# Makes `python` one that has these packages, in an environment under build/ if it must.
+# need_python PACKAGE...
+need_python() {
+  local environment=$root/build/venv
+  python=${PYTHON:-python3}
+  [[ ! -x $environment/bin/python ]] || python=$environment/bin/python
+  "$python" -c 'import importlib.metadata as m, sys; [*map(m.version, sys.argv[1:])]' "$@" \
+    2>/dev/null && return
+  if [[ $python != "$environment/bin/python" ]]; then
+    "$python" -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
+    "$python" -m venv --system-site-packages "$environment"
+    python=$environment/bin/python
+  fi
+  "$python" -m pip install --quiet "$@" >&2
 }
 
 # Builds the program if it is this checkout's and is not there yet.

@@ -9,8 +9,8 @@
 set -euo pipefail
 # sbatch runs a copy of this file, so ask Slurm where the original is.
 here=$(dirname "${BASH_SOURCE[0]}")
-[[ -f $here/common.sh ]] ||
-  here=$(dirname "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\([^ ]*\).*/\1/p;T;q')")
+[[ -f $here/common.sh ]] || here=$(cd "$SLURM_SUBMIT_DIR" && dirname "$(realpath -m -- \
+  "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/\.sh .*//;s/^ *Command=//p;T;q')")")
 # shellcheck source=common.sh
 source "$here/common.sh"
 check_usage 3 "$@"
@@ -24,15 +24,18 @@ case $1 in
   *) extension=csv ;;
 esac
 
-# Results of another command must be neither taken for this one's nor overwritten.
+# Results of another command, or of other inputs, must be neither taken for this one's nor
+# overwritten.
+identity=$*
+for word in "${@#--*=}"; do [[ ! -f $word ]] || identity+=" [$(cksum <"$word")]"; done
 mkdir -p "$folder"
-(set -o noclobber && echo "$*" >"$folder/command.txt") 2>/dev/null || sleep 1
-[[ $(<"$folder/command.txt") == "$*" ]] ||
-  die "$folder holds the results of '$(<"$folder/command.txt")': name another folder"
+(set -o noclobber && echo "$identity" >"$folder/command.txt") 2>/dev/null || sleep 1
+[[ $(<"$folder/command.txt") == "$identity" ]] ||
+  die "$folder holds the results of other options or inputs (see command.txt): name another folder"
 
 for seed in ${SLURM_ARRAY_TASK_ID:-$(seq "${MEMBERS:-8}")}; do
   [[ ! -f $folder/report-$seed.json ]] || continue
-  launch "${SLURM_NTASKS:-${RANKS:-1}}" "$@" --seed "$seed" \
+  launch "$(allocated_ranks 1)" "$@" --seed "$seed" \
     -o "$folder/seed-$seed.${EXTENSION:-$extension}" --report "$folder/report-$seed.json" \
     --checkpoint "$folder/seed-$seed.checkpoint"
   rm -f "$folder/seed-$seed.checkpoint"

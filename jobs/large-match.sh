@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: [sbatch -n RANKS -t TIME] jobs/large-match.sh A B MATCHES.csv [MATCH_OPTION...]
+# Usage: [sbatch -N NODES --exclusive -t TIME] jobs/large-match.sh A B MATCHES.csv [MATCH_OPTION...]
 # Matches two large graphs with a checkpoint. Shortly before its time is up the job saves and
 # requeues itself, until it is done. Without Slurm it uses RANKS ranks (default 2); Ctrl-C saves,
 # and the same command goes on.
@@ -10,8 +10,8 @@
 set -euo pipefail
 # sbatch runs a copy of this file, so ask Slurm where the original is.
 here=$(dirname "${BASH_SOURCE[0]}")
-[[ -f $here/common.sh ]] ||
-  here=$(dirname "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\([^ ]*\).*/\1/p;T;q')")
+[[ -f $here/common.sh ]] || here=$(cd "$SLURM_SUBMIT_DIR" && dirname "$(realpath -m -- \
+  "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/\.sh .*//;s/^ *Command=//p;T;q')")")
 # shellcheck source=common.sh
 source "$here/common.sh"
 check_usage 3 "$@"
@@ -19,7 +19,7 @@ need_program
 
 stopped=75
 checkpoint=$3.checkpoint
-set_launcher "${SLURM_NTASKS:-${RANKS:-2}}"
+set_launcher "$(allocated_ranks 2)"
 version() { stat -c '%i %y' -- "$checkpoint" 2>/dev/null || true; }
 version_at_start=$(version)
 # In a session of its own, the launcher hears of Ctrl-C only from the traps below.

@@ -10,8 +10,8 @@
 set -euo pipefail
 # sbatch runs a copy of this file, so ask Slurm where the original is.
 here=$(dirname "${BASH_SOURCE[0]}")
-[[ -f $here/common.sh ]] ||
-  here=$(dirname "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\([^ ]*\).*/\1/p;T;q')")
+[[ -f $here/common.sh ]] || here=$(cd "$SLURM_SUBMIT_DIR" && dirname "$(realpath -m -- \
+  "$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/\.sh .*//;s/^ *Command=//p;T;q')")")
 # shellcheck source=scaling-common.sh
 source "$here/scaling-common.sh"
 check_usage 2 "$@"

@@ -25,14 +25,15 @@ class ScalingCommand : public Command {
   void execute(Run& run) override {
     agree(run.comm(), [&] {
       if (rank_of(run.comm()) != 0) return;
-      const auto rows =
-          compare_runs(read_reports(run), weak_ ? ScalingKind::weak : ScalingKind::strong);
+      const auto rows = compare_runs(read_reports(run), kind());
       write_file("", scaling_table(rows));
       if (!folder_.empty()) write_folder(rows);
     });
   }
 
  private:
+  [[nodiscard]] ScalingKind kind() const { return weak_ ? ScalingKind::weak : ScalingKind::strong; }
+
   std::vector<SavedReport> read_reports(Run& run) const {
     std::vector<SavedReport> runs;
     for (const std::string& path : reports_) {
@@ -48,8 +49,7 @@ class ScalingCommand : public Command {
     if (failure) throw InputError(folder_, "cannot make the folder: " + failure.message());
     write_file(folder_ + "/scaling.csv", scaling_csv(rows));
     write_file(folder_ + "/scaling.md", scaling_table(rows));
-    const std::string title =
-        fmt::format("{} scaling of fovea {}", weak_ ? "Weak" : "Strong", rows[0].run.command);
+    const std::string title = scaling_title(rows, kind());
     const auto write_picture = [&](std::string_view name, const Picture& picture) {
       write_file(fmt::format("{}/{}.{}", folder_, name, format_), draw(picture, format_));
     };
@@ -73,7 +73,8 @@ const Registration<ScalingCommand> scaling_registration(
      .summary = "compare runs on different rank counts",
      .description = "Prints a table of speed-up and efficiency against the smallest rank count; of "
                     "repeated runs the fastest counts. With -o it also writes a CSV file and plots "
-                    "of speed-up, efficiency, time per phase, imbalance, bytes sent and memory.",
+                    "of speed-up, efficiency, communication, time per phase, "
+                    "imbalance, bytes sent and memory.",
      .example = "fovea scaling run-1.json run-2.json run-4.json -o scaling"});
 
 }  // namespace

@@ -11,15 +11,6 @@ namespace {
 
 constexpr double idle_process_bytes = 43e6;  // MPI, PETSc and the libraries that they load.
 
-int ranks_on_this_node(MPI_Comm comm) {
-  const TrafficScope scope(0);
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  const int ranks = size_of(node);
-  MPI_Comm_free(&node);
-  return ranks;
-}
-
 std::string remedy_for(const MemoryNeed& need, double limit) {
   const double undivided = need.per_node + need.per_rank + idle_process_bytes;
   if (undivided >= limit) return "use nodes with more memory, or ask for more (sbatch --mem)";
@@ -29,7 +20,7 @@ std::string remedy_for(const MemoryNeed& need, double limit) {
 }  // namespace
 
 MemoryEstimate require_memory(MPI_Comm comm, const MemoryNeed& need, std::string_view what) {
-  const int neighbours = ranks_on_this_node(comm);
+  const int neighbours = placement_of(comm).ranks_here;
   const double own = idle_process_bytes + need.per_rank + need.divided / size_of(comm);
   const double rank = own + need.per_node;
   const double node = own * neighbours + need.per_node;

@@ -1,7 +1,6 @@
 #include "run/phases.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "core/processor_time.hpp"
 #include "fovea/core/comm.hpp"
@@ -20,14 +19,6 @@ Cost cost_so_far() {
           .messages = static_cast<double>(sent.messages)};
 }
 
-/// PETSc refuses a second stage of one name, and keeps its stages from run to run.
-PetscLogStage log_stage(std::string_view name) {
-  static std::map<std::string, PetscLogStage> stages;
-  const auto [stage, is_new] = stages.try_emplace(std::string(name));
-  if (is_new) check(PetscLogStageRegister(stage->first.c_str(), &stage->second));
-  return stage->second;
-}
-
 }  // namespace
 
 void Cost::add(const Cost& other, double factor) {
@@ -39,16 +30,18 @@ void Cost::add(const Cost& other, double factor) {
 }
 
 Phases::Phases(double start_seconds) : charged_(cost_so_far()) {
-  entries_.push_back({"start", {.seconds = start_seconds}});
+  entries_.push_back({"start", {.seconds = start_seconds}, log_stage("start")});
+  entries_[0].earlier_events = events_in(main_stage);
   sample_memory();
 }
 
 void Phases::enter(std::string_view name) {
   charge();
-  check(PetscLogStagePush(log_stage(name)));
+  const int stage = log_stage(name);
+  check(PetscLogStagePush(stage));
   const auto found = std::ranges::find(entries_, name, &Entry::name);
   open_.push_back(found - entries_.begin());
-  if (found == entries_.end()) entries_.push_back({std::string(name)});
+  if (found == entries_.end()) entries_.push_back({std::string(name), {}, stage, events_in(stage)});
 }
 
 void Phases::leave() {

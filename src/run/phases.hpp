@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "run/petsc_log.hpp"
+
 namespace fovea {
 
 /// What one rank has spent.
@@ -17,12 +19,17 @@ struct Cost {
   void add(const Cost& other, double factor = 1);
 };
 
-/// Divides a rank's costs among named phases. What no phase claims goes to "other".
+/// Divides a rank's costs among named phases, which are stages of PETSc's log. What no phase claims
+/// goes to "other".
 class Phases {
  public:
   struct Entry {
     std::string name;
     Cost cost{};
+    int stage = main_stage;
+    EventCosts earlier_events{};  ///< Of other runs in this process.
+
+    [[nodiscard]] EventCosts events() const { return events_in(stage, earlier_events); }
   };
 
   /// @param start_seconds What it took to get here, which becomes the phase "start".

@@ -57,7 +57,8 @@ std::string axes_of(const Panel& panel) {
     const std::vector<double>& x = panel.curves[0].x;
     script += fmt::format("set logscale x\nset xrange [{}/1.1:{}*1.1]\n", x.front(), x.back());
   }
-  if (panel.log_y) script += "set logscale y\n";
+  // Beside doubling rank counts, powers of ten would leave hardly a tick.
+  if (panel.log_y) script += panel.log_x ? "set logscale y 2\n" : "set logscale y\n";
   if (panel.from_zero) script += "set yrange [0:1e-9<*]\n";
   if (stacks) script += fmt::format("set xrange [-0.6:{}-0.4]\n", panel.ticks.size());
   for (std::size_t k = 0; k < panel.ticks.size(); ++k) {

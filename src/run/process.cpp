@@ -1,13 +1,17 @@
 #include "run/process.hpp"
 
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <limits>
 #include <string>
+
+#include "fovea/core/comm.hpp"
 
 namespace fovea {
 namespace {
@@ -54,6 +58,24 @@ double node_memory_limit() {
     }
   }
   return limit;
+}
+
+Placement placement_of(MPI_Comm comm) {
+  if (size_of(comm) == 1) return {};
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    std::memset(&allowed, -1, sizeof allowed);
+  MPI_Comm host = MPI_COMM_NULL;
+  {
+    const TrafficScope scope(0);
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Allreduce(MPI_IN_PLACE, &allowed, sizeof allowed, MPI_BYTE, MPI_BOR, host);
+  }
+  const int ranks = size_of(host);
+  const int counts = rank_of(host) == 0 ? 1 : 0;
+  MPI_Comm_free(&host);
+  return {ranks, all_sum(comm, counts),
+          all_sum(comm, counts * std::min(ranks, CPU_COUNT(&allowed)))};
 }
 
 double process_memory_limit() {

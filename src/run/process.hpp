@@ -2,6 +2,8 @@
 
 // What Linux says about this process and its limits.
 
+#include <mpi.h>
+
 namespace fovea {
 
 /// In bytes.
@@ -18,5 +20,15 @@ struct MemoryUse {
 
 /// The limit of `ulimit -v` or `ulimit -d`; huge if there is none.
 [[nodiscard]] double process_memory_limit();
+
+/// Where the ranks of a communicator run.
+struct Placement {
+  int ranks_here = 1;  ///< On this rank's host.
+  int hosts = 1;
+  int cores = 1;  ///< That the ranks can keep busy: fewer than they are, if some must share one.
+};
+
+/// Collective.
+[[nodiscard]] Placement placement_of(MPI_Comm comm);
 
 }  // namespace fovea

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "fovea/core/comm.hpp"
+#include "run/process.hpp"
 
 namespace fovea {
 namespace {
@@ -49,10 +50,10 @@ ReportJson charts_json(const std::vector<Chart>& charts) {
   return all;
 }
 
-/// The names of the phases that any rank has entered, in the order of rank 0 with "other" last.
-std::vector<std::string> phase_names(MPI_Comm comm, const Phases& phases) {
+/// Collective. The names of the items that any rank has, in the order of rank 0.
+std::vector<std::string> names_on_any_rank(MPI_Comm comm, const auto& items, auto name_of) {
   std::string mine;
-  for (const Phases::Entry& entry : phases.entries()) mine += entry.name + '\0';
+  for (const auto& item : items) mine += std::invoke(name_of, item) + '\0';
   const std::vector<char> all = all_gather(comm, mine);
   std::vector<std::string> names;
   for (std::size_t at = 0; at < all.size();) {
@@ -60,8 +61,19 @@ std::vector<std::string> phase_names(MPI_Comm comm, const Phases& phases) {
     at += name.size() + 1;
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
-  std::rotate(names.begin(), names.begin() + 1, names.end());
   return names;
+}
+
+/// Collective. As in -log_view: the most calls and seconds of a rank, and the flops of all.
+ReportJson events_json(MPI_Comm comm, EventCosts events) {
+  ReportJson all = ReportJson::object();
+  for (const std::string& name : names_on_any_rank(comm, events, &EventCosts::value_type::first)) {
+    const EventCost& mine = events[name];
+    all[name] = {{"calls", std::llround(all_max(comm, mine.calls))},
+                 {"seconds", to_microseconds(all_max(comm, mine.seconds))},
+                 {"flops", all_sum(comm, mine.flops)}};
+  }
+  return all;
 }
 
 ReportJson spread(const std::vector<Cost>& ranks, double Cost::*field) {
@@ -83,7 +95,9 @@ std::int64_t total_of(const std::vector<Cost>& ranks, double Cost::*field) {
 std::vector<Cost> add_phases(MPI_Comm comm, const Phases& phases, ReportJson& seconds) {
   std::vector<Cost> totals(size_of(comm));
   double solving = 0;
-  for (const std::string& name : phase_names(comm, phases)) {
+  auto names = names_on_any_rank(comm, phases.entries(), &Phases::Entry::name);
+  std::rotate(names.begin(), names.begin() + 1, names.end());  // "other" goes last.
+  for (const std::string& name : names) {
     const auto entry = std::ranges::find(phases.entries(), name, &Phases::Entry::name);
     const Cost mine = entry == phases.entries().end() ? Cost{} : entry->cost;
     const std::vector<Cost> ranks = gather_each(comm, mine);
@@ -91,6 +105,8 @@ std::vector<Cost> add_phases(MPI_Comm comm, const Phases& phases, ReportJson& se
     phase["compute"] = spread(ranks, &Cost::compute);
     phase["bytes_sent"] = total_of(ranks, &Cost::bytes);
     phase["messages"] = total_of(ranks, &Cost::messages);
+    phase["events"] =
+        events_json(comm, entry == phases.entries().end() ? EventCosts{} : entry->events());
     for (std::size_t rank = 0; rank < ranks.size(); ++rank) totals[rank].add(ranks[rank]);
     if (name != "start" && name != "read" && name != "write") solving += mine.seconds;
   }
@@ -124,6 +140,9 @@ std::string make_report(MPI_Comm comm, const Journal& journal, const NamedFigure
   ReportJson report{{"report_format", report_format}, {"version", FOVEA_VERSION}};
   add_figures(report, journal.figures);
   report["ranks"] = size_of(comm);
+  const Placement placement = placement_of(comm);
+  report["hosts"] = placement.hosts;
+  report["cores"] = placement.cores;
   report["converged"] = journal.converged;
   report["timed_out"] = journal.timed_out;
   report["resumed"] = journal.resumed;

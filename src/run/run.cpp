@@ -68,6 +68,13 @@ struct Run::State {
     return was_cancelled;
   }
 
+  /// A rank on its own, with nothing to save, need not wait for a safe point.
+  void stop_if_free_to() {
+    if (is_cancelled() && options.checkpoint.empty() && size_of(comm) == 1) {
+      throw Interrupted("cancelled");
+    }
+  }
+
   void tell(Severity severity, std::string_view line) {
     if (!leads) return;
     const std::string spelled = spell_options(line, options.spelling);
@@ -106,6 +113,7 @@ struct Run::State {
 };
 
 Run::Phase::Phase(Run& run, std::string_view name) : run_(run) {
+  run_.state_->stop_if_free_to();
   run_.state_->journal.phases.enter(name);
   if (name == "write") run_.state_->reach(Milestone::under_way);
 }
@@ -117,6 +125,9 @@ Run::Run(MPI_Comm comm, RunOptions options) : state_(new State{comm, std::move(o
   if (path.empty()) return;
   const Phase timer = phase("read");
   if (state_->leads && !state_->options.dry_run) remove_drafts_of(path);
+  if (size_of(comm) > 1 && !AtomicFile(comm, path).reaches_writers(true)) {
+    throw InputError(path, "a checkpoint needs a folder that all nodes see, and can lock files in");
+  }
   std::error_code unreadable;
   if (!any_rank(comm, std::filesystem::exists(path, unreadable))) return;
   load_journal(comm, state_->resumed.emplace(comm, path, state_->options.identity),
@@ -220,6 +231,7 @@ void Run::note(std::string_view line) {
 void Run::warn(std::string_view line) { state_->tell(Severity::warning, line); }
 
 void Run::progress(double fraction) {
+  state_->stop_if_free_to();
   if (!state_->leads) return;
   const std::string& phase = state_->journal.phases.current();
   if (options().on_progress) {

@@ -104,6 +104,14 @@ SavedReport saved_report(const SavedJson& json) {
       .messages = json.at("messages"),
       .compute_seconds = json.at("per_rank").at("compute_seconds"),
       .panels = history_panels(json.at("history"))};
+  report.mpi_seconds = json.at("per_rank").value("mpi_seconds", std::vector<double>{});
+  report.shares_cores = json.value("cores", report.ranks) < report.ranks;
+  const SavedJson options = json.value("options", SavedJson::object());
+  for (const auto& option : options.items()) {
+    const bool is_positional = option.key()[0] >= 'A' && option.key()[0] <= 'Z';
+    if (!is_positional || !option.value().is_string()) continue;
+    report.problem += (report.problem.empty() ? "" : ", ") + option.value().get<std::string>();
+  }
   for (const auto& phase : json.at("seconds").at("phases").items()) {
     report.phases.emplace_back(phase.key(), phase.value().at("mean"));
   }

@@ -13,6 +13,7 @@ namespace fovea {
 namespace {
 
 constexpr double bytes_per_megabyte = 1e6;
+constexpr std::string_view shared_cores_note = "*: ranks shared cores";
 
 double ratio_or_one(double above, double below) { return below > 0 ? above / below : 1; }
 
@@ -31,16 +32,32 @@ ScalingRow compare_with(const SavedReport& base, const SavedReport& run, Scaling
           .imbalance = ratio_or_one(busiest * run.ranks, all)};
 }
 
-Panel phase_stacks(const std::vector<ScalingRow>& rows, Panel panel) {
+double mean_over_ranks(const std::vector<double>& values) {
+  return std::reduce(values.begin(), values.end()) / std::max<double>(std::ssize(values), 1);
+}
+
+std::string marked_ranks(const SavedReport& run) {
+  return fmt::format("{}{}", run.ranks, run.shares_cores ? "*" : "");
+}
+
+bool any_shares_cores(const std::vector<ScalingRow>& rows) {
+  return std::ranges::any_of(rows, [](const ScalingRow& row) { return row.run.shares_cores; });
+}
+
+std::vector<Curve> phase_layers(const std::vector<ScalingRow>& rows) {
+  std::vector<Curve> layers;
   for (std::size_t k = 0; k < rows.size(); ++k) {
     for (const auto& [name, seconds] : rows[k].run.phases) {
-      auto layer = std::ranges::find(panel.curves, name, &Curve::name);
-      if (layer == panel.curves.end()) {
-        layer = panel.curves.insert(layer, {name, {}, std::vector<double>(rows.size())});
-      }
+      auto layer = std::ranges::find(layers, name, &Curve::name);
+      if (layer == layers.end())
+        layer = layers.insert(layer, {name, {}, std::vector<double>(rows.size())});
       layer->y[k] = seconds;
     }
   }
+  return layers;
+}
+
+Panel stacked(Panel panel) {
   panel.style = Panel::Style::stacks;
   panel.log_x = false;
   return panel;
@@ -72,24 +89,37 @@ std::string scaling_table(const std::vector<ScalingRow>& rows) {
       "\n";
   for (const ScalingRow& row : rows) {
     text += fmt::format(
-        "| {:5} | {:8.2f} | {:8.2f} | {:9.0f}% | {:10.2f} s | {:9.2f} | {:>7} | {:>7} |\n",
-        row.run.ranks, row.run.seconds, row.speedup, 100 * row.efficiency, row.busiest_seconds,
-        row.imbalance, format_bytes(row.run.peak_memory_bytes), format_bytes(row.run.bytes_sent));
+        "| {:>5} | {:8.2f} | {:8.2f} | {:9.0f}% | {:10.2f} s | {:9.2f} | {:>7} | {:>7} |\n",
+        marked_ranks(row.run), row.run.seconds, row.speedup, 100 * row.efficiency,
+        row.busiest_seconds, row.imbalance, format_bytes(row.run.peak_memory_bytes),
+        format_bytes(row.run.bytes_sent));
   }
-  return text;
+  return any_shares_cores(rows) ? fmt::format("{}\n{}\n", text, shared_cores_note) : text;
 }
 
 std::string scaling_csv(const std::vector<ScalingRow>& rows) {
   std::string text =
       "ranks,seconds,solve_seconds,speedup,efficiency,solve_efficiency,busiest_compute_seconds,"
-      "imbalance,peak_memory_bytes,bytes_sent,messages\n";
+      "imbalance,peak_memory_bytes,bytes_sent,messages,mean_compute_seconds,mean_mpi_seconds,"
+      "shares_cores\n";
   for (const ScalingRow& row : rows) {
-    text += fmt::format("{},{},{},{:.4f},{:.4f},{:.4f},{},{:.4f},{:.0f},{:.0f},{:.0f}\n",
-                        row.run.ranks, row.run.seconds, row.run.solve_seconds, row.speedup,
-                        row.efficiency, row.solve_efficiency, row.busiest_seconds, row.imbalance,
-                        row.run.peak_memory_bytes, row.run.bytes_sent, row.run.messages);
+    text += fmt::format(
+        "{},{},{},{:.4f},{:.4f},{:.4f},{},{:.4f},{:.0f},{:.0f},{:.0f},{:.6f},{:.6f},{}\n",
+        row.run.ranks, row.run.seconds, row.run.solve_seconds, row.speedup, row.efficiency,
+        row.solve_efficiency, row.busiest_seconds, row.imbalance, row.run.peak_memory_bytes,
+        row.run.bytes_sent, row.run.messages, mean_over_ranks(row.run.compute_seconds),
+        mean_over_ranks(row.run.mpi_seconds), row.run.shares_cores);
   }
   return text;
+}
+
+std::string scaling_title(const std::vector<ScalingRow>& rows, ScalingKind kind) {
+  const SavedReport& first = rows.at(0).run;
+  const bool grows = kind == ScalingKind::weak;
+  std::string title =
+      fmt::format("{} scaling of fovea {}", grows ? "Weak" : "Strong", first.command);
+  if (!first.problem.empty()) title += (grows ? ", from " : " on ") + first.problem;
+  return any_shares_cores(rows) ? fmt::format("{} ({})", title, shared_cores_note) : title;
 }
 
 std::vector<std::pair<std::string, Panel>> scaling_panels(const std::vector<ScalingRow>& rows) {
@@ -102,10 +132,11 @@ std::vector<std::pair<std::string, Panel>> scaling_panels(const std::vector<Scal
     }
     return result;
   };
-  const auto panel = [&](const char* title, std::vector<Curve> curves) {
+  const auto panel = [&](const char* title, const char* axis, std::vector<Curve> curves) {
     Panel result{title, "ranks", std::move(curves), Panel::Style::points};
-    for (Row row : rows) result.ticks.push_back(std::to_string(row.run.ranks));
+    for (Row row : rows) result.ticks.push_back(marked_ranks(row.run));
     result.log_x = result.from_zero = true;
+    result.y_label = axis;
     return result;
   };
   const Curve one = curve("ideal", [](Row /*row*/) { return 1.0; });
@@ -113,15 +144,30 @@ std::vector<std::pair<std::string, Panel>> scaling_panels(const std::vector<Scal
   const Curve sent = curve("sent", [](Row row) { return row.run.bytes_sent / bytes_per_megabyte; });
   const Curve peak =
       curve("peak", [](Row row) { return row.run.peak_memory_bytes / bytes_per_megabyte; });
-  return {
-      {"speedup", panel("speed-up", {curve("measured", &ScalingRow::speedup), linear})},
-      {"efficiency", panel("efficiency", {curve("whole run", &ScalingRow::efficiency),
-                                          curve("solving", &ScalingRow::solve_efficiency), one})},
-      {"phases", phase_stacks(rows, panel("seconds per phase", {}))},
-      {"imbalance", panel("imbalance: the busiest rank's computing over the mean",
-                          {curve("measured", &ScalingRow::imbalance), one})},
-      {"bytes", panel("megabytes sent by all ranks", {sent})},
-      {"memory", panel("megabytes of memory on the largest rank", {peak})}};
+  const auto computing = [](Row row) { return mean_over_ranks(row.run.compute_seconds); };
+  const auto communicating = [](Row row) { return mean_over_ranks(row.run.mpi_seconds); };
+  const auto rest = [&](Row row) {
+    return std::max(0.0, row.run.seconds - computing(row) - communicating(row));
+  };
+
+  // With both axes logarithmic, the ideal is a straight line.
+  Panel speedup =
+      panel("Speed-up", "times as fast", {curve("measured", &ScalingRow::speedup), linear});
+  speedup.log_y = true;
+  speedup.from_zero = false;
+  return {{"speedup", speedup},
+          {"efficiency", panel("Efficiency", "speed-up over the ideal",
+                               {curve("whole run", &ScalingRow::efficiency),
+                                curve("solving", &ScalingRow::solve_efficiency), one})},
+          {"communication",
+           stacked(panel("Computing and communication", "mean time of a rank (s)",
+                         {curve("computing", computing), curve("in MPI", communicating),
+                          curve("starting or idle", rest)}))},
+          {"phases", stacked(panel("Phases", "mean time of a rank (s)", phase_layers(rows)))},
+          {"imbalance", panel("Imbalance", "busiest rank over the mean",
+                              {curve("measured", &ScalingRow::imbalance), one})},
+          {"bytes", panel("Traffic", "sent by all ranks (MB)", {sent})},
+          {"memory", panel("Memory", "on the largest rank (MB)", {peak})}};
 }
 
 }  // namespace fovea

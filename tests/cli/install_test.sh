@@ -28,6 +28,11 @@ MEMBERS=2 $jobs/ensemble.sh runs "${match[@]}"
 accurate runs/seed-2.csv
 expect_json runs/report-2.json "r['options']['seed'] == 2"
 expect_refusal "name another folder" $jobs/ensemble.sh runs match pair/b.edges pair/a.edges
+echo "0 1" >>pair/a.edges
+expect_refusal "name another folder" $jobs/ensemble.sh runs "${match[@]}"
+
+# sbatch -N 3 --exclusive gives no SLURM_NTASKS.
+[[ $(SLURM_TASKS_PER_NODE='64(x2),32' allocated_ranks 2) == 160 ]] || fail "not all ranks are used"
 
 $jobs/strong-scaling.sh -o strong 1 2 "${match[@]}"
 cmp strong/result-1 strong/result-2
@@ -37,5 +42,6 @@ expect_json weak/result-2 "150 < r['nodes'] <= 200"
 fovea plot strong/report-2-1.json -o run.svg
 python3 -c "
 import sys, xml.dom.minidom
-for path in sys.argv[1:]: xml.dom.minidom.parse(path)" run.svg {strong,weak}/{speedup,phases}.svg
+for path in sys.argv[1:]: xml.dom.minidom.parse(path)" run.svg {strong,weak}/{speedup,communication,phases}.svg
+expect_text strong/speedup.svg "on pair/a.edges, pair/b.edges"
 expect_text run.svg "fovea match on 2 ranks"

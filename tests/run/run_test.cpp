@@ -6,9 +6,11 @@
 
 #include "fovea/core/error.hpp"
 #include "fovea/core/petsc.hpp"
+#include "fovea/core/petsc_event.hpp"
 #include "fovea/run/stop.hpp"
 #include "run/history.hpp"
 #include "run/identity.hpp"
+#include "run/petsc_log.hpp"
 #include "run/scratch_path.hpp"
 
 namespace fovea {
@@ -53,6 +55,22 @@ TEST(RunContext, OneRanksStopRequestSavesAndTheNextRunGoesOn) {
   EXPECT_EQ(report["rounds"], 10);
   EXPECT_EQ(report["updates"], 10 * size_of(MPI_COMM_WORLD));
   EXPECT_EQ(report["history"].size(), 10U);
+}
+
+TEST(RunContext, TheReportHasThisRunsEventsByPhase) {
+  start_event_log();
+  const LogEvent event("TestKernel");
+  for (const int calls : {2, 3}) {
+    fovea::Run run(MPI_COMM_WORLD);
+    for (int call = 0; call < calls; ++call) {
+      const auto phase = run.phase("kernel");
+      const auto timer = event.time(10);
+    }
+    const auto phases = report_of(run)["seconds"]["phases"];
+    EXPECT_EQ(phases["kernel"]["events"]["TestKernel"]["calls"], calls);
+    EXPECT_EQ(phases["kernel"]["events"]["TestKernel"]["flops"], 10 * calls * size_of(run.comm()));
+    EXPECT_FALSE(phases["other"]["events"].contains("TestKernel"));
+  }
 }
 
 TEST(RunContext, OneLateRankStopsAllAndNothingIsSavedAfterTheCut) {

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <map>
+
 #include "fovea/core/error.hpp"
 #include "fovea/run/run.hpp"
 
@@ -32,6 +34,26 @@ TEST(Scaling, WeakEfficiencyIsTheRatioOfTimes) {
   const auto rows = compare_runs({timed_run(8, {8}), timed_run(10, {8, 8})}, ScalingKind::weak);
   EXPECT_DOUBLE_EQ(rows[1].efficiency, 0.8);
   EXPECT_DOUBLE_EQ(rows[1].speedup, 1.6);
+}
+
+TEST(Scaling, PlotsNameTheProblemSplitTheTimeAndMarkSharedCores) {
+  SavedReport alone = timed_run(8, {7});
+  alone.problem = "a.edges, b.edges";
+  SavedReport crowded = timed_run(6, {1, 2, 2, 3});
+  crowded.mpi_seconds = {4, 3, 3, 2};
+  crowded.shares_cores = true;
+  const auto rows = compare_runs({alone, crowded}, ScalingKind::strong);
+  EXPECT_EQ(scaling_title(rows, ScalingKind::strong),
+            "Strong scaling of fovea match on a.edges, b.edges (*: ranks shared cores)");
+  const auto listed = scaling_panels(rows);
+  std::map<std::string, Panel> panels(listed.begin(), listed.end());
+  const Panel& speedup = panels["speedup"];
+  EXPECT_TRUE(speedup.log_x && speedup.log_y);
+  EXPECT_EQ(speedup.curves.at(1).y, speedup.curves.at(1).x);
+  EXPECT_THAT(speedup.ticks, testing::ElementsAre("1", "4*"));
+  std::vector<double> layers;
+  for (const Curve& layer : panels["communication"].curves) layers.push_back(layer.y.at(1));
+  EXPECT_THAT(layers, testing::ElementsAre(2, 3, 1));
 }
 
 TEST(Scaling, RefusesAMixOfCommands) {

@@ -20,7 +20,10 @@ struct SavedReport {
   double messages = 0;
   std::vector<double> compute_seconds;                 ///< For each rank.
   std::vector<std::pair<std::string, double>> phases;  ///< Seconds, averaged over the ranks.
-  std::vector<Panel> panels;  ///< Each quantity of the history over time, then the charts.
+  std::vector<Panel> panels;          ///< Each quantity of the history over time, then the charts.
+  std::string problem{};              ///< The names of its input files.
+  std::vector<double> mpi_seconds{};  ///< For each rank.
+  bool shares_cores = false;
 };
 
 /// Throws InputError if `json` is not a report; `name` stands for the file in messages.

@@ -32,7 +32,11 @@ struct ScalingRow {
 [[nodiscard]] std::string scaling_table(const std::vector<ScalingRow>& rows);
 [[nodiscard]] std::string scaling_csv(const std::vector<ScalingRow>& rows);
 
-/// Speed-up, efficiency, phases, imbalance, bytes sent and memory, each with a name for its file.
+/// Names the command and the problem, and explains the mark on ranks that shared cores.
+[[nodiscard]] std::string scaling_title(const std::vector<ScalingRow>& rows, ScalingKind kind);
+
+/// Speed-up, efficiency, communication, phases, imbalance, bytes sent and memory, each with a name
+/// for its file.
 [[nodiscard]] std::vector<std::pair<std::string, Panel>> scaling_panels(
     const std::vector<ScalingRow>& rows);
 
