@@ -4,6 +4,7 @@ project(fovea VERSION 0.2.0 LANGUAGES C CXX
 
 option(FOVEA_PROGRAM "Build the fovea program" ${PROJECT_IS_TOP_LEVEL})
 option(FOVEA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(FOVEA_PYTHON "Build the Python package" OFF)
 option(FOVEA_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
@@ -75,7 +76,7 @@ add_library(fovea INTERFACE)
 add_library(fovea::fovea ALIAS fovea)
 target_link_libraries(fovea INTERFACE fovea_matching fovea_energy fovea_learning)
 
-if(FOVEA_PROGRAM)
+if(FOVEA_PROGRAM OR FOVEA_PYTHON)
   find_package(Boost REQUIRED CONFIG COMPONENTS program_options)
   find_package(Threads REQUIRED)
   file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
@@ -84,12 +85,19 @@ if(FOVEA_PROGRAM)
   add_library(fovea_commands OBJECT ${cli_sources})
   target_link_libraries(fovea_commands PUBLIC fovea fovea_settings Boost::program_options
                         Threads::Threads)
+endif()
+
+if(FOVEA_PROGRAM)
   add_executable(fovea_program src/cli/main.cpp)
   set_target_properties(fovea_program PROPERTIES OUTPUT_NAME fovea INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_libraries(fovea_program PRIVATE fovea_commands)
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
+if(FOVEA_PYTHON)
+  include(cmake/python.cmake)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
   include(cmake/install.cmake)
   add_executable(bench_library EXCLUDE_FROM_ALL jobs/bench/library.cpp)
   target_link_libraries(bench_library PRIVATE fovea::fovea)

@@ -12,6 +12,7 @@ packages=(g++ make cmake pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev
   libfast-float-dev robin-map-dev libcsv-dev zlib1g-dev libexpat1-dev libpng-dev gnuplot-nox
   libarchive-dev libhowardhinnant-date-dev)
 [[ " $* " != *" -DFOVEA_TESTS=ON "* ]] || packages+=(libgtest-dev libgmock-dev librapidcheck-dev)
+[[ " $* " != *" -DFOVEA_PYTHON=ON "* ]] || packages+=(python3-dev)
 
 # Joining source files makes a first build about twice as fast.
 options=("$@")

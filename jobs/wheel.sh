@@ -28,7 +28,8 @@ build_petsc() (
   unset PETSC_DIR PETSC_ARCH
   python configure --prefix="$tools/petsc" --with-cc=mpicc --with-cxx=0 --with-fc=0 --with-x=0 \
     --with-debugging=0 --with-shared-libraries=0 --with-pic=0 --with-hwloc=0 --with-ssl=0 \
-    --with-c2html=0 CFLAGS='-fPIC -ffunction-sections -fdata-sections' COPTFLAGS=-O2 \
+    --with-c2html=0 --with-cudac=0 --with-hipc=0 --with-syclc=0 \
+    CFLAGS='-fPIC -ffunction-sections -fdata-sections' COPTFLAGS=-O2 \
     --with-blaslapack-lib="$libraries/lapack/liblapack.a $libraries/blas/libblas.a -lgfortran -lm"
   make MAKE_NP="${JOBS:-$(nproc)}" all
   make install

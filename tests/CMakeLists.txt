@@ -33,6 +33,16 @@ foreach(room ${fovea_rooms})
   endforeach()
 endforeach()
 
+if(FOVEA_PYTHON AND FOVEA_PROGRAM)
+  file(GLOB modules CONFIGURE_DEPENDS python/test_*.py)
+  foreach(module ${modules})
+    cmake_path(GET module STEM name)
+    fovea_test(python_${name} 1 ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+               FOVEA=$<TARGET_FILE:fovea_program>
+               ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${module})
+  endforeach()
+endif()
+
 fovea_test(layering 1 bash ${CMAKE_CURRENT_SOURCE_DIR}/layering.sh)
 
 if(FOVEA_PROGRAM)

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 declare -A level=([core]=0 [io]=1 [run]=1 [attention]=2 [dynamics]=2
-  [matching]=3 [energy]=3 [learning]=3 [cli]=4)
+  [matching]=3 [energy]=3 [learning]=3 [cli]=4 [python]=5)
 faults=0
 checked=0
 fault() { echo "$1" && ((++faults)); }
@@ -26,7 +26,7 @@ while IFS=: read -r file line text; do
   if [[ $used != "$room" ]] && ((level[$used] >= level[$room])); then
     fault "$file:$line: $room may not use $used"
   fi
-done < <(grep -rn '^ *# *include' include src)
+done < <(grep -rn --include='*pp' '^ *# *include' include src)
 
 echo "$checked includes checked, $faults faults"
 ((checked > 0 && faults == 0))

@@ -1,14 +1,15 @@
 # shellcheck shell=bash
 # Sourced after common.sh.
 
-# Runs a script of jobs/bench in a Python environment under build/, which gets the package that it
-# needs on first use: run_python MODULE PACKAGE SCRIPT ARGUMENT...
+# Runs a script of jobs/bench in a Python environment under build/, which gets the packages that it
+# needs on first use: run_python MODULES "PACKAGE..." SCRIPT ARGUMENT...
 run_python() {
-  local environment=${root:?}/build/bench/python
+  local environment=${root:?}/build/bench/python packages
+  read -ra packages <<<"$2"
   if ! "$environment/bin/python" -c "import $1" 2>/dev/null; then
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
     python3 -m venv --system-site-packages "$environment"
-    "$environment/bin/pip" install --quiet "$2" >&2
+    "$environment/bin/pip" install --quiet "${packages[@]}" >&2
   fi
   "$environment/bin/python" -B "$root/jobs/bench/$3" --fovea "$FOVEA" --work "$root/build/bench" "${@:4}"
 }

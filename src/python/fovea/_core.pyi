@@ -1,0 +1,49 @@
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._request import Content, Request
+
+__version__: str
+launcher: str  # mpirun; a relative path starts at the package.
+
+class Column:
+    """Cells of text. Numbers are spelled in the fewest digits that give them back."""
+
+    def __init__(self, cells: Column | list[str] | NDArray[np.int64 | np.float64]) -> None: ...
+    def __len__(self) -> int: ...
+    def texts(self) -> list[str]: ...
+    def numbers(self) -> NDArray[np.float64]: ...
+    def places_in(self, names: Column) -> NDArray[np.int64]: ...
+
+class Watch:
+    """Shared by the thread that solves and the one that waits for it."""
+
+    def cancel(self) -> None: ...
+    def progress(self) -> tuple[str, float]: ...
+
+def start(with_world: bool) -> None:
+    """Starts MPI and PETSc, unless they run already."""
+
+def finish() -> None: ...
+def has_mpi() -> bool: ...
+def world() -> tuple[int, int]:
+    """The Fortran handle of MPI_COMM_WORLD, and this rank."""
+
+def options(command: str) -> list[tuple[str, str, list[str], list[str], int, str]]:
+    """Each option's name, help, choices, default, number of words and role."""
+
+def run(
+    request: Request, contents: Mapping[str, Content], comm: int | None, watch: Watch
+) -> tuple[dict[str, bytes], dict[str, Column], list[str], list[str]]:
+    """Collective, and free of the GIL. Returns the fields of a Reply."""
+
+def program(arguments: list[bytes]) -> int: ...
+def parse_csv(text: bytes) -> dict[str, Column]: ...
+def qaplib_text(
+    size: int, flow: NDArray[np.float64], distance: NDArray[np.float64], maximize: bool
+) -> bytes: ...
+def solution_text(instance: bytes | str, permutation: NDArray[np.int64]) -> bytes: ...
+def read_model(path: str) -> bytes: ...
+def write_file(path: str, content: bytes) -> None: ...
