@@ -110,7 +110,9 @@ TEST(RunContext, ALargeJobWaitsLongerForItsFirstSave) {
 
 TEST(RunContext, AFailedPeriodicSaveDoesNotEndTheRun) {
   const ScratchPath file;
-  fovea::Run run(MPI_COMM_WORLD, {.checkpoint = file.path() + "/no/folder", .checkpoint_every = 0});
+  fovea::Run run(MPI_COMM_WORLD, {.checkpoint = file.path(), .checkpoint_every = 0});
+  barrier(run.comm());
+  if (rank_of(run.comm()) == 0) std::filesystem::create_directories(file.path() + "/in/the/way");
   EXPECT_EQ(add_up(run, -1), 45);
   EXPECT_EQ(report_of(run)["checkpoints"], 0);
 }
