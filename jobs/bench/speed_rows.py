@@ -69,7 +69,7 @@ TABLES = {
     ],
     "qap": [
         Row("`qap`", QAP, 400, "entries", EVERY_WAY),
-        *variants(QAP, 400, "entries", "--replicas 4", "--attention independent"),
+        *variants(QAP, 400, "entries", "--replicas 4"),
         Row("`--effort normal`", "qap @qap/q.dat", 36, "entries"),
     ],
     "info and score": [

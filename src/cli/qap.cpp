@@ -25,7 +25,6 @@ class QapCommand final : public Command {
         .between(1, replica_limit);
     add_effort(options, solver_.effort);
     add_seed(options, solver_.seed);
-    add_attention(options, solver_.attention);
   }
 
   void execute(Run& run) override {

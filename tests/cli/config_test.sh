@@ -2,20 +2,20 @@
 # --config and --dump-config.
 source "$(dirname "$0")/common.bash"
 
-fovea qap --effort high --time-limit 0.5 --quiet -o 'é #1, "x".sln' --window 12.5% \
+fovea match --effort high --time-limit 0.5 --quiet -o 'é #1, "x".sln' --window 12.5% \
   -ts_type rk --dump-config >clean.cfg
 expect_text clean.cfg "time-limit = 0.5"
 expect_text clean.cfg "# seed = "
 
 same_as_clean() {
   printf '%b' "$1" >saved.cfg
-  fovea qap --config saved.cfg --dump-config | diff - clean.cfg || fail "misread: $1"
+  fovea match --config saved.cfg --dump-config | diff - clean.cfg || fail "misread: $1"
 }
 name='"é #1, ""x"".sln"'
 same_as_clean "$(<clean.cfg)"
 same_as_clean "\xef\xbb\xbfEffort = HIGH\r\n\r\nTime_Limit=5e-1 # seconds\r\nquiet = yes\r\noutput = $name # quoted\r\nwindow = 12.5 %\r\n-ts_type rk # PETSc's"
 
-fovea qap --config clean.cfg --effort fast --dump-config >merged.cfg
+fovea match --config clean.cfg --effort fast --dump-config >merged.cfg
 expect_text merged.cfg "effort = fast"
 expect_text merged.cfg "time-limit = 0.5"
 

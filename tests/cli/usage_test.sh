@@ -16,7 +16,7 @@ expect_refusal "--seed: is given twice" fovea qap q.dat --seed 1 --seed 2
 expect_refusal "--time-limit: expected a number" fovea qap q.dat --time-limit nan
 expect_refusal "--output needs a value" fovea qap q.dat -o --quiet
 expect_refusal "fast, normal, high" fovea qap q.dat --effort max
-expect_refusal "at most 100%" fovea qap q.dat --window 101%
+expect_refusal "at most 100%" fovea relax q.dat --window 101%
 expect_refusal "not both" fovea info g.edges --directed --undirected
 
 # One message and one status on any number of ranks, from before MPI starts and from after.

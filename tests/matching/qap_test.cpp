@@ -10,6 +10,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/run/stop.hpp"
+#include "matching/qap/cluster_anneal.hpp"
 #include "matching/qap/population.hpp"
 #include "matching/qap/swap_table.hpp"
 #include "run/scratch_path.hpp"
@@ -81,6 +82,12 @@ TEST(SwapTable, AgreesWithCostsComputedAfresh) {
     if (size > 2) {
       EXPECT_EQ(table->best(0).value_or(qap::Swap{}).cost, least) << kind;
     }
+    std::vector<std::pair<int, int>> swaps;
+    for (int first = 0; first < size / 2; ++first) {
+      swaps.emplace_back(first, size - 1 - first);
+      std::swap(location[first], location[size - 1 - first]);
+      EXPECT_EQ(table->cost_of(swaps), instance.cost(location) - cost) << kind;
+    }
   }
 }
 
@@ -133,12 +140,73 @@ TEST(Qap, EndsWhenNoSwapMatters) {
   EXPECT_EQ(solve_on(MPI_COMM_WORLD, flat, {}).cost, 32);
 }
 
+/// Renumbers the locations, and returns what it costs to leave each facility where it was.
+std::int64_t hide_order(QapInstance& instance, Random& random) {
+  const int size = instance.size;
+  auto moved = locations_in_order(size);
+  random.shuffle(moved);
+  const std::vector<std::int64_t> distance = instance.distance;
+  for (int k = 0; k < size * size; ++k) {
+    instance.distance[moved[k / size] * size + moved[k % size]] = distance[k];
+  }
+  return instance.cost(moved);
+}
+
+/// Flows join the neighbours of a grid, which alone are 1 apart (Drezner's family).
+QapInstance grid_instance(int width, int height, Random& random) {
+  QapInstance instance = random_instance(width * height, 3, random);
+  const int size = instance.size;
+  for (int k = 0; k < size * size; ++k) {
+    const int i = k / size;
+    const int j = k % size;
+    const bool touch = std::abs(i / width - j / width) + std::abs(i % width - j % width) == 1;
+    instance.flow[k] = touch ? 1 + instance.flow[k] % 10 : 0;
+    instance.distance[k] = touch ? 1 : 2 + instance.distance[k] % 9;
+  }
+  return instance;
+}
+
+/// Groups of five with strong flows inside. The weak ones between groups meet the short distances
+/// between their places, so by the rearrangement inequality the given order is optimal.
+QapInstance grouped_instance(int groups, Random& random) {
+  const QapInstance between = random_instance(groups, 3, random);
+  QapInstance instance{5 * groups};
+  for (int k = 0; k < instance.size * instance.size; ++k) {
+    const int one = k / instance.size / 5;
+    const int other = k % instance.size / 5;
+    const std::int64_t link = between.flow[one * groups + other] / 10;
+    const bool is_diagonal = k % (instance.size + 1) == 0;
+    instance.flow.push_back(is_diagonal ? 0 : one == other ? 200 : link);
+    instance.distance.push_back(is_diagonal ? 0 : one == other ? 1 : 100 - link);
+  }
+  return instance;
+}
+
+TEST(Qap, FindsAGridAmongRandomDistances) {
+  Random random(8);
+  QapInstance instance = grid_instance(9, 8, random);
+  const std::int64_t least = hide_order(instance, random);
+  const QapOptions options{.effort = Effort::fast, .replicas = 2};
+  EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, options).cost, least);
+  std::swap(instance.flow, instance.distance);
+  EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, options).cost, least);
+}
+
+TEST(Qap, MovesWholeClusters) {
+  Random random(9);
+  QapInstance instance = grouped_instance(14, random);
+  const std::int64_t least = hide_order(instance, random);
+  EXPECT_EQ(qap::find_clusters(instance).movable(), 2 * 14);
+  EXPECT_EQ(qap::find_clusters(random_instance(70, 3, random)).movable(), 0);
+  EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, {.effort = Effort::fast, .replicas = 4}).cost,
+            least);
+}
+
 TEST(Qap, DoesNotDependOnTheRankCount) {
   Random random(3);
-  const QapInstance instance = random_instance(40, 0, random);
-  for (const AttentionKind kind : {AttentionKind::all, AttentionKind::independent}) {
-    const QapOptions options{
-        .effort = Effort::fast, .replicas = 4, .attention = {.kind = kind, .count = 2}};
+  for (const QapInstance& instance :
+       {random_instance(40, 0, random), grouped_instance(6, random), grid_instance(6, 6, random)}) {
+    const QapOptions options{.effort = Effort::fast, .replicas = 4};
     EXPECT_EQ(solve_on(MPI_COMM_WORLD, instance, options),
               solve_on(MPI_COMM_SELF, instance, options));
   }

@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "fovea/attention/attention.hpp"
 #include "fovea/io/qaplib.hpp"
 #include "fovea/run/effort.hpp"
 #include "fovea/run/run.hpp"
@@ -14,8 +13,6 @@ namespace fovea::matching {
 struct QapOptions {
   Effort effort = Effort::normal;  ///< Decides when to stop, unless the run has a time limit.
   int replicas = 16;               ///< Assignments that evolve together; ranks share them out.
-  /// The units are the replicas, and the better one's assignment, the higher its benefit.
-  AttentionOptions attention{.kind = AttentionKind::all};
   std::vector<int> start{};  ///< An assignment to improve, counted from 0; empty for none.
   std::uint64_t seed = 1;
   std::vector<int> seeds{};  ///< The location that each facility must keep, or -1; empty for none.

@@ -1,15 +1,18 @@
 #include <algorithm>
 
-#include "fovea/attention/scheduler.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/partition.hpp"
 #include "fovea/matching/qap.hpp"
 #include "matching/qap/population.hpp"
 #include "matching/qap/seeded.hpp"
+#include "matching/qap/sparse_start.hpp"
 #include "matching/qap/tabu.hpp"
 
 namespace fovea::qap {
 namespace {
+
+constexpr int replicas_per_match = 8;
 
 /// When a search without a time limit stops.
 struct StoppingRule {
@@ -24,59 +27,57 @@ struct StoppingRule {
   }
 };
 
-/// Replicas of the assignment network. A round is one generation: each replica in the window is
-/// loaded with a child, moves by the tabu kernel, and competes for a place in the population.
-class ReplicaNetwork final : public Network {
+/// A memetic search: in each generation every replica breeds a child, which a tabu search improves,
+/// and which then competes for a place in the population.
+class MemeticSearch {
  public:
-  ReplicaNetwork(const QapInstance& instance, const matching::QapOptions& options, Run& run)
-      : options_(options),
+  MemeticSearch(const QapInstance& instance, const matching::QapOptions& options, Run& run)
+      : instance_(instance),
+        options_(options),
         run_(run),
         rule_(StoppingRule::of(options.effort, instance.size)),
         couplings_(make_couplings(instance)),
+        clusters_(find_clusters(instance)),
         table_(make_swap_table(couplings_)),
         population_(instance, options.replicas, options.start, Random(options.seed)),
-        benefits_(Partition::even(run.comm(), options.replicas)) {
+        replicas_(Partition::even(run.comm(), options.replicas)) {
     if (const auto* saved = run.resumed()) population_.load(*saved);
     answer_ = population_.best();
-    update_benefits();
   }
 
-  Benefits& benefits() override { return benefits_; }
-
-  void load(const Window& window) override {
-    const auto timer = run_.phase("breed");
-    children_.clear();
-    streams_.clear();
-    for (const Node unit : window.units) {
-      if (must_pause()) break;
-      const Node replica = benefits_.units().first() + unit;
-      streams_.emplace_back(keyed_bits(options_.seed, replica, population_.counters().generations));
-      children_.push_back(population_.breed(replica, streams_.back()));
-    }
-  }
-
-  void advance() override {
-    const auto timer = run_.phase("tabu");
-    swaps_ = 0;
-    for (std::size_t k = 0; k < children_.size(); ++k) {
-      swaps_ += tabu_search(*table_, children_[k], population_.swaps_per_child(), streams_[k],
-                            [this] { return must_pause(); });
-    }
-    run_.count_updates(swaps_);
+  [[nodiscard]] bool is_over() const {
+    return instance_.size < 2 || (!run_.has_time_limit() && (confirmed() || progress() >= 1));
   }
 
   /// A generation that was cut short may improve the answer, but leaves the population as it was,
   /// so that a resumed run follows the path of an unbroken one.
-  void commit(const Window& /*window*/) override {
+  void run_generation() {
+    const std::int64_t generation = population_.counters().generations;
+    const std::vector<int> matched =
+        generation == 0 ? sparse_start(instance_, options_.seed, run_) : std::vector<int>{};
+    std::vector<QapAssignment> children;
+    if (!matched.empty() && rank_of(run_.comm()) == 0) {
+      children.push_back({instance_.cost(matched), matched});
+    }
+    std::int64_t swaps = 0;
+    for (Node replica = replicas_.first(); replicas_.owns(replica) && !must_pause(); ++replica) {
+      const auto timer = run_.phase("tabu");
+      Random random(keyed_bits(options_.seed, replica, generation));
+      const bool from_match = !matched.empty() && replica % replicas_per_match == 1;
+      children.push_back(from_match ? QapAssignment{instance_.cost(matched), matched}
+                                    : population_.breed(replica, random));
+      swaps += tabu_search(*table_, clusters_, children.back(), population_.swaps_per_child(),
+                           random, [this] { return must_pause(); });
+    }
+    run_.count_updates(swaps);
+
     const auto timer = run_.phase("select");
     was_cut_ = any_rank(run_.comm(), must_pause());
-    const auto children = unflatten(all_gather(run_.comm(), flatten(children_)), couplings_.size);
+    children = unflatten(all_gather(run_.comm(), flatten(children)), instance_.size);
     for (const QapAssignment& child : children) {
       if (child.cost < answer_.cost) answer_ = child;
     }
-    if (was_cut_) return;
-    population_.select(children, all_sum(run_.comm(), swaps_));
-    update_benefits();
+    if (!was_cut_) population_.select(children, all_sum(run_.comm(), swaps));
   }
 
   [[nodiscard]] const QapAssignment& answer() const { return answer_; }
@@ -95,26 +96,16 @@ class ReplicaNetwork final : public Network {
  private:
   [[nodiscard]] bool must_pause() const { return run_.is_stopping() || run_.seconds_left() <= 0; }
 
-  void update_benefits() {
-    const bool at_rest =
-        couplings_.size < 2 || (!run_.has_time_limit() && (confirmed() || progress() >= 1));
-    const Partition& replicas = benefits_.units();
-    for (Node unit = 0; unit < replicas.owned(); ++unit) {
-      benefits_.set(unit, at_rest ? 0 : 1 / static_cast<float>(1 + replicas.first() + unit));
-    }
-  }
-
+  const QapInstance& instance_;
   const matching::QapOptions& options_;
   Run& run_;
   StoppingRule rule_;
   Couplings couplings_;
+  Clusters clusters_;
   std::unique_ptr<SwapTable> table_;
   Population population_;
-  Benefits benefits_;
+  Partition replicas_;
   QapAssignment answer_;
-  std::vector<QapAssignment> children_;
-  std::vector<Random> streams_;
-  std::int64_t swaps_ = 0;
   bool was_cut_ = false;
 };
 
@@ -150,22 +141,21 @@ QapAssignment solve_qap(const QapInstance& instance, const QapOptions& options, 
   const auto timer = run.phase("search");
   qap::check_qap_inputs(instance, options);
   if (!options.seeds.empty()) return qap::solve_seeded(instance, options, run);
-  const auto attention = make_attention(run.comm(), options.attention);
-  qap::ReplicaNetwork network(instance, options, run);
-  const auto save = [&](CheckpointWriter& checkpoint) { network.population().save(checkpoint); };
-  attend(network, *attention, [&](const Attendance& /*so_far*/, const Window& window) {
+  qap::MemeticSearch search(instance, options, run);
+  const auto save = [&](CheckpointWriter& checkpoint) { search.population().save(checkpoint); };
+  while (!search.is_over()) {
+    search.run_generation();
     run.count_round();
-    run.record({{"cost", static_cast<double>(network.answer().cost)},
-                {"window", static_cast<double>(window.size)}});
-    run.progress(network.progress());
+    run.record({{"cost", static_cast<double>(search.answer().cost)}});
+    run.progress(search.progress());
     // Past the last safe point, one more generation uses up the time that is left.
-    return run.safe_point(save) || !network.was_cut();
-  });
-  run.set_converged(instance.size < 2 || network.confirmed());
+    if (!run.safe_point(save) && search.was_cut()) break;
+  }
+  run.set_converged(instance.size < 2 || search.confirmed());
   run.figure("size", std::int64_t{instance.size});
-  run.figure("cost", network.answer().cost);
-  run.figure("eras", network.population().counters().eras);
-  return network.answer();
+  run.figure("cost", search.answer().cost);
+  run.figure("eras", search.population().counters().eras);
+  return search.answer();
 }
 
 }  // namespace fovea::matching

@@ -71,6 +71,46 @@ class SwapTableOf final : public SwapTable {
     return cost;
   }
 
+  // After a swap of u and v, that of r and s costs more by one product for each term.
+  [[nodiscard]] std::int64_t cost_of(std::span<const std::pair<int, int>> swaps) const override {
+    std::int64_t total = 0;
+    for (std::size_t k = 0; k < swaps.size(); ++k) {
+      const auto [r, s] = swaps[k];
+      Bits cost = costs_[at(std::min(r, s), std::max(r, s))];
+      for (const auto& [flow, distance] : couplings_.terms) {
+        const std::uint64_t* flow_r = &flow[r * size_];
+        const std::uint64_t* flow_s = &flow[s * size_];
+        const std::uint64_t* from_r = &distance[location_[r] * size_];
+        const std::uint64_t* from_s = &distance[location_[s] * size_];
+        for (const auto& [u, v] : swaps.first(k)) {
+          const int at_u = location_[u];
+          const int at_v = location_[v];
+          cost += static_cast<Bits>((flow_r[u] - flow_r[v] - flow_s[u] + flow_s[v]) *
+                                    (from_r[at_u] - from_r[at_v] - from_s[at_u] + from_s[at_v]));
+        }
+      }
+      total += static_cast<Word>(cost);
+    }
+    return total;
+  }
+
+  void share_out(std::span<const std::pair<int, int>> swaps,
+                 std::span<double> shares) const override {
+    for (const auto& [flow, distance] : couplings_.terms) {
+      for (const auto& [r, s] : swaps) {
+        const std::uint64_t* flow_r = &flow[r * size_];
+        const std::uint64_t* flow_s = &flow[s * size_];
+        const std::uint64_t* from_r = &distance[location_[r] * size_];
+        const std::uint64_t* from_s = &distance[location_[s] * size_];
+        for (std::size_t k = 0; k < size_; ++k) {
+          const std::uint64_t share =
+              (flow_r[k] - flow_s[k]) * (from_s[location_[k]] - from_r[location_[k]]);
+          shares[k] += static_cast<double>(static_cast<std::int64_t>(share));
+        }
+      }
+    }
+  }
+
   [[nodiscard]] std::optional<Swap> best(std::int64_t aspiration) const override {
     const bool aspires = cheapest_.any < aspiration;
     const Word cost = aspires ? cheapest_.any : cheapest_.allowed;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "matching/qap/couplings.hpp"
 
@@ -29,6 +30,14 @@ class SwapTable {
   /// Exchanges the locations of two facilities and bans their return for `tenure` swaps.
   /// Returns the change of the total.
   virtual std::int64_t exchange(int first, int second, int tenure) = 0;
+
+  /// The change of the total by several swaps, no two of which share a facility, in O(swaps^2).
+  [[nodiscard]] virtual std::int64_t cost_of(std::span<const std::pair<int, int>> swaps) const = 0;
+
+  /// Adds to each facility's share what its couplings to those that move add to the cost of
+  /// `swaps`.
+  virtual void share_out(std::span<const std::pair<int, int>> swaps,
+                         std::span<double> shares) const = 0;
 
   /// The cheapest swap if it costs less than `aspiration` (at most 0), and otherwise the cheapest
   /// that is not banned. Swaps that can never change the total count as banned.

@@ -48,14 +48,31 @@ class TabuWalk {
     if (cost_ < valley_) enter_valley();
   }
 
+  /// Makes the best swap for as long as one gains.
+  void descend() {
+    for (auto swap = table_.best(0); swap && swap->cost < 0; swap = table_.best(0))
+      exchange(swap->first, swap->second, 0);
+    enter_valley();
+  }
+
+  /// Takes in what another search has done to the table.
+  void jump(std::int64_t change, std::int64_t swaps) {
+    swaps_ += swaps;
+    reach(cost_ + change);
+  }
+
   [[nodiscard]] std::int64_t swaps() const { return swaps_; }
 
  private:
   int ban() { return 1 + random_.below(tenure_); }
 
   void exchange(int first, int second, int tenure) {
-    cost_ += table_.exchange(first, second, tenure);
     ++swaps_;
+    reach(cost_ + table_.exchange(first, second, tenure));
+  }
+
+  void reach(std::int64_t cost) {
+    cost_ = cost;
     if (cost_ < best_.cost) {
       best_.cost = cost_;
       std::ranges::copy(table_.location(), best_.location.begin());
@@ -98,11 +115,20 @@ class TabuWalk {
 
 }  // namespace
 
-std::int64_t tabu_search(SwapTable& table, QapAssignment& best, std::int64_t swaps, Random& random,
+std::int64_t tabu_search(SwapTable& table, const Clusters& clusters, QapAssignment& best,
+                         std::int64_t swaps, Random& random,
                          const std::function<bool()>& interrupted) {
   const auto size = std::ssize(best.location);
   if (size < 2 || !table.load(best.location, interrupted)) return 0;
   TabuWalk walk(table, best, random);
+  if (clusters.movable() > 0) {
+    // The anneal is half as long again as a search without it, and a shorter search follows.
+    const std::int64_t length = swaps + swaps / 2;
+    swaps *= 2;
+    walk.descend();
+    walk.jump(anneal_clusters(table, clusters, length, random, interrupted), length);
+    walk.descend();
+  }
   while (walk.swaps() < swaps && !interrupted()) {
     const auto until = std::min(swaps, walk.swaps() + 1 + entries_per_poll / (size * size));
     while (walk.swaps() < until) walk.step();
