@@ -113,9 +113,15 @@ std::string unknown_option(const Options& options, const std::string& word) {
 
 Arguments split_command_line(const Options& options, const Option::Words& words) {
   Arguments arguments;
+  // An option that takes a file for each input takes as many as there were inputs before it.
+  std::size_t owed = 0;
   for (const po::option& parsed : parse_words(options, words)) {
     const std::string& key = parsed.string_key;
-    if (parsed.position_key >= 0) {
+    owed = parsed.position_key >= 0 ? owed : 0;
+    if (owed > 0) {
+      arguments.settings.back().words.push_back(parsed.value.at(0));
+      --owed;
+    } else if (parsed.position_key >= 0) {
       arguments.files.push_back(parsed.value.at(0));
     } else if (!parsed.unregistered) {
       const bool is_flag = find_option(options, key)->arity == 0;
@@ -123,6 +129,8 @@ Arguments split_command_line(const Options& options, const Option::Words& words)
         if (word.starts_with("--")) throw InputError(fmt::format("--{} needs a value", key));
       }
       arguments.settings.push_back({key, is_flag ? Option::Words{"true"} : parsed.value});
+      if (parsed.value.size() > 1)
+        owed = std::max(arguments.files.size(), parsed.value.size()) - parsed.value.size();
     } else if (!is_single_dash(key)) {
       throw InputError(unknown_option(options, key.starts_with('-') ? key : "--" + key));
     } else if (key.size() == 2 || find_option(options, key.substr(1)) != nullptr) {

@@ -51,7 +51,7 @@ void add_config_line(const Options& options, const std::string& line, const std:
     const Option::Words words = count > 1 || parsed.value[0].starts_with('"')
                                     ? quoted_words(line.substr(line.find('=') + 1))
                                     : parsed.value;
-    if (std::ssize(words) != count) {
+    if (count > 1 ? std::ssize(words) < count : words.size() != 1) {
       throw InputError(
           fmt::format("{} takes {}, found {}", name, counted(count, "value"), words.size()));
     }

@@ -93,30 +93,6 @@ void relay_parts(MPI_Comm comm, std::string_view part,
   }
 }
 
-void write_to_stream(MPI_Comm comm, const std::string& path, std::string_view part) {
-  std::optional<Stream> stream;
-  agree(comm, [&] {
-    if (rank_of(comm) == 0) stream.emplace(path);
-  });
-  relay_parts(comm, part, [&](std::string_view piece) { stream->write(piece); });
-  agree(comm, [&] {
-    if (stream) stream->finish();
-  });
-}
-
-void fill_draft(MPI_Comm comm, AtomicFile& file, std::string_view part) {
-  if (file.reaches_writers(!part.empty())) {
-    file.append(std::as_bytes(std::span(part)));
-  } else {
-    std::int64_t written = 0;
-    relay_parts(comm, part, [&](std::string_view piece) {
-      file.write_at(written, std::as_bytes(std::span(piece)));
-      written += std::ssize(piece);
-    });
-  }
-  file.flush();
-}
-
 bool same_file(const std::string& first, const std::string& second) {
   namespace fs = std::filesystem;
   std::error_code unknown;
@@ -155,23 +131,72 @@ void write_file(const std::string& path, std::string_view content, Publish when)
 }
 
 void write_parts(MPI_Comm comm, const std::string& path, std::string_view part, Publish when) {
-  if (MemoryFiles::Content* file = memory_file(path)) {
-    std::string& text = file->emplace<std::string>();
-    return relay_parts(comm, part, [&](std::string_view piece) { text += piece; });
+  PartWriter writer(comm, path);
+  writer.append(part);
+  writer.commit(when);
+}
+
+struct PartWriter::State {
+  MPI_Comm comm;
+  std::string path;
+  std::string* text = nullptr;       ///< Of a file in memory.
+  std::unique_ptr<Stream> stream{};  ///< On rank 0.
+  std::list<AtomicFile> draft{};     ///< Of a regular file.
+  bool is_relayed = false;           ///< Some rank cannot reach the draft.
+  std::int64_t relayed = 0;
+};
+
+PartWriter::PartWriter(MPI_Comm comm, std::string path) : state_(new State{comm, std::move(path)}) {
+  const std::string& name = state_->path;
+  const bool leads = rank_of(comm) == 0;
+  if (MemoryFiles::Content* file = memory_file(name)) {
+    state_->text = &file->emplace<std::string>();
+  } else if (any_rank(comm, leads && (standard_stream(name) || is_device_or_pipe(name)))) {
+    agree(comm, [&] {
+      if (leads) state_->stream = std::make_unique<Stream>(name);
+    });
+  } else {
+    agree(comm, [&] {
+      if (current_output_group != nullptr) current_output_group->refuse_overwriting(name, "");
+    });
+    state_->is_relayed = !state_->draft.emplace_back(comm, name).reaches_writers(true);
   }
-  if (any_rank(comm, rank_of(comm) == 0 && (standard_stream(path) || is_device_or_pipe(path)))) {
-    return write_to_stream(comm, path, part);
+}
+
+PartWriter::~PartWriter() = default;
+
+void PartWriter::append(std::string_view part) {
+  State& out = *state_;
+  if (out.text != nullptr) {
+    return relay_parts(out.comm, part, [&](std::string_view piece) { *out.text += piece; });
   }
+  if (out.draft.empty()) {
+    relay_parts(out.comm, part, [&](std::string_view piece) { out.stream->write(piece); });
+    return agree(out.comm, [&] {
+      if (out.stream) out.stream->finish();
+    });
+  }
+  AtomicFile& file = out.draft.back();
+  if (out.is_relayed) {
+    relay_parts(out.comm, part, [&](std::string_view piece) {
+      file.write_at(out.relayed, std::as_bytes(std::span(piece)));
+      out.relayed += std::ssize(piece);
+    });
+  } else {
+    file.append(std::as_bytes(std::span(part)));
+  }
+  file.flush();
+}
+
+void PartWriter::commit(Publish when) {
+  State& out = *state_;
   OutputGroup* const group = current_output_group;
-  agree(comm, [&] {
-    if (group != nullptr) group->refuse_overwriting(path, "");
-  });
-  std::list<AtomicFile> draft;
-  fill_draft(comm, draft.emplace_back(comm, path), part);
-  if (group == nullptr || when == Publish::at_once)
-    return agree(comm, [&] { draft.back().publish(); });
-  group->entries_.push_back({path, "another result"});
-  group->drafts_.splice(group->drafts_.end(), draft);
+  if (out.draft.empty()) return;
+  if (group == nullptr || when == Publish::at_once) {
+    return agree(out.comm, [&] { out.draft.back().publish(); });
+  }
+  group->entries_.push_back({out.path, "another result"});
+  group->drafts_.splice(group->drafts_.end(), out.draft);
 }
 
 OutputGroup::OutputGroup() { current_output_group = this; }

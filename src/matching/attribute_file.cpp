@@ -17,17 +17,21 @@ namespace {
 
 /// A table of attributes, and the node of each row.
 struct NodeTable {
-  NodeTable(const std::string& path, const NamedGraph& named, DecimalMark decimal, std::vector<std::string>& notes)
+  NodeTable(const std::string& path, const NamedGraph& named, DecimalMark decimal,
+            std::vector<std::string>& notes)
       : graph(named.graph),
         table(read_table(graph.comm, path, {.packs_numbers = true, .decimal = decimal})),
         node_column(table.find_column({"node", "nodeid", "id", "name"}).value_or(0)),
         nodes(named.names.find(table.column(node_column))) {
     notes.insert(notes.end(), table.notes().begin(), table.notes().end());
-    if (table.header().size() < 2) throw InputError(path, "expected a column of nodes and others of attributes, found 1 column");
-    if (!any_rank(graph.comm, !nodes.empty())) throw InputError(path, "has no row below its header");
+    if (table.header().size() < 2)
+      throw InputError(path, "expected a column of nodes and others of attributes, found 1 column");
+    if (!any_rank(graph.comm, !nodes.empty()))
+      throw InputError(path, "has no row below its header");
     std::vector<bool> is_unknown;
     for (const Node node : nodes) is_unknown.push_back(node == no_node);
-    note_unknown_rows(graph.comm, table, is_unknown, notes, ", in the column " + excerpt(table.header()[node_column]));
+    note_unknown_rows(graph.comm, table, is_unknown, notes,
+                      ", in the column " + excerpt(table.header()[node_column]));
   }
 
   [[nodiscard]] bool has(std::size_t row, std::size_t column) const {
@@ -49,6 +53,7 @@ struct NodeTable {
   std::vector<Node> nodes;
   std::vector<std::size_t> value_columns;  ///< Those that the other table has too.
   std::vector<std::size_t> text_columns;
+  std::vector<std::pair<std::size_t, std::string>> class_columns;  ///< With their names.
 };
 
 /// What the nodes' cells in a column hold, over all ranks.
@@ -68,7 +73,8 @@ ColumnCensus census_of_column(const NodeTable& file, std::size_t column) {
       if (!file.has(row, column)) continue;
       const double value = file.category(row, column);
       outbox[mix(std::bit_cast<std::uint64_t>(value + 0.0)) % outbox.size()].push_back(value);
-      if (!file.table.try_number(row, column) && census.texts++ == 0) census.first_text = file.table.line(row);
+      if (!file.table.try_number(row, column) && census.texts++ == 0)
+        census.first_text = file.table.line(row);
     }
   });
   std::vector<double> values = exchange(comm, outbox);
@@ -80,7 +86,8 @@ ColumnCensus census_of_column(const NodeTable& file, std::size_t column) {
 
 enum class ColumnKind { number, category, text };
 
-ColumnKind kind_of_column(const NodeTable& a, std::size_t in_a, const NodeTable& b, std::size_t in_b, std::vector<std::string>& notes) {
+ColumnKind kind_of_column(const NodeTable& a, std::size_t in_a, const NodeTable& b,
+                          std::size_t in_b, std::vector<std::string>& notes) {
   const ColumnCensus of_a = census_of_column(a, in_a);
   const ColumnCensus of_b = census_of_column(b, in_b);
   const std::int64_t filled = of_a.filled + of_b.filled;
@@ -88,14 +95,18 @@ ColumnKind kind_of_column(const NodeTable& a, std::size_t in_a, const NodeTable&
   if (texts == 0) return ColumnKind::number;
   const bool repeats = 2 * (of_a.distinct + of_b.distinct) <= filled;
   if (2 * texts >= filled) return repeats ? ColumnKind::category : ColumnKind::text;
-  notes.push_back(fmt::format("{}:{}: text among the numbers of column {} {}", (of_a.texts > 0 ? a : b).table.path(),
+  notes.push_back(fmt::format(
+      "{}:{}: text among the numbers of column {} {}", (of_a.texts > 0 ? a : b).table.path(),
       (of_a.texts > 0 ? of_a : of_b).first_text, excerpt(a.table.header()[in_a]),
-      repeats ? "makes them categories; leave a cell empty if its value is missing" : "counts as missing"));
+      repeats ? "makes them categories; leave a cell empty if its value is missing"
+              : "counts as missing"));
   return repeats ? ColumnKind::category : ColumnKind::number;
 }
 
 /// The columns of equal names, other than the nodes'. An exact match goes first.
-std::vector<std::pair<std::size_t, std::size_t>> shared_columns(const NodeTable& a, const NodeTable& b, std::vector<std::string>& notes) {
+std::vector<std::pair<std::size_t, std::size_t>> shared_columns(const NodeTable& a,
+                                                                const NodeTable& b,
+                                                                std::vector<std::string>& notes) {
   std::multimap<std::string, std::size_t> of_b;
   for (std::size_t column = 0; column < b.table.header().size(); ++column) {
     if (column != b.node_column) of_b.emplace(column_key(b.table.header()[column]), column);
@@ -105,17 +116,20 @@ std::vector<std::pair<std::size_t, std::size_t>> shared_columns(const NodeTable&
     const std::string& name = a.table.header()[column];
     const auto [first, last] = of_b.equal_range(column_key(name));
     if (column == a.node_column || first == last) continue;
-    auto other = std::find_if(first, last, [&](auto& entry) { return b.table.header()[entry.second] == name; });
+    auto other = std::find_if(first, last,
+                              [&](auto& entry) { return b.table.header()[entry.second] == name; });
     if (other == last) other = first;
     shared.emplace_back(column, other->second);
     of_b.erase(other);
   }
   if (shared.empty()) {
-    throw InputError(b.table.path(), "has no attribute column of the same name as one in " + a.table.path());
+    throw InputError(b.table.path(),
+                     "has no attribute column of the same name as one in " + a.table.path());
   }
   for (const Table* table : {&a.table, &b.table}) {
     if (const auto unpaired = std::ssize(table->header()) - 1 - std::ssize(shared); unpaired > 0) {
-      notes.push_back(fmt::format("{}: skipped {} that the other file lacks", table->path(), counted(unpaired, "column")));
+      notes.push_back(fmt::format("{}: skipped {} that the other file lacks", table->path(),
+                                  counted(unpaired, "column")));
     }
   }
   return shared;
@@ -132,9 +146,12 @@ struct SecondValue {
 
   /// Collective.
   void refuse(const NodeTable& file) const {
-    const SecondValue first = std::ranges::min(gather_each(file.graph.comm, *this), {}, &SecondValue::line);
+    const SecondValue first =
+        std::ranges::min(gather_each(file.graph.comm, *this), {}, &SecondValue::line);
     if (first.line == INT64_MAX) return;
-    throw InputError(file.table.path(), first.line, "another line gives this node another " + excerpt(file.table.header()[first.column]));
+    throw InputError(
+        file.table.path(), first.line,
+        "another line gives this node another " + excerpt(file.table.header()[first.column]));
   }
 };
 
@@ -155,7 +172,8 @@ std::vector<double> owned_values(const NodeTable& file, const std::vector<bool>&
       parcel.push_back(static_cast<double>(file.table.line(row)));
       for (std::size_t k = 0; k < width; ++k) {
         const std::size_t column = file.value_columns[k];
-        parcel.push_back(is_category[k] ? file.category(row, column) : file.table.try_number(row, column).value_or(NAN));
+        parcel.push_back(is_category[k] ? file.category(row, column)
+                                        : file.table.try_number(row, column).value_or(NAN));
       }
       sent += width + 2;
     }
@@ -173,7 +191,8 @@ std::vector<double> owned_values(const NodeTable& file, const std::vector<bool>&
   return values;
 }
 
-StringList owned_texts(const NodeTable& file, std::size_t column) {
+/// With `as_values`, equal numbers are spelled alike.
+StringList owned_texts(const NodeTable& file, std::size_t column, bool as_values = false) {
   struct Origin {
     std::int64_t node;
     std::int64_t line;
@@ -184,9 +203,11 @@ StringList owned_texts(const NodeTable& file, std::size_t column) {
   for (std::size_t row = 0; row < file.nodes.size(); ++row) {
     if (!file.has(row, column)) continue;
     const int owner = rows.owner(file.nodes[row]);
-    const std::string_view text = file.table.text(row, column);
+    const bool is_value = as_values && file.table.try_number(row, column);
+    const std::string_view text = is_value ? "" : file.table.text(row, column);
     origins[owner].push_back({file.nodes[row], file.table.line(row)});
-    pack_string(outbox[owner], text.empty() ? fmt::format("{}", file.table.number(row, column)) : text);
+    pack_string(outbox[owner],
+                text.empty() ? fmt::format("{}", file.table.number(row, column)) : text);
   }
   const std::vector<char> packed = exchange(file.graph.comm, outbox);
   const char* next = packed.data();
@@ -203,10 +224,30 @@ StringList owned_texts(const NodeTable& file, std::size_t column) {
   return texts;
 }
 
+/// Such as "side = left, kind = motor". A missing value is a value of its own.
+StringList owned_classes(const NodeTable& file) {
+  std::vector<StringList> columns;
+  for (const auto& [column, name] : file.class_columns)
+    columns.push_back(owned_texts(file, column, true));
+  StringList classes;
+  std::string text;
+  for (Node row = 0; row < file.graph.rows.owned() && !columns.empty(); ++row) {
+    text.clear();
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      text.append(k == 0 ? "" : ", ").append(file.class_columns[k].second);
+      text.append(columns[k][row].empty() ? " missing" : " = ").append(columns[k][row]);
+    }
+    classes.push_back(text);
+  }
+  return classes;
+}
+
 /// Uses up the table.
 Attributes filled_from(NodeTable file, Attributes attributes) {
   attributes.values = owned_values(file, attributes.is_category);
-  for (const std::size_t column : file.text_columns) attributes.texts.push_back(owned_texts(file, column));
+  attributes.classes = owned_classes(file);
+  for (const std::size_t column : file.text_columns)
+    attributes.texts.push_back(owned_texts(file, column));
   return attributes;
 }
 
@@ -215,10 +256,24 @@ Attributes filled_from(NodeTable file, Attributes attributes) {
 std::pair<Attributes, Attributes> read_attributes(const std::string& path_a,
                                                   const std::string& path_b, const NamedGraph& a,
                                                   const NamedGraph& b, DecimalMark decimal,
-                                                  std::vector<std::string>& notes) {
+                                                  std::vector<std::string>& notes,
+                                                  const std::vector<std::string>& same) {
   NodeTable of_a(path_a, a, decimal, notes);
   NodeTable of_b(path_b, b, decimal, notes);
   const auto shared = shared_columns(of_a, of_b, notes);
+  std::vector<bool> is_class(shared.size());
+  for (const std::string& name : same) {
+    const auto in_a = of_a.table.find_column({name});
+    const auto found =
+        std::ranges::find_if(shared, [&](auto columns) { return columns.first == in_a; });
+    if (found == shared.end()) {
+      throw InputError(in_a && in_a != of_a.node_column ? path_b : path_a,
+                       "has no attribute " + excerpt(name) + " for `same`");
+    }
+    is_class[found - shared.begin()] = true;
+    of_a.class_columns.emplace_back(found->first, name);
+    of_b.class_columns.emplace_back(found->second, name);
+  }
   std::vector<int> may_hold_text;
   may_hold_text.reserve(shared.size());
   for (const auto& [in_a, in_b] : shared) {
@@ -228,7 +283,9 @@ std::pair<Attributes, Attributes> read_attributes(const std::string& path_a,
   Attributes columns;
   for (std::size_t k = 0; k < shared.size(); ++k) {
     const auto [in_a, in_b] = shared[k];
-    const ColumnKind kind = may_hold_text[k] == 0 ? ColumnKind::number : kind_of_column(of_a, in_a, of_b, in_b, notes);
+    const ColumnKind kind = is_class[k]             ? ColumnKind::category
+                            : may_hold_text[k] == 0 ? ColumnKind::number
+                                                    : kind_of_column(of_a, in_a, of_b, in_b, notes);
     const bool is_text = kind == ColumnKind::text;
     (is_text ? of_a.text_columns : of_a.value_columns).push_back(in_a);
     (is_text ? of_b.text_columns : of_b.value_columns).push_back(in_b);

@@ -5,6 +5,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/graph_assembly.hpp"
 #include "io/string_exchange.hpp"
+#include "matching/classes.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -104,10 +105,12 @@ HiddenOrder::HiddenOrder(const Graph& b, const Knowledge& knowledge, std::uint64
   }
   for (Prior& prior : knowledge_.priors) prior.b = shuffle_(prior.b);
   Attributes& attributes = knowledge_.attributes_b;
-  if (attributes.is_category.empty() && attributes.texts.empty()) return;
+  const bool is_classed = has_classes(b.comm, attributes);
+  if (attributes.is_category.empty() && attributes.texts.empty() && !is_classed) return;
   const RowMove move(b, graph_, shuffle_);
   attributes.values = move(attributes.values, attributes.is_category.size());
   for (StringList& texts : attributes.texts) texts = move(texts);
+  if (is_classed) attributes.classes = move(attributes.classes);
 }
 
 MatchResult HiddenOrder::revealed(MatchResult result) const {

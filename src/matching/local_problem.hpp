@@ -26,6 +26,7 @@ struct LinkGraph {
   LargeVector<float> loops;          ///< Each node's arc to itself; empty if no node has one.
   /// Equal for nodes that the bonus cannot tell apart. If empty, a bonus tells all nodes apart.
   std::vector<std::uint64_t> bonus_keys;
+  bool has_classes = false;  ///< If either graph has, the bonus of some pairs is `forbidden`.
 
   // Only for a part of a graph. In a region, pinned nodes keep just their links to unpinned ones.
   std::vector<Node> whole_degrees;  ///< Each node's degree in the whole graph.
@@ -48,6 +49,9 @@ struct LinkGraph {
   [[nodiscard]] float loop(Node node) const { return loops.empty() ? 0 : loops[node]; }
 };
 
+/// What the clues say of a pair whose classes differ, in nats. No evidence comes near it.
+inline constexpr float forbidden = -1e4F;
+
 /// For each node of A, its node of B or `no_node`. No node of B appears twice.
 using Matching = std::vector<Node>;
 
@@ -62,6 +66,11 @@ struct LocalProblem {
   std::function<float(Node i, Node a)> bonus;
   /// For each node of A, a few nodes of B with a high bonus; empty if there is no bonus.
   std::vector<std::vector<Node>> favoured;
+
+  [[nodiscard]] bool has_classes() const { return a.has_classes || b.has_classes; }
+  [[nodiscard]] bool allows(Node row, Node column) const {
+    return !has_classes() || bonus(row, column) > forbidden;
+  }
 };
 
 }  // namespace fovea::matching

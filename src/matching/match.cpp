@@ -4,8 +4,10 @@
 
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "matching/classes.hpp"
 #include "matching/hidden_order.hpp"
 #include "matching/pipeline.hpp"
+#include "matching/templates/template_match.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -53,6 +55,17 @@ void check_one_to_one(const Graph& b, std::span<const Node> partners, const std:
   if (any_rank(b.comm, repeats)) throw InputError(what + " a node of the second graph twice");
 }
 
+MatchResult match_pair(const Graph& a, const Graph& b, const Knowledge& knowledge,
+                       const MatchOptions& options, Run& run) {
+  // Release 0.1 saved its work under the caller's ids.
+  const bool resumes_unhidden = run.resumed() != nullptr && !run.resumed()->has(hidden_order_mark);
+  if (have_unrelated_ids(a, b) || resumes_unhidden)
+    return run_pipeline(a, b, knowledge, options, run);
+  run.also_save([](CheckpointWriter& out) { out.put(hidden_order_mark, true); }, hidden_order_mark);
+  const HiddenOrder hidden(b, knowledge, options.seed);
+  return hidden.revealed(run_pipeline(a, hidden.graph(), hidden.knowledge(), options, run));
+}
+
 }  // namespace
 
 MatchResult match(const Graph& a, const Graph& b, const Knowledge& knowledge,
@@ -66,13 +79,15 @@ MatchResult match(const Graph& a, const Graph& b, const Knowledge& knowledge,
   if (a.nodes() == 0 || b.nodes() == 0) {
     return {std::vector<Node>(a.rows.owned(), no_node), std::vector<float>(a.rows.owned())};
   }
-  // Release 0.1 saved its work under the caller's ids.
-  const bool resumes_unhidden = run.resumed() != nullptr && !run.resumed()->has(hidden_order_mark);
-  if (have_unrelated_ids(a, b) || resumes_unhidden)
-    return run_pipeline(a, b, knowledge, options, run);
-  run.also_save([](CheckpointWriter& out) { out.put(hidden_order_mark, true); }, hidden_order_mark);
-  const HiddenOrder hidden(b, knowledge, options.seed);
-  return hidden.revealed(run_pipeline(a, hidden.graph(), hidden.knowledge(), options, run));
+  const TemplateRole role = template_role(a, b, knowledge, options);
+  check_classes(a, b, knowledge, role == TemplateRole::certain, run);
+  const auto as_pair = [&] {
+    MatchResult result = match_pair(a, b, knowledge, options, run);
+    enforce_classes(b, knowledge, result);
+    return result;
+  };
+  return role == TemplateRole::none ? as_pair()
+                                    : match_template(a, b, knowledge, options, run, as_pair);
 }
 
 }  // namespace fovea::matching

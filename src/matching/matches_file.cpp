@@ -9,37 +9,15 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/io/csv.hpp"
 #include "fovea/io/output.hpp"
+#include "matching/match_line.hpp"
 
 namespace fovea::matching {
 namespace {
-
-/// Three decimals, from a table, since there are millions to write.
-const std::string& probability_text(float probability) {
-  constexpr int steps = 1000;
-  static const std::vector<std::string> texts = [] {
-    std::vector<std::string> all;
-    for (int step = 0; step <= steps; ++step) {
-      all.push_back(fmt::format("{:.3f}", static_cast<double>(step) / steps));
-    }
-    return all;
-  }();
-  return texts[std::clamp<long>(std::lround(probability * steps), 0, steps)];
-}
 
 struct MatchColumns {
   bool rank;
   bool solution;
 };
-
-void append_line(std::string& text, std::string_view node, std::string_view partner,
-                 float probability, std::string_view ending) {
-  append_csv_field(text, node);
-  text += ',';
-  if (!partner.empty()) append_csv_field(text, partner);
-  text += ',';
-  text += probability_text(probability);
-  text += ending;
-}
 
 std::string line_ending(MatchColumns columns, int rank, std::size_t solution) {
   return (columns.rank ? fmt::format(",{}", rank) : "") +
@@ -70,7 +48,7 @@ std::string rival_lines(const NamedGraph& a, const NamedGraph& b, std::span<cons
     for (int rank = 0; rank < size_of(comm); ++rank) {
       std::size_t at = rivals.size() * starts[rank] + rival * (starts[rank + 1] - starts[rank]);
       for (Node node = starts[rank]; node < starts[rank + 1]; ++node, ++at) {
-        append_line(text, names[node], others[at], chances[at], ending);
+        append_match_line(text, names[node], others[at], chances[at], ending);
       }
     }
   }
@@ -78,6 +56,28 @@ std::string rival_lines(const NamedGraph& a, const NamedGraph& b, std::span<cons
 }
 
 }  // namespace
+
+const std::string& probability_text(float probability) {
+  constexpr int steps = 1000;
+  static const std::vector<std::string> texts = [] {
+    std::vector<std::string> all;
+    for (int step = 0; step <= steps; ++step) {
+      all.push_back(fmt::format("{:.3f}", static_cast<double>(step) / steps));
+    }
+    return all;
+  }();
+  return texts[std::clamp<long>(std::lround(probability * steps), 0, steps)];
+}
+
+void append_match_line(std::string& text, std::string_view node, std::string_view partner,
+                       float probability, std::string_view ending) {
+  append_csv_field(text, node);
+  text += ',';
+  if (!partner.empty()) append_csv_field(text, partner);
+  text += ',';
+  text += probability_text(probability);
+  text += ending;
+}
 
 void write_matches(const std::string& path, const NamedGraph& a, const NamedGraph& b,
                    const MatchResult& result, bool ranked, bool numbered) {
@@ -98,11 +98,11 @@ void write_matches(const std::string& path, const NamedGraph& a, const NamedGrap
   const std::string first = line_ending(columns, 1, 1);
   std::size_t next = 0;
   for (Node row = 0; row < std::ssize(result.partners); ++row) {
-    append_line(text, names[row], partners[row], result.confidence[row], first);
+    append_match_line(text, names[row], partners[row], result.confidence[row], first);
     for (int rank = 2; columns.rank && next < others.size() && result.alternatives[next].row == row;
          ++next) {
-      append_line(text, names[row], others[next], result.alternatives[next].probability,
-                  line_ending(columns, rank++, 1));
+      append_match_line(text, names[row], others[next], result.alternatives[next].probability,
+                        line_ending(columns, rank++, 1));
     }
   }
   if (columns.solution && !result.rivals.empty()) text += rival_lines(a, b, result.rivals, columns);

@@ -6,6 +6,7 @@
 #include <mpi.h>
 
 #include <list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,21 @@ void write_file(const std::string& path, std::string_view content,
 void write_parts(MPI_Comm comm, const std::string& path, std::string_view part,
                  Publish when = Publish::with_group);
 
+/// `write_parts` in rounds, for a text that need not fit in memory. Every call is collective.
+class PartWriter {
+ public:
+  PartWriter(MPI_Comm comm, std::string path);
+  ~PartWriter();
+
+  void append(std::string_view part);
+  /// Until then, a regular file is only a draft.
+  void commit(Publish when = Publish::with_group);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
 /// While it lives, the files that this thread writes appear together or not at all, and none
 /// replaces a file that was entered under another role.
 class OutputGroup {
@@ -49,7 +65,7 @@ class OutputGroup {
   void publish(MPI_Comm comm);
 
  private:
-  friend void write_parts(MPI_Comm, const std::string&, std::string_view, Publish);
+  friend class PartWriter;
   struct Entry {
     std::string path;
     std::string role;

@@ -27,6 +27,9 @@ struct Attributes {
   /// What a file calls the columns of `values` and of `texts`.
   std::vector<std::string> value_names{};
   std::vector<std::string> text_names{};
+  /// Empty, or for each node that this rank owns the name of its class. Only nodes of one class may
+  /// be partners.
+  StringList classes{};
 };
 
 /// What a user knows besides the two graphs. Any part may be empty.

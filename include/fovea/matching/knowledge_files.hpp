@@ -22,9 +22,11 @@ namespace fovea::matching {
 
 /// Reads two tables with a row for each node, and pairs their other columns by name. A column with
 /// text holds categories if a value comes twice on average, and else free text.
+/// @param same Columns of categories that together make a node's class.
 [[nodiscard]] std::pair<Attributes, Attributes> read_attributes(
     const std::string& path_a, const std::string& path_b, const NamedGraph& a, const NamedGraph& b,
-    DecimalMark decimal, std::vector<std::string>& notes);
+    DecimalMark decimal, std::vector<std::string>& notes,
+    const std::vector<std::string>& same = {});
 
 /// Adds the nodes' own names as a column of text, called "node".
 void add_names(const NamedGraph& a, const NamedGraph& b, Attributes& of_a, Attributes& of_b);

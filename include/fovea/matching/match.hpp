@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <span>
+#include <string>
 #include <vector>
 
 #include "fovea/attention/attention.hpp"
@@ -13,12 +16,21 @@
 
 namespace fovea::matching {
 
+inline constexpr int all_solutions = INT32_MAX;
+
 struct MatchOptions {
   Objective objective = Objective::likelihood;
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
   int top = 1;        ///< Candidates wanted for each node, its partner included.
   int solutions = 1;  ///< Whole matchings wanted, the answer included.
+  /// Whether a first graph that is much smaller than the second is sought in it as a template.
+  bool seeks_template = true;
+  bool induced = false;  ///< A template's missing edges must stay missing.
+  /// If set, a template's exact fits go here as they are found, the answer first, and not into
+  /// `rivals`. Collective: each rank gets some fits, one after another, with a partner and a
+  /// confidence for every node of A. Earlier ranks have earlier fits.
+  std::function<void(std::span<const Node> fits, std::span<const float> confidence)> on_fits{};
   /// The clues' share of the evidence, from 0 to 1. If unset, it is fitted to the pair.
   std::optional<double> trust_clues{};
   /// Moves the window of rows while the matching grows.
@@ -42,6 +54,25 @@ struct Rival {
   std::vector<float> confidence;  ///< The probability of each pair, over all solutions.
 };
 
+/// An edge of A, by global ids.
+struct TypedEdge {
+  Node from = no_node;
+  Node to = no_node;
+  std::string type{};  ///< Empty unless both graphs have types.
+};
+
+/// How a template fits; the same on all ranks.
+struct TemplateFit {
+  bool is_exact = false;
+  /// The search has met every exact fit, or else has proved that no fit is better than this one.
+  bool is_complete = false;
+  std::optional<std::int64_t> fits{};    ///< The number of exact fits, if it is known.
+  std::optional<std::int64_t> listed{};  ///< Of them, if `solutions` asked for a list.
+  std::vector<TypedEdge> missing_edges{};
+  std::int64_t added_edges = 0;  ///< Counted only if `induced`.
+  std::int64_t other_labels = 0;
+};
+
 /// The answer for the rows of A that this rank owns.
 struct MatchResult {
   std::vector<Node> partners;     ///< `no_node` for none. No node of B appears twice.
@@ -57,6 +88,7 @@ struct MatchResult {
   std::vector<double> solution_probabilities{};
   /// A node of A, by its global id, whose true partner would best tell the solutions apart.
   Node deciding_node = no_node;
+  std::optional<TemplateFit> fit{};  ///< Set if the answer comes from the search for a template.
 };
 
 /// Finds which node of `b` each node of `a` is. Direction and weights count if both graphs have

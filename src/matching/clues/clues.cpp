@@ -5,7 +5,8 @@
 
 namespace fovea::matching {
 
-Clues::Clues(const Machine& machine, const Graph& a, const Graph& b, const Knowledge& knowledge) {
+Clues::Clues(const Machine& machine, const Graph& a, const Graph& b, const Knowledge& knowledge)
+    : classes_(machine, knowledge) {
   if (any_rank(machine.comm, !knowledge.priors.empty())) {
     priors_.emplace(machine, a.rows, b.nodes(), knowledge.priors);
   }
@@ -19,6 +20,7 @@ std::vector<Node> Clues::favoured(Node row) const {
   std::vector<Node> columns;
   if (priors_) priors_->add_favoured(row, most_of_each_kind, columns);
   if (attributes_) attributes_->add_favoured(row, most_of_each_kind, columns);
+  std::erase_if(columns, [&](Node column) { return !allows(row, column); });
   return columns;
 }
 
@@ -32,10 +34,14 @@ void Clues::add_to(LocalProblem& problem, std::vector<Node> rows, std::vector<No
         places.push_back(static_cast<Node>(at - columns.begin()));
     }
   }
+  problem.a.has_classes = !classes_.empty();
   if (!priors_) {
-    for (const Node row : rows) problem.a.bonus_keys.push_back(attributes()->key_of_row(row));
+    for (const Node row : rows)
+      problem.a.bonus_keys.push_back(classes_.of_row(row) +
+                                     (attributes_ ? attributes_->key_of_row(row) : 0));
     for (const Node column : columns)
-      problem.b.bonus_keys.push_back(attributes()->key_of_column(column));
+      problem.b.bonus_keys.push_back(classes_.of_column(column) +
+                                     (attributes_ ? attributes_->key_of_column(column) : 0));
   }
   problem.bonus = [this, rows = std::move(rows), columns = std::move(columns)](Node i, Node a) {
     return (*this)(rows[i], columns[a]);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "fovea/core/graph.hpp"
+#include "matching/classes.hpp"
 #include "matching/clues/attribute_table.hpp"
 #include "matching/clues/prior_table.hpp"
 #include "matching/local_problem.hpp"
@@ -15,15 +16,19 @@ class Clues {
   /// Collective.
   Clues(const Machine& machine, const Graph& a, const Graph& b, const Knowledge& knowledge);
 
-  [[nodiscard]] bool empty() const { return !priors_ && !attributes_; }
+  [[nodiscard]] bool empty() const { return !priors_ && !attributes_ && classes_.empty(); }
   [[nodiscard]] bool has_priors() const { return priors_.has_value(); }
   /// Null if there are none.
   [[nodiscard]] const AttributeTable* attributes() const {
     return attributes_ ? &*attributes_ : nullptr;
   }
 
-  /// A log-likelihood ratio.
+  /// The rule that every stage keeps: partners are of one class.
+  [[nodiscard]] bool allows(Node row, Node column) const { return classes_.allows(row, column); }
+
+  /// A log-likelihood ratio; `forbidden` for a pair that is not allowed.
   [[nodiscard]] float operator()(Node row, Node column) const {
+    if (!allows(row, column)) return forbidden;
     return (priors_ ? (*priors_)(row, column) : 0) +
            (attributes_ ? (*attributes_)(row, column) : 0);
   }
@@ -39,6 +44,7 @@ class Clues {
   void calibrate(MPI_Comm comm, Node first, std::span<const Node> trusted);
 
  private:
+  Classes classes_;
   std::optional<PriorTable> priors_;
   std::optional<AttributeTable> attributes_;
 };

@@ -26,13 +26,21 @@ class Enumeration {
     const std::size_t rows_left = model_.free_rows.size() - done;
     if (rows_left == 0 || columns_left == 0) return note();
     const Node row = model_.free_rows[done];
+    const LocalProblem& problem = *model_.problem;
+    std::ptrdiff_t open = 0;
+    Node example = no_node;
     for (const Node column : model_.free_columns) {
-      if (pairing_.row_of(column) != no_node) continue;
+      if (pairing_.row_of(column) != no_node || !problem.allows(row, column)) continue;
+      ++open;
+      example = column;
       pairing_.place(row, column);
       extend(done + 1, columns_left - 1);
       pairing_.place(row, no_node);
     }
-    if (rows_left > columns_left) extend(done + 1, columns_left);
+    // The row may stay alone if its class has more rows left than columns.
+    const auto is_rival = [&](Node other) { return problem.allows(other, example); };
+    const auto rest = std::span(model_.free_rows).subspan(done);
+    if (open == 0 || std::ranges::count_if(rest, is_rival) > open) extend(done + 1, columns_left);
   }
 
   void note() {

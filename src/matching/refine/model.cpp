@@ -137,9 +137,19 @@ void Model::aim_at(Objective objective) {
     set_levels(a, scale);
     set_levels(b, scale);
   }
-  complete = true;
+  complete = !problem->has_classes();
   bonus = nullptr;
   summarise();
+  if (complete) return;
+  // A forbidden pair costs more than its arcs can gain, so that a row is better off alone.
+  Score most = 0;
+  for (const Side* side : {&a, &b}) {
+    for (const Arc& loop : side->loops) most = std::max(most, std::abs(agree(loop, loop)));
+  }
+  bonus = [local = problem, of_rows = a.ideal, of_columns = b.ideal,
+           more = most + static_cast<Score>(edge)](Node row, Node column) {
+    return local->allows(row, column) ? 0 : -(of_rows[row] + of_columns[column] + more);
+  };
 }
 
 void Model::summarise() {
