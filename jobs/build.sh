@@ -7,10 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 0 "$@"
 cd "$root"
 
-packages=(g++ make cmake pkg-config openmpi-bin libopenmpi-dev libpetsc-real-dev libopenblas-dev
-  libboost-program-options-dev libhwy-dev libfmt-dev nlohmann-json3-dev libeigen3-dev
-  libfast-float-dev robin-map-dev libcsv-dev zlib1g-dev libexpat1-dev libpng-dev gnuplot-nox
-  libarchive-dev libhowardhinnant-date-dev)
+packages=("${build_packages[@]}" openmpi-bin libopenmpi-dev libpetsc-real-dev libopenblas-dev gnuplot-nox)
 [[ " $* " != *" -DFOVEA_TESTS=ON "* ]] || packages+=(libgtest-dev libgmock-dev librapidcheck-dev)
 [[ " $* " != *" -DFOVEA_PYTHON=ON "* ]] || packages+=(python3-dev)
 

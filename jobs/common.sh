@@ -10,6 +10,12 @@ fi
 export OPENBLAS_NUM_THREADS=1
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 # as in most containers
 
+# What building needs beside MPI and PETSc.
+# shellcheck disable=SC2034 # The calling scripts read it.
+build_packages=(g++ make cmake pkg-config libboost-program-options-dev libhwy-dev libfmt-dev
+  nlohmann-json3-dev libeigen3-dev libfast-float-dev robin-map-dev libcsv-dev zlib1g-dev
+  libexpat1-dev libpng-dev libarchive-dev libhowardhinnant-date-dev)
+
 die() {
   echo "$(basename "$0"): $*" >&2
   exit 2

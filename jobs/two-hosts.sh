@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Usage: jobs/two-hosts.sh [KILLS]
 # Runs match, relax and learn on two hosts that talk by TCP and have a /dev/shm each. The results
-# must equal one rank's, also after KILLS (default 2) kills and resumes. The hosts are private
+# must equal one rank's, also after KILLS (default 3) kills and resumes. The hosts are private
 # namespaces of this machine, with no link to any other network. Needs root and iproute2.
+# RANKS (default 4) are dealt out to the hosts in turn.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 script=$(realpath "${BASH_SOURCE[0]}")
@@ -19,7 +20,8 @@ if [[ ${1:-} != --first-host ]]; then
   need_program
   FOVEA=$(realpath "$(command -v "$FOVEA")") exec unshare --net --mount --uts "$script" --first-host "$@"
 fi
-kills=${2:-2}
+kills=${2:-3}
+ranks=${RANKS:-4}
 work=$(mktemp -d)
 cd "$work"
 
@@ -41,17 +43,17 @@ on_second "$(set_up second 192.0.2.2)"
 printf '#!/usr/bin/env bash\nexec %q --agent "$@"\n' "$script" >agent
 chmod +x agent
 export OMPI_MCA_plm_rsh_agent=$work/agent PRTE_MCA_plm_ssh_agent=$work/agent
-export OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_pml=ob1
+export OMPI_MCA_mpi_yield_when_idle=$((ranks > $(nproc))) OMPI_MCA_pml=ob1
 # An attached daemon is killed with the job.
 export FOVEA_LAUNCHER="mpirun --leave-session-attached --bind-to none --map-by node \
-  --host 192.0.2.1:2,192.0.2.2:2"
+  --host 192.0.2.1:$ranks,192.0.2.2:$ranks"
 
 check() {
   "$FOVEA" "$@" --quiet -o alone.csv
-  launch 4 "$@" --quiet -o spread.csv --report report.json
+  launch "$ranks" "$@" --quiet -o spread.csv --report report.json
   grep -q '"hosts": 2' report.json || die "$1 did not run on two hosts"
   cmp alone.csv spread.csv
-  "$root/jobs/kill-and-resume.sh" "$kills" "4 2 3" "$@"
+  "$root/jobs/kill-and-resume.sh" "$kills" "$ranks 1 $ranks" "$@"
 }
 
 # refused TEXT COMMAND...
@@ -63,9 +65,9 @@ refused() {
 "$FOVEA" generate pair --nodes 10000 --noise 0.05 -o pair --quiet
 "$FOVEA" generate energy --as maxcut --size 40x40 -o cut.txt --quiet
 "$FOVEA" generate series --steps 200 --noise 0.02 -o series.csv --quiet
-check match pair/a.edges pair/b.edges --whole-limit 0
+check match pair/a.edges pair/b.edges --whole-limit 0 --effort fast
 check relax cut.txt --as maxcut
-check learn series.csv --inputs u --outputs y --effort fast
+check learn series.csv --inputs u --outputs y --starts 4 --iterations 20
 
 refused "all nodes" relax cut.txt --as maxcut --checkpoint /dev/shm/saved
 cp pair/a.edges /dev/shm/graph.edges
