@@ -57,5 +57,6 @@ for ((turn = 1; kills < wanted || broken; ++turn)); do
   cmp "$result" "$work/unbroken" || die "the result differs after $kills kills"
   rm -f "$result" "$work/saved"
   ((++finished))
+  longest_stretch=$((longest_stretch / 2 + 1)) # The kill came too late.
 done
 echo "$1: $kills kills, $within_save within a save; $finished finished run(s) equal the unbroken one"

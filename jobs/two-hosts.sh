@@ -23,13 +23,14 @@ fi
 kills=${2:-3}
 ranks=${RANKS:-4}
 work=$(mktemp -d)
+mount -t tmpfs work "$work" # Both hosts see it, and hundreds of saves wait for no disk.
 cd "$work"
 
 # The second host lasts as long as this script keeps its input open.
 coproc unshare --net --mount --uts sh -c 'echo $$ && exec cat'
 read -r SECOND_HOST <&"${COPROC[0]}"
 export SECOND_HOST
-trap 'rm -rf "$work"' EXIT
+trap 'umount --lazy "$work" && rmdir "$work"' EXIT
 on_second() { "$script" --agent second "$@"; }
 
 set_up() {
