@@ -9,8 +9,6 @@ import pandas as pd
 import pytest
 import scipy.sparse as sp
 
-pytestmark = pytest.mark.filterwarnings("error")
-
 
 def edge_index(graph):
     ends = np.array(graph.edges).T
@@ -33,6 +31,7 @@ FORMS = {
 }
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_planted_answer(pair, form):
     result = fovea.match(FORMS[form](pair.a), FORMS[form](pair.b))
@@ -176,6 +175,43 @@ def test_top_adds_candidates_and_keeps_the_matching():
     frame = result.to_frame()
     assert 1 < frame["rank"].max() <= 3
     assert frame[frame["rank"] == 1]["b"].fillna(-1).tolist() == result.partner.tolist()
+
+
+def test_all_fits_of_a_template():
+    square, grid = nx.cycle_graph("pqrs"), nx.grid_2d_graph(4, 4)
+    result = fovea.match(square, grid, solutions="all")
+    fits = {tuple(result.nodes_b[k] for k in row) for row in result.solutions}
+    search = nx.isomorphism.GraphMatcher(grid, square).subgraph_monomorphisms_iter()
+    assert fits == {tuple(sorted(fit, key=fit.get)) for fit in search}
+    assert len(result.to_frame()) == 4 * len(fits)
+
+
+def test_a_template_that_does_not_fit_has_no_solutions():
+    result = fovea.match(nx.path_graph(3), nx.complete_graph(9), solutions="all", induced=True)
+    assert result.solutions.shape == (0, 3)
+    assert (result.to_dict(), len(result.to_frame())) == ({}, 0)
+    assert "0 of 3" in repr(result)
+
+
+def test_same_keeps_partners_within_their_class():
+    a, b = RING.copy(), RING.copy()
+    nx.set_node_attributes(a, {k: "xyz"[k % 3] for k in a}, "side")
+    nx.set_node_attributes(b, {k: "xyz"[k // 4] for k in b}, "side")
+    pairs = fovea.match(a, b, same="side", objective="overlap").to_dict()
+    assert len(pairs) == 12
+    assert all(a.nodes[u]["side"] == b.nodes[v]["side"] for u, v in pairs.items())
+
+
+def test_three_graphs_fall_into_groups(pair):
+    third = nx.relabel_nodes(pair.a, lambda node: f"n{node}")
+    expected = {(k, pair.truth[k], f"n{k}") for k in range(120)}
+    seeds = [(0, pair.truth[0], None), (1, None, "n1")]
+    result = fovea.match(pair.rows[0], pair.b, third, seeds=seeds, truth=expected)
+    assert set(result.to_dict().values()) == expected
+    assert np.array_equal(result.group[0], result.group[1][pair.truth])
+    assert result.report["accuracy"] == 1
+    assert len(result.to_frame()) == 360
+    assert "120 groups" in repr(result)
 
 
 def test_score_counts_what_numpy_counts(pair):

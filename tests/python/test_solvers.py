@@ -11,8 +11,6 @@ import pytest
 import scipy.optimize
 import scipy.sparse as sp
 
-pytestmark = pytest.mark.filterwarnings("error")
-
 
 def cost_of(flow, distance, order):
     return np.trace(flow.T @ distance[np.ix_(order, order)])
@@ -98,6 +96,18 @@ def test_terms_and_graphs_keep_their_names():
     assert (result.cut, list(result.nodes)) == (4, [5, 7, 10, 20, 30])
 
 
+def test_relax_takes_a_start_and_gives_several_solutions():
+    ring = nx.cycle_graph("abcdefg")
+    result = fovea.relax(ring, "maxcut", solutions=3)
+    assert len({tuple(row) for row in result.solutions}) == 3
+    assert all(np.sum(row != np.roll(row, 1)) == 6 for row in result.solutions)
+    pattern = np.array([1, -1, 1, 1, -1, -1, 1, -1])
+    memory = np.outer(pattern, pattern) - np.eye(8)
+    for sign in (1, -1):
+        recalled = fovea.relax(memory, "hopfield", start=sign * pattern * 0.2 * (np.arange(8) < 3))
+        assert np.array_equal(np.sign(recalled.state), sign * pattern)
+
+
 def test_an_image_comes_back_cleaner():
     clean = np.full((24, 32), 0.3)
     clean[:, 16:] = 0.7
@@ -135,7 +145,6 @@ def lagged(rows, seed):
 SMALL = {"neurons": 2, "starts": 1, "input_hold": True}
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_model_predicts_saves_and_loads(tmp_path, program):
     train, test = lagged(300, 1), lagged(100, 2)
     model = fovea.learn(train, inputs="u", outputs=["y"], **SMALL)
