@@ -6,6 +6,8 @@ import resource
 import subprocess
 import sys
 import time
+import timeit
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -35,10 +37,9 @@ def load(folder: Path) -> tuple[Any, Any, Any]:
     return halves[0] + halves[0].T, halves[1] + halves[1].T, truth
 
 
-def seconds_of(call: Callable[[], Any]) -> float:
-    started = time.perf_counter()
-    call()
-    return time.perf_counter() - started
+def seconds_of(call: Callable[..., Any], *arguments: Any) -> float:
+    """The shortest of three runs."""
+    return min(timeit.repeat(lambda: call(*arguments), number=1, repeat=3))
 
 
 def calls(_: argparse.Namespace) -> None:
@@ -49,17 +50,17 @@ def calls(_: argparse.Namespace) -> None:
         "with MPI started and a first match": "fovea.match([(0, 1)], [(0, 1)])",
     }.items():
         command = [sys.executable, "-c", timed.format(code)]
-        print(
-            f"| {label} | {1e3 * min(float(subprocess.check_output(command)) for _ in range(5)):.1f} ms |"
-        )
-    times = []
-    for seed in range(30):
-        random = np.random.default_rng(seed)
-        upper = np.triu(random.random((10, 10)) < 0.4, 1)
-        order = random.permutation(10)
-        a = upper | upper.T
-        times.append(seconds_of(lambda a=a, order=order: fovea.match(a, a[order][:, order])))  # type: ignore[misc]
-    print(f"| a match of 10 nodes, the median of 30 pairs | {1e3 * np.median(times):.1f} ms |")
+        seconds = min(float(subprocess.check_output(command)) for _ in range(5))
+        print(f"| {label} | {1e3 * seconds:.1f} ms |")
+    for lost in (0, 2):
+        times = []
+        for seed in range(30):
+            random = np.random.default_rng(seed)
+            edges = random.permutation(np.transpose(np.triu_indices(10, 1)))[:18]
+            a, b = np.zeros((2, 10, 10))
+            a[tuple(edges.T)] = b[tuple(random.permutation(10)[edges[lost:]].T)] = 1
+            times.append(seconds_of(fovea.match, a + a.T, b + b.T))
+        print(f"| 10 nodes, {lost} of 18 edges lost | {1e3 * np.median(times):.1f} ms |")
 
 
 def megabytes(key: str) -> float:
@@ -158,6 +159,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, default=600)
     arguments = parser.parse_args()
     Path(arguments.work).mkdir(parents=True, exist_ok=True)
+    warnings.simplefilter("ignore")
     for name in arguments.sections:
         sections[name](arguments)
 

@@ -1,5 +1,6 @@
 """The results of `match`."""
 
+import functools
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -33,7 +34,6 @@ class Matching(Result):
         rank, solution = (whole_numbers(columns, k, len(nodes)) for k in ("rank", "solution"))
         self._table = {"a": nodes, "b": partners, "confidence": confidence}
         self._table |= {k: v for k, v in (("rank", rank), ("solution", solution)) if k in columns}
-        self._order = np.argsort((solution - 1) * len(a) + nodes, kind="stable")
 
         best = rank == 1
         self.solutions: Array = np.full((solution.max(initial=0), len(a)), -1)
@@ -58,6 +58,11 @@ class Matching(Result):
         return dict(
             zip(self._a.labels_at(rows), self._b.labels_at(self.partner[rows]), strict=True)
         )
+
+    @functools.cached_property
+    def _order(self) -> Array:
+        key = self._table.get("solution", 0) * len(self._a) + self._table["a"]
+        return np.argsort(key, kind="stable")
 
     def _rows(self, rows: slice) -> dict[str, Any]:
         columns = {name: values[self._order[rows]] for name, values in self._table.items()}

@@ -13,7 +13,7 @@ from ._request import Content, Reply, Request
 LAUNCHER = Path(os.path.normpath(Path(__file__).parent / _core.launcher))
 PROGRESS_SECONDS = 0.1
 # How long Ctrl-C waits for a run to stop, unless it has a checkpoint to write.
-PATIENCE_SECONDS = 0.5
+_PATIENCE_SECONDS = 0.25
 
 Progress = Callable[[str, float], None]
 
@@ -96,6 +96,6 @@ def run_here(
         watch.cancel()
         must_wait = comm is not None or "checkpoint" in request.settings
         if thread.ident is not None:
-            ended.wait(None if must_wait else PATIENCE_SECONDS)
+            ended.wait(None if must_wait else _PATIENCE_SECONDS)
         raise
     return outcome.result()

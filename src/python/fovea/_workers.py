@@ -18,7 +18,6 @@ from . import _core
 from ._request import Content, Reply, Request
 from ._runtime import (
     LAUNCHER,
-    PATIENCE_SECONDS,
     PROGRESS_SECONDS,
     Progress,
     mpi_environment,
@@ -76,9 +75,8 @@ def run_on_workers(
                 _wait(launcher, folder, progress)
         finally:
             try:
-                launcher.wait(None if "checkpoint" in request.settings else PATIENCE_SECONDS)
-            except subprocess.TimeoutExpired:
-                pass
+                if "checkpoint" in request.settings:
+                    launcher.wait()
             finally:
                 launcher.terminate()
         if launcher.returncode != 0:
