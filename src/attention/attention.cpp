@@ -14,9 +14,11 @@
 namespace fovea {
 namespace {
 
-// An open window takes the blocks within this factor of the best benefit, and at least this share
-// of the restless ones, which pays for looking through them.
-constexpr float near_the_best = 1e-2F;
+// An open window takes the blocks within a factor of the best benefit, and at least a share of the
+// restless ones, which pays for looking through them. While most blocks are restless, a narrow
+// window would disturb more neurons than it moves, so the factor is wider.
+constexpr float near_the_best = 0.1F;
+constexpr float near_the_best_of_many = 0.01F;
 constexpr std::int64_t least_share_divisor = 16;
 
 class FullAttention final : public Attention {
@@ -66,8 +68,9 @@ class BlockAttention final : public Attention {
       return std::max<std::int64_t>(1, size / block_) * std::max(1, options_.windows);
     }
     const float best = benefit_of(all_max(comm_, blocks.empty() ? 0 : std::ranges::max(blocks)));
+    const float least = best * (2 * restless * block_ > total ? near_the_best_of_many : near_the_best);
     const std::int64_t near = std::ranges::count_if(
-        blocks, [best](std::uint64_t block) { return benefit_of(block) >= near_the_best * best; });
+        blocks, [least](std::uint64_t block) { return benefit_of(block) >= least; });
     return std::max(all_sum(comm_, near), restless / least_share_divisor);
   }
 

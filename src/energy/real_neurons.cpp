@@ -37,8 +37,12 @@ void RealNeurons::store() const {
 }
 
 void RealNeurons::write_outputs(std::size_t start, std::size_t count) {
+  const auto inputs = std::span(inputs_).subspan(start, count);
+  if (rows_[start + count - 1] - rows_[start] + 1 == static_cast<Node>(count)) {
+    return flow_.neuron().outputs(inputs, std::span(all_.outputs).subspan(rows_[start]));
+  }
   std::array<double, rows_per_piece> outputs;  // NOLINT(*-member-init): written before it is read
-  flow_.neuron().outputs(std::span(inputs_).subspan(start, count), outputs);
+  flow_.neuron().outputs(inputs, outputs);
   for (std::size_t k = 0; k < count; ++k) all_.outputs[rows_[start + k]] = outputs[k];
 }
 

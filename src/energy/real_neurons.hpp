@@ -11,7 +11,7 @@
 namespace fovea {
 
 /// Rows are taken this many at a time, so that what passes between two loops stays in the cache.
-inline constexpr std::size_t rows_per_piece = 512;
+inline constexpr std::size_t rows_per_piece = 256;
 
 /// All of a rank's analog neurons.
 struct VirtualNeurons {
