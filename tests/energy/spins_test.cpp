@@ -4,6 +4,7 @@
 
 #include "energy/spins/merge.hpp"
 #include "energy/spins/peel.hpp"
+#include "energy/spins/recombine.hpp"
 #include "fovea/run/stop.hpp"
 #include "petsc_option.hpp"
 #include "problems.hpp"
@@ -87,6 +88,22 @@ TEST(Spins, AMergeIsAtLeastAsGoodAsBothStates) {
     spins::merge(model, merged, replicas, std::array{lane}, [] { return true; });
     EXPECT_LT(model.energy(merged), std::min(energies[0], energies[lane]) - 1e-3);
   }
+}
+
+TEST(Spins, RecombiningBeatsMergingTheSameStates) {
+  const Quadratic problem = lattice_problem(Domain::spin, {40, 40, 1}, 9).on(MPI_COMM_SELF);
+  const spins::IsingModel model(problem.couplings, problem.linear, 2048);
+  spins::Replicas replicas = model.random_replicas(1);
+  for (int k = 0; k < 50; ++k) model.sweep(replicas, 0.8 - 0.014 * k, mix(k));
+  const std::array lanes{1, 2, 3, 4, 5};
+  std::vector<spins::Spins> others;
+  others.reserve(lanes.size());
+  for (const int lane : lanes) others.push_back(spins::replica(replicas, lane));
+  spins::Spins merged = spins::replica(replicas, 0);
+  spins::Spins recombined = merged;
+  spins::merge(model, merged, replicas, lanes, [] { return true; });
+  spins::recombine(model, recombined, others, 100, 1);
+  EXPECT_LT(model.energy(recombined), model.energy(merged) - 1e-3);
 }
 
 TEST(Spins, SweepsSampleBoltzmannsDistribution) {

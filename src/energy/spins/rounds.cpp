@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "energy/spins/merge.hpp"
+#include "energy/spins/recombine.hpp"
 #include "energy/spins/samples.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/petsc_event.hpp"
@@ -27,6 +28,9 @@ constexpr int sweeps_per_snapshot = 8;
 constexpr double calibrations_per_finish = 8;  // a first guess at the time of quench and merges
 
 constexpr std::size_t batches_merged = 8;
+constexpr std::size_t most_parents = 12;
+constexpr double recombining_share = 0.05;  // of a batch's sweeps
+constexpr double finishes_per_recombination = 4;
 
 struct AnnealEvents {
   LogEvent anneal{"SpinAnneal"};
@@ -118,12 +122,29 @@ class Rounds {
     }
     sweeps_ += all_sum(workers_, own_sweeps);
     pool_.share(workers_);
+    const bool fresh = schedule_.is_fresh();
+    const auto sweeps_per_batch =
+        static_cast<double>(sweeps_ - sweeps_before) / schedule_.batches();
     schedule_.next_round(all_gather(workers_, results), best_.energy);
     for (Sample& sample : lowest_samples(workers_, std::move(samples), batches_merged)) {
+      if (fresh && recombines()) parents_.push_back(sample.spins);
       combine(best_, std::move(sample), run_.comm());
     }
+    if (fresh && recombines()) recombine_parents(recombining_share * sweeps_per_batch);
     run_.count_round();
     show_best();
+  }
+
+  [[nodiscard]] bool recombines() const { return replicated_ && portfolio_.lanes; }
+
+  void recombine_parents(double sweeps) {
+    parents_.erase(parents_.begin(), parents_.end() - std::min(parents_.size(), most_parents));
+    const bool late = run_.seconds_left() < finishes_per_recombination * finishing_;
+    if (any_rank(run_.comm(), late)) return;
+    const auto timer = events_.merge.time();
+    recombine(model_, best_.spins, parents_, sweeps,
+              keyed_bits(options_.seed, schedule_.memory.round));
+    best_.energy = model_.energy(best_.spins);
   }
 
   Sample run_batch(BatchResult& result) {
@@ -261,6 +282,11 @@ class Rounds {
     out.put_array("records", schedule_.records);
     out.put("peeled", portfolio_.peeled ? 1 : 0);
     pool_.save(out);
+    Spins parents;
+    for (const Spins& parent : parents_)
+      parents.insert(parents.end(), parent.begin(), parent.end());
+    out.put("parent_count", std::ssize(parents_));
+    out.put_array("parents", parents);
     out.put("sweeps", sweeps_);
     out.put("shown_rounds", shown_.rounds);
     out.put("shown_updates", shown_.updates);
@@ -281,6 +307,11 @@ class Rounds {
     schedule_.memory = saved.get<Schedule::Memory>("plan");
     if (saved.has("records")) saved.read_slice("records", 0, schedule_.records);
     pool_.restore(saved, best_.spins.size());
+    parents_.resize(saved.has("parents") ? saved.get<std::ptrdiff_t>("parent_count") : 0,
+                    best_.spins);
+    for (std::size_t k = 0; k < parents_.size(); ++k) {
+      saved.read_slice("parents", k * best_.spins.size(), parents_[k]);
+    }
     sweeps_ = saved.get<std::int64_t>("sweeps");
     if (saved.has("shown_rounds")) {
       shown_ = {saved.get<std::int64_t>("shown_rounds"), saved.get<std::int64_t>("shown_updates")};
@@ -331,6 +362,7 @@ class Rounds {
 
   std::int64_t sweeps_ = 0;
   Sample best_;
+  std::vector<Spins> parents_;  ///< What the latest fresh batches ended on.
   std::optional<Batch> batch_;
 };
 

@@ -138,7 +138,7 @@ std::vector<Attempt> Schedule::attempts(int batch, double finishing) const {
   std::vector<Attempt> attempts{fresh};
   if (replicated_ && !is_race() && annealing_ != Annealing::inertial) {
     const int variant = memory.round / 2 + batch;
-    if (memory.round % 2 == 0 && memory.round > 0) attempts.front() = reheat_of(fresh, variant);
+    if (!is_fresh()) attempts.front() = reheat_of(fresh, variant);
     const double room = length / (shortest_attempt * (timed ? finishing : finishing_sweeps));
     while (std::ssize(attempts) < most_attempts &&
            static_cast<double>(attempts.size() + 1) <= room) {
@@ -157,12 +157,11 @@ std::vector<Attempt> Schedule::attempts(int batch, double finishing) const {
 
 void Schedule::next_round(std::span<const BatchResult> results, double best_before) {
   memory.spent += round_sweeps();
-  const bool fresh = memory.round == 0 || memory.round % 2 != 0;
   std::vector<double> updated = records;
   for (const BatchResult& result : results) {
     const Attempt first = first_attempt(result.batch);
     double& record = updated[first.specialist + 1];
-    if (fresh && !first.reheats) record = std::min(record, result.first_energy);
+    if (is_fresh() && !first.reheats) record = std::min(record, result.first_energy);
   }
   records = std::move(updated);
   if (is_race() && entrants_.front().specialist == in_lanes) {

@@ -58,6 +58,8 @@ class Schedule {
            int workers, const Run& run);
 
   [[nodiscard]] bool is_over() const;
+  /// Whether this round's batches begin at random, not from the best state.
+  [[nodiscard]] bool is_fresh() const { return memory.round == 0 || memory.round % 2 != 0; }
   [[nodiscard]] int batches() const;
   /// @param finishing The seconds that quenching and merging take after an attempt.
   [[nodiscard]] std::vector<Attempt> attempts(int batch, double finishing) const;
