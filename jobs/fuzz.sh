@@ -2,15 +2,16 @@
 # Usage: jobs/fuzz.sh [SECONDS [READER...]]
 # Fuzzes each reader, or the named ones, for SECONDS (default 600) with libFuzzer under
 # AddressSanitizer and UndefinedBehaviorSanitizer. Needs Clang. The corpus, the logs and any input
-# that shows a fault are kept in build-fuzz. The reader "auto" covers detection and the edge lists.
+# that shows a fault are kept in build-fuzz. The reader "auto" covers detection and the edge lists,
+# and "graphml" the other XML formats too.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 0 "$@"
 seconds=${1:-600}
 readers=("${@:2}")
 ((${#readers[@]})) ||
-  readers=(auto gset mtx metis dimacs leda sif pajek graphml gml petsc table qaplib image terms
-    series config model checkpoint)
+  readers=(auto matrix triples packed gset mtx metis dimacs leda sif adjlist lgl pajek graphml gml petsc table
+    qaplib image terms series config model checkpoint)
 
 folder=$root/build-fuzz
 CC=clang CXX=clang++ cmake -S "$root/tests/fuzz" -B "$folder" --log-level=WARNING \

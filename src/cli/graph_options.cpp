@@ -39,6 +39,8 @@ void add_edge_options(Options& options, GraphReadOptions& reading) {
   options.choice("repeats", reading.repeats,
                  {{"auto", std::nullopt}, {"sum", Repeats::sum}, {"max", Repeats::keep_largest}},
                  "how to merge an edge that is listed again");
+  options.add("columns", "SOURCE,TARGET", reading.columns,
+              "the names of the ends' columns, or their numbers from 1");
   options.add("weight", "COLUMN", reading.weight, "the weights' name or column number, or none");
   options.add("type", "COLUMN", reading.type,
               "the name or column number of the edges' types, or none");
@@ -64,8 +66,7 @@ void require_room_for_file(MPI_Comm comm, const std::string& path) {
   const auto size = static_cast<double>(std::filesystem::file_size(path, no_size));
   // XML and GML spend a hundred bytes on an edge, so their size says too little.
   const std::string extension = file_extension(path);
-  const bool telling =
-      !no_size && extension != "graphml" && extension != "xml" && extension != "gml";
+  const bool telling = !no_size && !extension.ends_with("ml") && extension != "gexf";
   const double bytes = all_max(comm, telling ? size : 0);
   require_memory(comm, {.divided = least_memory_per_file_byte * bytes}, "reading " + path);
 }

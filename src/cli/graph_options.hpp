@@ -13,7 +13,7 @@ namespace fovea::cli {
 /// --format and all of `add_edge_options`, under the heading "Reading".
 void add_graph_options(Options& options, GraphReadOptions& reading);
 
-/// --directed, --undirected, --repeats, --weight, --header, --separator and --decimal.
+/// Direction, repeats, the columns, the header, the separator and the decimal mark.
 void add_edge_options(Options& options, GraphReadOptions& reading);
 
 void add_decimal(Options& options, DecimalMark& decimal);

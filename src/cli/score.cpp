@@ -43,7 +43,8 @@ class ScoreCommand final : public Command {
                                 {"product", plain(score.product)}};
     if (!truth_path_.empty()) {
       const matching::Truth truth = matching::read_truth(truth_path_, a, b, notes);
-      const matching::Pairs seeds = seeds_path_.empty() ? matching::Pairs{} : matching::read_pairs(seeds_path_, a, b);
+      const matching::Pairs seeds =
+          seeds_path_.empty() ? matching::Pairs{} : matching::read_pairs(seeds_path_, a, b);
       notes.insert(notes.end(), seeds.notes.begin(), seeds.notes.end());
       add_evaluation(matching::evaluate(run.comm(), matches, truth, seeds.partners), json);
     }
@@ -66,7 +67,11 @@ class ScoreCommand final : public Command {
     json["mrr"] = plain(evaluation.mrr);
     auto& table = json["calibration"] = nlohmann::ordered_json::array();
     for (const matching::CalibrationBin& bin : evaluation.calibration) {
-      table.push_back({{"from", bin.from}, {"to", bin.to}, {"nodes", bin.nodes}, {"confidence", bin.confidence}, {"accuracy", bin.accuracy}});
+      table.push_back({{"from", bin.from},
+                       {"to", bin.to},
+                       {"nodes", bin.nodes},
+                       {"confidence", bin.confidence},
+                       {"accuracy", bin.accuracy}});
     }
   }
 
@@ -83,8 +88,10 @@ const Registration<ScoreCommand> score_registration({
     .name = "score",
     .kind = CommandKind::tool,
     .summary = "measure a matching of two graphs",
-    .description = "Prints as JSON how many edges and how much weight a matching conserves and, "
-                   "given the truth, its accuracy, Hits@1, Hits@10, mean reciprocal rank and calibration. Of a file with a rank column, the rows of rank 1 are the matching.",
+    .description =
+        "Prints as JSON how many edges and how much weight a matching conserves and, "
+        "given the truth, its accuracy, Hits@1, Hits@10, mean reciprocal rank and calibration. Of "
+        "a file with a rank column, the rows of rank 1 are the matching.",
     .example = "fovea score a.edges b.edges matches.csv --truth truth.csv",
 });
 

@@ -89,7 +89,7 @@ std::string_view choices_for(ProblemFormat format) {
 
 bool has_edge_options(const GraphReadOptions& graph) {
   return graph.directed || graph.header || !graph.weight.empty() || graph.repeats ||
-         graph.separator;
+         graph.separator || !graph.columns.empty();
 }
 
 }  // namespace
@@ -123,7 +123,7 @@ ProblemReadOptions identify_problem(MPI_Comm comm, const std::string& path,
   }
   // A graph's reader knows that an edge listed both ways is one edge.
   if ((format == ProblemFormat::matrix && options.kind == ProblemKind::maxcut) ||
-      (format == ProblemFormat::coo && is_graph) ||
+      (format == ProblemFormat::coo && (is_graph || !options.graph.columns.empty())) ||
       (format == ProblemFormat::gset && is_graph && has_edge_options(options.graph))) {
     format = ProblemFormat::graph;
   }

@@ -86,12 +86,15 @@ class ProblemReader {
                                                                 : TermFormat::gset;
     TermFile terms = read_terms(comm_, path_, format, options_.instance);
     products() = std::move(terms.terms);
+    file_.polynomial.constant = terms.offset;
+    if (terms.offset != 0) note(fmt::format("the offset {} is added", terms.offset));
     file_.names = format == TermFormat::coo
                       ? VariableNames::of_labels(comm_, terms.variables, products().edges)
                       : VariableNames(NodeNames(terms.variables, terms.first_label));
     if (terms.instances > 1) {
-      note(fmt::format("this is instance {} of {}; --instance picks another", options_.instance,
-                       terms.instances));
+      file_.warnings.push_back(
+          fmt::format("{}: this is instance {} of {}; `instance` picks another", path_,
+                      options_.instance, terms.instances));
     }
     both_ways_ = is_symmetric_triangle() || kind_ == ProblemKind::hopfield;
   }
@@ -138,6 +141,7 @@ class ProblemReader {
     }
     file_.names = VariableNames::of_nodes(comm_, named.names, products().edges, lists_terms);
     file_.warnings = std::move(named.facts.notes);
+    if (named.facts.format == GraphFormat::matrix) format_ = ProblemFormat::matrix;
     if (!lists_terms) note(describe(named.facts));
     if (graph.directed && kind_ == ProblemKind::maxcut) {
       note("an arc counts whichever way it crosses the cut; see --undirected");
@@ -153,7 +157,7 @@ class ProblemReader {
       broadcast(comm_, format);
     }
     return format == GraphFormat::edges || format == GraphFormat::csv ||
-           format == GraphFormat::snap;
+           format == GraphFormat::snap || format == GraphFormat::matrix;
   }
 
   void interpret() {
@@ -172,7 +176,7 @@ class ProblemReader {
         file_.polynomial.linear.push_back({edges[k].from, std::exchange(weights[k], 0)});
       }
     }
-    file_.polynomial.constant = half_weight.total(comm_);
+    file_.polynomial.constant += half_weight.total(comm_);
   }
 
   void add_bias(Node variable, double value) {

@@ -97,7 +97,7 @@ std::string why_no_number(std::string_view text) {
   const auto value = read_with_comma(text);
   if (value && std::isfinite(*value)) {
     return fmt::format(
-        "the decimal mark in {} is in doubt: decide with --decimal comma or --decimal point",
+        "the decimal mark in {} is in doubt: decide with `decimal=comma` or `decimal=point`",
         excerpt(text));
   }
   return "expected a finite number, found " + (text.empty() ? "nothing" : excerpt(text));

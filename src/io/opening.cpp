@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <map>
 #include <set>
@@ -10,77 +9,35 @@
 #include "fovea/core/error.hpp"
 #include "fovea/io/tokenizer.hpp"
 #include "io/decimal.hpp"
-#include "io/separator.hpp"
 
 namespace fovea {
 namespace {
 
 constexpr std::size_t opening_rows = 1000;
 
-struct EndNames {
-  std::string_view source;
-  std::string_view target;
-  bool directed = false;
-};
-
-constexpr auto known_ends = std::to_array<EndNames>({
-    {"fromnodeid", "tonodeid", true},
-    {"prerootid", "postrootid", true},
-    {"preptrootid", "postptrootid", true},
-    {"bodyidpre", "bodyidpost", true},
-    {"pre", "post", true},
-    {"head", "tail", true},
-    {"subject", "object", true},
-    {"source", "target"},
-    {"sourceid", "targetid"},
-    {"sourcenode", "targetnode"},
-    {"source", "destination"},
-    {"from", "to"},
-    {"fromid", "toid"},
-    {"fromnode", "tonode"},
-    {"src", "dst"},
-    {"src", "dest"},
-    {"src", "tgt"},
-    {"node1", "node2"},
-    {"nodea", "nodeb"},
-    {"id1", "id2"},
-    {"protein1", "protein2"},
-    {"gene1", "gene2"},
-});
-
-void sample_rows(TextSource text, Opening& opening) {
-  RecordReader records(text, opening.separator);
-  try {
-    while (opening.rows.size() < opening_rows && records.next()) {
-      const auto fields = records.fields();
-      if (opening.rows.empty() && declared_separator(fields[0], opening.separator)) continue;
-      const auto above =
-          std::span(opening.rows).first(std::min(opening.rows.size(), most_title_rows));
-      const bool repeats = std::ranges::any_of(
-          above, [&](auto& row) { return std::ranges::equal(row.cells, fields); });
-      opening.rows.push_back(
-          {Cells(fields.begin(), fields.end()), records.first_line(), text.lines_read(), repeats});
-    }
-  } catch (const InputError&) {
-    // The preview may end inside a quoted field. A real fault is met again by the real reading.
-    if (opening.rows.size() < most_title_rows) throw;
+/// False if the text has more.
+bool sample_rows(TextSource text, char separator, std::vector<Opening::Row>& rows) try {
+  RecordReader records(text, separator);
+  while (rows.size() < opening_rows && records.next()) {
+    const auto fields = records.fields();
+    if (rows.empty() && lower_case(fields[0]).starts_with("sep=")) continue;
+    const bool repeats =
+        std::ranges::any_of(std::span(rows).first(std::min(rows.size(), most_title_rows)),
+                            [&](auto& row) { return std::ranges::equal(row.cells, fields); });
+    rows.push_back(
+        {Cells(fields.begin(), fields.end()), records.first_line(), text.lines_read(), repeats});
   }
-}
-
-std::size_t usual_width(const Opening& opening) {
-  std::map<std::size_t, std::size_t> counts;
-  std::size_t usual = 1;
-  for (const auto& row : opening.rows) {
-    const std::size_t width = filled_width(row.cells);
-    if (width > 1 && ++counts[width] >= counts[usual]) usual = width;
-  }
-  return usual;
+  return rows.size() < opening_rows;
+} catch (const InputError&) {
+  // The preview may end inside a quoted field. A real fault is met again by the real reading.
+  if (rows.size() < most_title_rows) throw;
+  return false;
 }
 
 /// Cells that prove both marks, as the name `1,2` and the weight `0.5` do, settle nothing.
-DecimalMark shown_mark(const Opening& opening) {
+DecimalMark shown_mark(const std::vector<Opening::Row>& rows) {
   std::set<DecimalMark> shown;
-  for (const auto& row : opening.rows) {
+  for (const auto& row : rows) {
     for (const std::string& cell : row.cells) shown.insert(proven_mark(cell));
   }
   shown.erase(DecimalMark::automatic);
@@ -89,90 +46,49 @@ DecimalMark shown_mark(const Opening& opening) {
 
 }  // namespace
 
-Opening read_opening(const TextSource& source, DecimalMark decimal, std::optional<char> separator) {
-  Opening opening;
-  opening.separator = separator ? *separator : choose_separator(source.preview());
+Opening::Opening(const TextSource& source, DecimalMark decimal, std::optional<char> separator)
+    : path(source.path()),
+      separator(separator ? *separator : choose_separator(source.preview())),
+      decimal(decimal) {
   TextSource text = source.preview();
   for (std::string_view line; text.next_line(line);) {
     line = trimmed(line);
     if (is_ruling(line)) continue;
     if (!line.empty() && !is_comment(line)) break;
-    if (line.size() > 1) opening.comments.emplace_back(trimmed(line.substr(1)));
+    if (line.size() > 1) comments.emplace_back(trimmed(line.substr(1)));
   }
-  sample_rows(source.preview(), opening);
-  if (opening.rows.size() < 2 && !source.all_ahead()) {
+  complete = sample_rows(source.preview(), this->separator, rows) && source.all_ahead();
+  if (rows.size() < 2 && !source.all_ahead()) {
     source.fail_file(fmt::format("no rows of data in the first {} bytes", source.ahead().size()));
   }
-  opening.width = usual_width(opening);
-  opening.decimal = decimal == DecimalMark::automatic ? shown_mark(opening) : decimal;
-  return opening;
+  std::map<std::size_t, std::size_t> counts;
+  for (const Row& row : rows) {
+    const std::size_t filled = filled_width(row.cells);
+    if (filled > 1 && ++counts[filled] >= counts[width]) width = filled;
+  }
+  if (decimal == DecimalMark::automatic) this->decimal = shown_mark(rows);
 }
 
 std::string_view Opening::cell(std::size_t row, std::size_t column) const {
-  const Cells& cells = rows[row].cells;
-  return column < cells.size() ? std::string_view(cells[column]) : std::string_view();
+  return row < rows.size() && column < rows[row].cells.size() ? rows[row].cells[column]
+                                                              : std::string_view();
 }
 
-bool Opening::is_numeric(std::size_t column) const {
+bool Opening::holds_values(std::size_t column) const {
   int balance = 0;
   for (std::size_t row = rows.size() / 2; row < rows.size(); ++row) {
     const std::string_view text = cell(row, column);
     if (is_missing_value(text)) continue;
-    balance += looks_numeric(text) ? 1 : rows[row].repeats ? 0 : -1;
+    balance += looks_numeric(text) || looks_like_date(text) ? 1 : rows[row].repeats ? 0 : -1;
   }
   return balance > 0;
 }
 
-bool Opening::recurs_below(std::size_t row) const {
-  const Cells& names = rows[row].cells;
-  for (std::size_t below = row + 1; below < rows.size(); ++below) {
-    if (rows[below].cells == names) continue;
-    for (const std::size_t column : {0, 1}) {
-      const std::string_view text = cell(below, column);
-      if (!text.empty() && (text == cell(row, 0) || text == cell(row, 1))) return true;
-    }
+bool Opening::counts_rows(std::size_t row) const {
+  for (std::size_t k = row, count = cell(row, 0) == "0" ? 0 : 1; k < rows.size(); ++k) {
+    if (cell(k, 0) != std::to_string(count++)) return false;
   }
-  return false;
-}
-
-bool Opening::can_be_header(std::size_t row) const {
-  if (row == 0) return true;
-  const std::size_t above = filled_width(rows[row - 1].cells);
-  const bool stands_apart = rows[row].line > rows[row - 1].line + 1;
-  if (above != filled_width(rows[row].cells) || stands_apart) return true;
-  return is_numeric(0) && !looks_numeric(cell(row - 1, 0));
-}
-
-Cells Opening::header_at(std::size_t row) const {
-  Cells header = rows[row].cells;
-  bool has_index = header.size() + 1 == width && row + 1 < rows.size();
-  for (std::size_t below = row + 1; has_index && below < rows.size(); ++below) {
-    has_index = cell(below, 0) == std::to_string(below - row);
-  }
-  if (has_index) header.insert(header.begin(), "");
-  if (header.front() == "Unnamed: 0") header.front().clear();
-  header.resize(std::max<std::size_t>(filled_width(header), 1));
-  return header;
-}
-
-std::optional<Cells> Opening::header_in_comment() const {
-  if (comments.empty() || comments.back().find('"') != std::string::npos) return std::nullopt;
-  for (const char between : {separator, blanks}) {
-    TextSource text("", comments.back());
-    RecordReader records(text, between);
-    if (records.next() && records.fields().size() == width) {
-      return Cells(records.fields().begin(), records.fields().end());
-    }
-  }
-  return std::nullopt;
-}
-
-void Opening::note_titles(std::size_t count, const std::string& path,
-                          std::vector<std::string>& notes) const {
-  if (count == 0) return;
-  notes.push_back(fmt::format("{}:{}: skipped {} above the data, starting with {}", path,
-                              rows[0].line, counted(static_cast<std::int64_t>(count), "title row"),
-                              excerpt(cell(0, 0))));
+  return row < rows.size();
 }
 
 void Opening::skip_to(std::size_t row, TextSource& source) const {
@@ -182,19 +98,22 @@ void Opening::skip_to(std::size_t row, TextSource& source) const {
   }
 }
 
-std::optional<std::size_t> find_key(const Cells& cells, std::string_view key) {
-  const auto found = std::ranges::find(cells, key, column_key);
-  if (found == cells.end()) return std::nullopt;
-  return found - cells.begin();
+std::string Opening::about(std::size_t row, std::string_view text) const {
+  return fmt::format("{}:{}: {}", path, rows[std::min(row, rows.size() - 1)].line, text);
 }
 
-std::optional<EndColumns> find_end_columns(const Cells& header) {
-  for (const EndNames& names : known_ends) {
-    const auto source = find_key(header, names.source);
-    const auto target = source ? find_key(header, names.target) : std::nullopt;
-    if (source && target) return EndColumns{*source, *target, names.directed};
+void Opening::ask(std::size_t row, std::string_view question) const {
+  constexpr std::size_t shown_rows = 3;
+  constexpr std::size_t shown_cells = 8;
+  std::string text = about(row, question) + ". The first rows are read as";
+  for (std::size_t k = row; k < std::min(rows.size(), row + shown_rows); ++k) {
+    text += "\n ";
+    for (std::size_t column = 0; column < std::min(rows[k].cells.size(), shown_cells); ++column) {
+      text += fmt::format(" {}:{}", column + 1, excerpt(cell(k, column)));
+    }
+    if (rows[k].cells.size() > shown_cells) text += " ...";
   }
-  return std::nullopt;
+  throw InputError(text);
 }
 
 bool is_missing_value(std::string_view text) {
@@ -203,10 +122,10 @@ bool is_missing_value(std::string_view text) {
   return text.size() <= 4 && std::ranges::find(words, lower_case(text)) != words.end();
 }
 
-std::string column_key(std::string_view name) {
-  std::string key = lower_case(name);
-  std::erase_if(key, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '.'; });
-  return key;
+bool looks_like_date(std::string_view text) {
+  return text.size() > 3 && text.find_first_of("0123456789") == 0 &&
+         text.find_first_of("-/:") < text.size() &&
+         text.find_first_not_of("0123456789-/:.+TZ ") > text.size() && !looks_numeric(text);
 }
 
 }  // namespace fovea

@@ -129,13 +129,15 @@ bool RecordReader::split_any_record() {
     first_line_ = source_.lines_read();
     const std::string_view content = trimmed(line);
     // In a single column, dashes stand for a missing value.
-    if (marked_row_width_ == 1 ? is_fence(content) : is_ruling(content)) continue;
+    if (width_ == 1 ? is_fence(content) : is_ruling(content)) continue;
     if (separator_ == '|' && content.size() > 1 && content.starts_with('|') &&
         content.ends_with('|')) {
       line = content.substr(1, content.size() - 2);
     }
-    const bool unquoted = split_unquoted(line);
-    if (is_comment(content) && (size_ != marked_row_width_ || content.find(' ') == 1)) {
+    const bool unquoted = split_unquoted(line, separator_);
+    const bool is_tag = keeps_marked_rows_ && size_ == width_ && content.size() > 1 &&
+                        static_cast<unsigned char>(content[1]) >= 'A';
+    if (is_comment(content) && !is_tag) {
       if (comments_++ == 0) first_comment_line_ = first_line_;
       continue;
     }
@@ -146,17 +148,24 @@ bool RecordReader::split_any_record() {
   return false;
 }
 
+void RecordReader::split_at_blanks() {
+  const std::string_view line = fields_[0];
+  if (split_unquoted(line, blanks) && size_ == width_) return;
+  size_ = 0;
+  add_field(line);
+}
+
 /// False if a field opens with a quote.
-bool RecordReader::split_unquoted(std::string_view line) {
-  const char alternative = separator_ == blanks ? '\t' : separator_;
+bool RecordReader::split_unquoted(std::string_view line, char separator) {
+  const char alternative = separator == blanks ? '\t' : separator;
   bool unquoted = true;
   size_ = 0;
   for (std::size_t begin = 0; begin <= line.size();) {
     std::size_t end = begin;
-    while (end < line.size() && line[end] != separator_ && line[end] != alternative) ++end;
+    while (end < line.size() && line[end] != separator && line[end] != alternative) ++end;
     const std::string_view field = trimmed(line.substr(begin, end - begin));
     unquoted = unquoted && !field.starts_with('"');
-    if (!field.empty() || separator_ != blanks) add_field(field);
+    if (!field.empty() || separator != blanks) add_field(field);
     begin = end + 1;
   }
   return unquoted;
@@ -173,7 +182,8 @@ void RecordReader::split_quoted(std::string_view line) {
     throw InputError(source_.path(), source_.line() - (source_.lines_read() - first_line_), cause);
   };
   bool in_quotes = false;
-  for (std::size_t bytes = 0; !record.complete;) {
+  bool spans_rows = width_ > 1 && size_ == width_;
+  for (std::size_t bytes = 0;;) {
     bytes += line.size() + 1;
     if (bytes > longest_quoted_record) {
       fail(fmt::format("a row with quotes is over {} MiB long", longest_quoted_record >> 20U));
@@ -184,7 +194,15 @@ void RecordReader::split_quoted(std::string_view line) {
     const std::size_t parsed = csv_parse(&parser, text.data(), text.size(), QuotedRecord::on_field,
                                          QuotedRecord::on_end, &record);
     if (parsed < text.size()) fail("a quote is not closed, or is out of place in " + excerpt(line));
-    if (!record.complete && !source_.continue_line(line)) fail("a quote is never closed");
+    if (record.complete) break;
+    if (!source_.continue_line(line)) fail("a quote is never closed");
+    split_unquoted(line, separator_);
+    spans_rows = spans_rows && (size_ == width_ || trimmed(line).empty() || is_comment(line));
+  }
+  if (spans_rows && source_.lines_read() > first_line_) {
+    fail(
+        "a quote opens here and closes on a later line, but each of the lines could be a row: put "
+        "a name that has a quote in quotes, and double its own");
   }
   size_ = 0;
   for (std::size_t k = 0; k < unquoted_.size(); ++k) add_field(unquoted_[k]);

@@ -33,8 +33,15 @@ class RecordReader {
  public:
   RecordReader(TextSource& source, char separator) : source_(source), separator_(separator) {}
 
-  /// From now on a line such as `#tag,x` is a record, and no comment, if it has `width` fields.
-  void keep_marked_rows(std::size_t width) { marked_row_width_ = width; }
+  /// From now on rows should have `width` fields, and a quoted field may not span lines that each
+  /// have as many. @param below_header Whether such a line is a record even if it is like `#tag,x`.
+  void expect(std::size_t width, bool below_header) {
+    width_ = width;
+    keeps_marked_rows_ = below_header;
+  }
+
+  /// Splits a record of one field at its blanks, if that gives the expected width.
+  void split_at_blanks();
 
   bool next() { return split_plain_line() || split_any_record(); }
 
@@ -48,13 +55,14 @@ class RecordReader {
  private:
   bool split_plain_line();
   bool split_any_record();
-  bool split_unquoted(std::string_view line);
+  bool split_unquoted(std::string_view line, char separator);
   void split_quoted(std::string_view line);
   void add_field(std::string_view field);
 
   TextSource& source_;
   char separator_;
-  std::size_t marked_row_width_ = 0;
+  std::size_t width_ = 0;
+  bool keeps_marked_rows_ = false;
   std::vector<std::string_view> fields_ = std::vector<std::string_view>(4);
   std::size_t size_ = 0;
   StringList unquoted_;

@@ -1,5 +1,3 @@
-#include "io/separator.hpp"
-
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -104,11 +102,6 @@ char choose_separator(TextSource text) {
     return candidate == '\t' && spaces_only_part_numbers(lines) ? blanks : candidate;
   }
   return blanks;
-}
-
-bool declared_separator(std::string_view first_field, char separator) {
-  if (first_field.ends_with(separator)) first_field.remove_suffix(1);
-  return lower_case(first_field) == declaration;
 }
 
 }  // namespace fovea

@@ -46,12 +46,23 @@ VariableType stated_type(std::string_view comment) {
                                                        : VariableType::unstated;
 }
 
+/// The constant of a comment such as `# ObjectiveOffset 10` or `c offset = 10`.
+double stated_offset(TextSource opening) {
+  for (Tokenizer words(opening, "", "#%=:"); words.next_line();) {
+    if (words.peek() == "c") words.word("");
+    if (!words.has_word() || !lower_case(words.word("")).ends_with("offset")) continue;
+    if (to_real(words.peek())) return words.real("an offset");
+  }
+  return 0;
+}
+
 /// What a file declares before its terms.
 struct TermHeader {
   Node variables = 0;
   int instances = 1;
   std::int64_t terms = -1;
   std::int64_t diagonals = -1;
+  double offset = 0;
 };
 
 class TermReader {
@@ -60,6 +71,8 @@ class TermReader {
 
   void read(TextSource& source) {
     Tokenizer words(source, format_ == TermFormat::qbsolv ? term_comments : "#%");
+    if (lower_case(source.ahead()).find("offset") != std::string::npos)
+      header.offset = stated_offset(source.preview());
     if (format_ == TermFormat::orlib) return read_instances(words);
     if (format_ == TermFormat::gset) read_sizes(words);
     if (format_ == TermFormat::qbsolv) read_qubo_header(words);
@@ -109,7 +122,7 @@ class TermReader {
     header.instances = static_cast<int>(words.integer("a number of instances", 1, most_variables));
     words.end_line();
     if (instance_ > header.instances) {
-      words.fail(fmt::format("--instance is {}, but the file has {}", instance_, header.instances));
+      words.fail(fmt::format("`instance` is {}, but the file has {}", instance_, header.instances));
     }
     for (int instance = 1; instance <= instance_; ++instance) {
       terms = {};
@@ -191,7 +204,8 @@ TermOpening inspect_terms(const TextSource& source) {
     opening.format = TermFormat::orlib;
   } else if (is(0, LineShape::sizes) && terms + 1 == shapes.size()) {
     opening.format = TermFormat::gset;
-  } else if (terms == shapes.size()) {
+  } else if (terms == shapes.size() && (terms != 3 || opening.type != VariableType::unstated)) {
+    // Three terms may be a matrix, which the reader of tables finds out.
     opening.format = TermFormat::coo;
   }
   return opening;
@@ -215,7 +229,7 @@ TermFile read_terms(MPI_Comm comm, const std::string& path, TermFormat format, i
     check_no_repeats(comm, path, reader);
   }
   return {all_max(comm, reader.header.variables), reader.first_label(), header.instances,
-          std::move(reader.terms)};
+          std::move(reader.terms), header.offset};
 }
 
 }  // namespace fovea

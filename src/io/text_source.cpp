@@ -1,19 +1,14 @@
 #include "fovea/io/text_source.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <system_error>
 
 #include "fovea/core/error.hpp"
 #include "fovea/io/tokenizer.hpp"
+#include "io/file_bytes.hpp"
 #include "io/memory_files.hpp"
 
 namespace fovea {
@@ -22,8 +17,6 @@ namespace {
 constexpr std::size_t block_bytes = std::size_t{1} << 18U;
 constexpr std::size_t longest_opening = std::size_t{1} << 24U;
 constexpr std::size_t fewest_opening_lines = 8;
-constexpr unsigned zlib_buffer_bytes = 1U << 15U;
-constexpr std::int64_t best_compression = 1032;  // of deflate
 constexpr std::size_t longest_excerpt = 60;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
@@ -35,31 +28,25 @@ bool continues_character(char byte) { return (static_cast<unsigned char>(byte) &
 
 }  // namespace
 
-void TextSource::Close::operator()(gzFile_s* file) const noexcept { gzclose(file); }
-
 TextSource::TextSource(std::string path) : path_(std::move(path)), buffer_(block_bytes + padding) {
   if (const auto* text = std::get_if<std::string>(memory_file(path_))) {
     *this = TextSource(path_, *text);
     return;
   }
-  const int descriptor = open(path_.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) fail_file("cannot read: " + std::generic_category().message(errno));
-  file_.reset(gzdopen(descriptor, "rb"));
-  if (!file_) throw std::bad_alloc();
-  struct stat status {};
-  if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
-  if (S_ISDIR(status.st_mode)) fail_file("cannot read: it is a folder");
-  gzbuffer(file_.get(), zlib_buffer_bytes);
+  file_ = std::make_shared<FileBytes>(path_);
+  size_ = file_->size;
+  compressed_ = file_->is_packed;
   do {
     refill();
   } while (!exhausted_ && end_ < longest_opening &&
            count_line_ends(ahead()) < fewest_opening_lines);
-  compressed_ = gzdirect(file_.get()) == 0;
+  refuse_binary_format(path_, ahead());
+  if (ahead().starts_with("\xFF\xFE") || ahead().starts_with("\xFE\xFF")) {
+    *this = TextSource(path_, from_utf16(path_, read_rest()));
+    compressed_ = was_utf16_ = true;
+  }
   drop_byte_order_mark();
   if (ahead().empty()) fail_file("the file is empty");
-  if (ahead().starts_with("\xFF\xFE") || ahead().starts_with("\xFE\xFF")) {
-    fail_file("the text is UTF-16: save it as UTF-8, or pass it through iconv -f UTF-16 -t UTF-8");
-  }
 }
 
 TextSource::TextSource(std::string name, std::string_view content)
@@ -94,20 +81,14 @@ void TextSource::refill() {
   offset_ += static_cast<std::int64_t>(next_);
   next_ = 0;
   if (2 * kept > buffer_.size()) buffer_.resize(std::min(2 * kept, longest_line + block_bytes));
-  const auto room = static_cast<unsigned>(buffer_.size() - padding - kept);
-  const int got = gzread(file_.get(), buffer_.data() + kept, room);
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) fail_file("cannot read: " + std::generic_category().message(errno));
-  if (status == Z_BUF_ERROR) fail_file("the gzip data ends early: the file is truncated");
-  if (status != Z_OK || got < 0) fail_file("the gzip data is damaged");
-  end_ = kept + got;
-  exhausted_ = static_cast<unsigned>(got) < room;
+  const std::size_t room = buffer_.size() - padding - kept;
+  end_ = kept + file_->read({buffer_.data() + kept, room});
+  exhausted_ = end_ < kept + room;
   std::fill_n(buffer_.data() + end_, padding, '\0');
 }
 
 void TextSource::seek(std::int64_t offset) {
-  if (gzseek(file_.get(), offset, SEEK_SET) < 0) fail_file("cannot seek in the file");
+  file_->seek(offset);
   offset_ = offset;
   next_ = end_ = 0;
   refill();
@@ -126,7 +107,9 @@ bool TextSource::take_line(std::string_view& line) {
   line = ahead().substr(0, length);
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   next_ += length;
-  if (ahead().starts_with('\0')) fail("found a zero byte: expected UTF-8 text, plain or gzipped");
+  if (ahead().starts_with('\0'))
+    fail("found a zero byte: expected text in UTF-8, or in UTF-16 with a BOM");
+  ended_in_line_ = next_ == end_;
   if (ahead().starts_with('\r')) ++next_;
   if (ahead().starts_with('\n')) ++next_;
   return true;
@@ -211,7 +194,7 @@ void TextSource::require_room(std::int64_t count, std::int64_t bytes_each,
                               std::string_view what) const {
   // Small shortfalls are left to the reader, which can then say how many items there are.
   constexpr std::int64_t harmless_bytes = 1 << 20;
-  const std::int64_t room = size_ * (compressed_ ? best_compression : 1);
+  const std::int64_t room = compressed_ ? most_unpacked(size_) : size_;
   if (size_ < 0 || count <= (room + harmless_bytes) / bytes_each) return;
   fail(
       fmt::format("{} {} are declared, more than a file of {} bytes can hold", count, what, size_));
@@ -242,7 +225,9 @@ std::string counted(std::int64_t count, std::string_view noun) {
 
 std::string file_extension(std::string_view path) {
   std::filesystem::path name = lower_case(path);
-  if (name.extension() == ".gz") name = name.stem();
+  for (const char* packed : {".gz", ".bz2", ".xz", ".zst", ".zip"}) {
+    if (name.extension() == packed) name = name.stem();
+  }
   return name.has_extension() ? name.extension().string().substr(1) : "";
 }
 

@@ -116,7 +116,10 @@ std::int64_t Tokenizer::integer(std::string_view what, std::int64_t lowest, std:
 
 double Tokenizer::real(std::string_view what) {
   const std::string_view text = peek();
-  const std::optional<double> value = to_real(text);
+  std::optional<double> value = to_real(text);
+  if (const std::size_t mark = value ? text.size() : text.find_first_of("dD"); mark < text.size()) {
+    value = to_real(std::string(text).replace(mark, 1, 1, 'e'));  // Fortran's exponent
+  }
   if (!value || !std::isfinite(*value)) fail_expecting(fmt::format("{} (a finite number)", what));
   skip(text.size());
   return *value;

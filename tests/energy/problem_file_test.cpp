@@ -71,6 +71,24 @@ TEST(ProblemFile, BothOrdersOfAPairAdd) {
   expect_solved(solved("# vartype=BINARY/0;0;-2/1;1;-3/0;1;1,5/1;0;1,5"), -3, "0,0 1,1 ");
 }
 
+TEST(ProblemFile, AMatrixMayBeATable) {  // F6
+  ProblemReadOptions matrix = as_qubo;
+  matrix.graph.format = GraphFormat::matrix;
+  expect_refused("`format=matrix`", "-4,1,5/0,-6,2/0,0,-3", as_qubo);
+  expect_refused("`format=matrix`", "0 1 2/0 0 -3/0 0 0", as_qubo);
+  expect_solved(solved("-4,1,5/0,-6,2/0,0,-3", matrix), -9, "0,1 1,1 2,0 ");
+  expect_solved(solved("-4,1,5,0/1,-6,2,0/0,0,-3,0/0,0,0,1", as_qubo), -8, "0,1 1,1 2,0 3,0 ");
+  EXPECT_EQ(solved(",a,b/a,5,1/b,0,0", as_ising).energy, 4);
+}
+
+TEST(ProblemFile, LargeWeightsAndOffsetsCount) {  // F7, F10
+  EXPECT_EQ(solved("a b 1000000000/b c 1000000000/a c 2000000000/c d 900000000", as_maxcut).energy,
+            3.9e9);
+  expect_solved(solved("# ObjectiveOffset 10/3 5/1 1 -3/1 2 2/2 2 -4/2 3 -1/3 3 1",
+                       {.format = ProblemFormat::biqmac}),
+                5, "1,0 2,1 3,1 ");
+}
+
 TEST(ProblemFile, ALabelIsANumberInAnySpelling) {
   expect_solved(solved("0.0 0 -2/1.0 1 -3/0e0 1 1.5/1.0 0 1.5", as_qubo, "node,value/1.0,2"), -2,
                 "0,1 1,0 ");
@@ -145,7 +163,7 @@ TEST(ProblemFile, WhatIsAmbiguousNamesTheOptionThatDecides) {
   expect_refused("--as maxcut", "2 1/1 2 1");
   expect_refused("--format biqmac", "2 1/1 2 1", as_qubo);
   expect_refused("but --as is qubo", "# vartype=SPIN/0 1 1", as_qubo);
-  expect_refused("--instance is 3, but the file has 1", "1/1 1/1 1 7", {.instance = 3});
+  expect_refused("`instance` is 3, but the file has 1", "1/1 1/1 1 7", {.instance = 3});
 }
 
 TEST(ProblemFile, FaultsNameTheirLine) {

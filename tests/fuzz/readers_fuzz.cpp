@@ -42,6 +42,7 @@ GraphReadOptions options_for(std::string_view content) {
   if (has(3)) options.header = has(2);
   if (has(4)) options.repeats = has(0) ? Repeats::sum : Repeats::keep_largest;
   if (has(6)) options.weight = has(5) ? "3" : "none";
+  if (has(5) && !has(6)) options.columns = {"2", "3"};
   if (has(7)) options.decimal = has(5) ? DecimalMark::comma : DecimalMark::point;
   return options;
 }
@@ -98,6 +99,11 @@ std::string file_holding(std::string_view text) {
   static const int file = memfd_create("input", 0);
   require(ftruncate(file, 0) == 0 && pwrite(file, text.data(), text.size(), 0) == std::ssize(text));
   return "/dev/fd/" + std::to_string(file);
+}
+
+void fuzz_packed(TextSource& source) {
+  TextSource unpacked(file_holding(source.ahead()));
+  require(unpacked.ahead().size() <= longest_line);
 }
 
 void fuzz_terms(TextSource& source) {
@@ -175,6 +181,7 @@ void fuzz_checkpoint(TextSource& source) {
 
 std::function<void(TextSource&)> reader_named(const std::string& name) {
   if (name == "series") return fuzz_series;
+  if (name == "packed") return fuzz_packed;
   if (name == "config") return fuzz_config;
   if (name == "model") return fuzz_model;
   if (name == "checkpoint") return fuzz_checkpoint;

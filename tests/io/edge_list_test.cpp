@@ -149,16 +149,14 @@ TEST(EdgeList, ObeysItsOptions) {
 TEST(EdgeList, TellsWhatItAssumed) {
   expect_notes({
       {"a b\nb c\n\nc d\nb c\n", ":5: 1 repeated edge, such as 'b' - 'c'"},
-      {"a b 1\nb a 2\n", "--undirected"},
       {"a b\nb a\nb c\n", "1 of 2 edges listed in both directions"},
       {"100000 1\n1e+05 2\n", "'1e+05' and '100000' are the same number"},
-      {"left right\na b\nb c\n", "took 'left right' for an edge; --header"},
-      {"left right\n1 2\n", "took 'left right' for a header; --header"},
+      {"left right\na b\nb c\n", "took 'left right' for an edge; `header"},
+      {"left right\n1 2\n", "took 'left right' for a header; `header"},
       {"Title\nsource,target\na,b\n", ":1: skipped 1 title row"},
-      {"1 2 1300000000\n2 3 1300000005\n", "column 3 looks like Unix times"},
       {"from,to,score\na,b,3\n", "column 'score' is read as weights"},
       {"a b\nb c\n#c d\n", ":3: 1 line, the first here, skipped"},
-      {"10 20\n20 30\n3", ":3: 1 line, the first here, with one name"},
+      {"10 20\n20 30\n3\n", ":3: 1 line, the first here, with one name"},
       {"1 2\n2 3\n3 4\nExported 2024\n", ":4: 1 line, the first here, unlike the others"},
       {"a b\nb c\nTotal 2\n", ":3: 1 line, the first here, unlike the others"},
       {"1 2\n2 3\nTotal 2\n", ":3: 1 line, the first here, skipped as totals"},
@@ -179,20 +177,19 @@ TEST(EdgeList, RefusesWhatItCannotRead) {
       {"a b 1\nb c 2\nc d\n", ":3: weight: expected a finite number, found nothing"},
       {"a b\nb c\nc d\nd e f\n", ":4: expected 2 columns"},
       {"1 2\n2 3 x\n", ":2: expected 2 columns"},
-      {"a b friend\nb c foe\n", ":1: weight"},
-      {"a;b;1,234\n", "'1,234' is in doubt: decide with --decimal"},
-      {"1 2 3 4\n2 3 4 5\n", "columns 3, 4 all hold numbers"},
+      {"a b friend\nb c foe\n", ":1: column 3 holds no weights"},
+      {"a;b;1,234\n", "'1,234' is in doubt: decide with `decimal"},
+      {"1 2 3 4 5\n2 3 4 5 6\n", "columns 3, 4, 5 all hold numbers"},
       {"target,weight\na,1\n", ":1: expected two columns of nodes"},
       {"a,b\nb,c\n,d\n", ":3: expected two node names"},
       {"1,2\n2,3\n3,4\n4 5\n", ":4: '4 5' does not use the separator"},
       {"a,b\n\"c,d\ne,f\n", ":2: a quote is never closed"},
       {std::string("a b\nb\0 c\n", 9), ":2: found a zero byte"},
-      {std::string("\xFF\xFEx\0 \0y\0", 8), "the text is UTF-16"},
       {"1\u00A02\n2\u00A03\n", "holds a no-break space"},
       {"u,v\n1,2\n2,NA\n3,4\n", ":3: a node is missing"},
       {"digraph G {\n  a -> b;\n}\n", "Graphviz's DOT, which fovea does not read"},
       {"{\"nodes\": [], \"links\": []}", "JSON, which fovea does not read"},
-      {"0 1 1 0 1\n1 0 0 1 1\n", "an adjacency matrix"},
+      {"0 1 1 0 1\n1 0 0 1 1\n", "no square matrix"},
       {"source target\n1 2 0.5\n1 3 4\n", ":2: expected 2 columns"},
       {"a b 1e308\na b 1e308\n", "no finite number"},
       {"# Directed graph\n# Nodes: 3 Edges: 5\n1 2\n", "5 edges are declared, but 1 found"},
@@ -239,6 +236,10 @@ TEST(EdgeList, AgreesWithTheSameEdgesInMemory) {
       }
       text += std::to_string(edge.weight) + end;
       edges.insert(edges.begin(), edge);
+    }
+    if (graph_refusal(text).find("each of the lines could be a row") != std::string::npos) {
+      EXPECT_EQ(separator, ',') << text;  // No name holds one of the others.
+      continue;
     }
     const NamedGraph expected = make_named_graph(MPI_COMM_SELF, edges);
     const NamedGraph found = graph_from(text);

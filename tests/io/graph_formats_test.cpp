@@ -35,6 +35,7 @@ TEST(MatrixMarket, GivesGraphs) {
       {market("coordinate integer general\n3 3 3\n2 1 2\n2 1 3\n1 3 0\n"), "2>1:5 3"},
       {market("coordinate real general\n2 2 2\n2 1 2\n1 2 2\n"), "1-2:2"},
       {market("coordinate pattern skew-symmetric\n2 2 1\n2 1\n"), "1>2:-1 2>1"},
+      {market("coordinate real symmetric\n2 2 1\n2 1 1.5D+01\n"), "1-2:15"},
       {market("array real symmetric\n2 2\n1\n2\n3\n"), "1-1 1-2:2 2-2:3"},
   });
   expect_refusals({
@@ -88,6 +89,11 @@ TEST(SmallFormats, GiveGraphs) {
   expect_graphs({
       {"4 2\n1 2 1\n2 3 -1\n", "1-2 2-3:-1 4"},
       {"c graph\np edge 4 2\nn 1 5\ne 1 2\nc more\ne 2 3\n", "1-2 2-3 4"},
+      {"p edge 2 1\nd 2 E\nv 0.5 0.5\nx MINLENGTH 3\ne 1 2\n", "1-2"},
+      {"*Description d\n*Vertices 3\n*Edges :2 \"likes\"\n1 2\n*Edges\n1: 2 3 4\n2: 1 "
+       "3\n*Partition p\n*Vertices 3\n1\n",
+       "1-2/likes 1-3/likes 2-3:4/1"},
+      {"#a.py\n# GMT Mon Jan  4 10:00:00 2027\n# \n0 1 2\n1 2\n3\n", "0-1 0-2 1-2 3"},
       {"p col 2 1\ne 1 2\ne 2 1\n", "1-2"},
       {"p col 2 2\ne 1 2\ne 2 1\n", "1-2"},
       {"p sp 2 1\na 2 1 7\n", "2>1:7"},
@@ -96,13 +102,16 @@ TEST(SmallFormats, GiveGraphs) {
       {"a pp b c\nd\na pd b\n", "a-b/pd/pp a-c/pp d"},
       {"*Network n\n*vertices 3\n1 \"a b\" 0.1 0.2\n2 c\n*Arcs\n*EDGES\n1 2 3 c Blue\n",
        "3 a b-c:3"},
-      {"*Vertices 3\n*Edges :1 \"r\"\n1 2 c Red\n*Arcslist\n3 1 2\n", "1>2 2>1 3>1 3>2"},
+      {"*Vertices 3\n*Edges :1 \"r\"\n1 2 c Red\n*Arcslist\n3 1 2\n", "1>2/r 2>1/r 3>1/ 3>2/"},
       {"*Vertices 2\n*Matrix\n0 2\n3 0\n", "1>2:2 2>1:3"},
       {"*Vertices 3 1\n*Matrix\n0 2\n", "1-3:2 2"},
   });
-  expect_graphs({{"a 1 b\nb -1 c\n", "a-b/1 b-c/-1"}, {"a b\tbinds\tc\td e\n", "a b-c a b-d e"}}, {},
-                "sif");
+  expect_graphs({{"a 1 b\nb -1 c\n", "a-b/1 b-c/-1"}, {"a b\tbinds\tc\td e\n", "a b-c a b-d e"}},
+                {}, "sif");
+  expect_graphs({{"# a\nb 2\nc 3\n# d\n", "a-b:2 a-c:3 d"}}, {}, "lgl");
   expect_refusals({
+      {"#a.py\n# GMT Mon Jan  4 10:00:00 2027\n0 1\n1 {}\n",
+       ":4: expected a node and its neighbours"},
       {"4 3\n1 2 1\n2 3 1\n", "3 edges are declared, but 2 found"},
       {"p cnf 2 1\n1 -2 0\n", ":1: a DIMACS problem of type 'cnf' is no graph"},
       {"p edge 3 3\ne 1 2\n", "3 edges are declared, but 1 found"},
@@ -166,6 +175,46 @@ TEST(Graphml, GivesGraphs) {
       {document("", repeated("<a>", 1000)), "elements are nested"},
       {document("", nodes).substr(0, 90), "bad XML"},
   });
+}
+
+TEST(Editors, FilesGiveTheNamesThatTheirUsersSee) {
+  const std::string yed_node =
+      "<node id='n{0}'><data key='d5'/><data "
+      "key='d6'><y:ShapeNode><y:Fill/><y:NodeLabel>{1}<y:LabelModel><y:Smart/></y:LabelModel>\n "
+      "</y:NodeLabel></y:ShapeNode></data></node>";
+  expect_graphs({
+      {"<graphml><key for='node' id='d6' yfiles.type='nodegraphics'/><graph "
+       "edgedefault='directed'>" +
+           fmt::format(fmt::runtime(yed_node), 0, "a") +
+           fmt::format(fmt::runtime(yed_node), 1, "b") +
+           "<edge source='n0' target='n1'/></graph></graphml>",
+       "a>b"},
+      {"<graphml><key attr.name='label' for='node' id='label'/><graph><node id='1'><data "
+       "key='label'>a</data></node></graph></graphml>",
+       "a"},
+      {"<graphml><key attr.name='label' for='node' id='d0'/><graph><node id='1'><data "
+       "key='d0'>a</data></node></graph></graphml>",
+       "1"},
+      {"<?xml version='1.0'?><gexf><meta><creator>Gephi</creator></meta><graph "
+       "defaultedgetype='undirected'><attributes class='edge'><attribute id='0' "
+       "title='layer'><default>x</default></attribute></attributes>"
+       "<nodes><node id='0' label='a'><viz:size value='3'/></node><node id='1' "
+       "label='b'><attvalues/></node></nodes><edges><edge source='0' target='1' weight='2.5'/>"
+       "<edge source='1' target='1'><attvalues><attvalue for='0' "
+       "value='y'/></attvalues></edge></edges></graph></gexf>",
+       "a-b:2.5/x b-b/y"},
+      {"<graph label='net' directed='1'><att name='name' value='net'/><node id='7' label='x'><att "
+       "name='name' value='a'/><graphics/></node><node id='8' label='b'/>"
+       "<edge source='7' target='8' cy:directed='0'><att name='weight' value='3'/><att "
+       "name='interaction' value='pp'/></edge></graph>",
+       "a-b:3"},
+      {"graph [ node [ id 0 label \"a\" LabelGraphics [ text \"a\" ] ] edge [ source 0 target 0 "
+       "layer \"x\" ] edge [ source 0 target 0 layer \"y\" ] ]",
+       "a-a/x/y"},
+  });
+  expect_refusals(
+      {{"nodedef> name VARCHAR\na\n", "GDF"}, {"dl\nn=2\ndata:\n0 1\n1 0\n", "UCINET"}});
+  expect_refusals({{"1 a\n2 b\n#\n1 2\n", "Trivial Graph Format"}}, "tgf");
 }
 
 template <class Index, class Scalar>

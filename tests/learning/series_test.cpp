@@ -66,6 +66,10 @@ TEST(SeriesFile, ReadsDatesInManySpellings) {
   EXPECT_EQ(seconds_between("20201231", "20210101"), seconds_per_day);
   EXPECT_EQ(seconds_between("20201231", "20201232"), 1);
   EXPECT_EQ(seconds_between("2021-01", "Feb 2021"), 31 * seconds_per_day);
+  EXPECT_EQ(seconds_between("20200101T100000Z", "20200102T1130+0100"), seconds_per_day + 1800);
+  EXPECT_EQ(seconds_between("30 Sept 69", "1969-10-01"), seconds_per_day);
+  EXPECT_EQ(seconds_between("23:59:58", "00:00:01"), 3);
+  EXPECT_THAT(refusal("t,u,y\n10:00,0,0\n9:00,0,0\n"), HasSubstr("does not come after"));
   EXPECT_EQ(seconds_between("9:59:58", "10:00:00.5"), 2.5);
 }
 

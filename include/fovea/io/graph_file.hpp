@@ -33,6 +33,11 @@ enum class GraphFormat {
   graphml,
   gml,
   petsc,
+  matrix,
+  gexf,
+  xgmml,
+  adjlist,
+  lgl,
 };
 
 /// Every format with the name that `--format` takes and `fovea info` prints.
@@ -77,6 +82,10 @@ struct GraphReadOptions {
   Node block = row_block;  ///< Ranks' rows start at multiples of this.
 
   std::int64_t slice_threshold = smallest_sliced_file;
+
+  /// The columns of an edge's source and target: names, or numbers from 1. If empty, their names
+  /// decide, or else their position if there is no other reading.
+  std::vector<std::string> columns{};
 };
 
 /// What a reading found; the same on all ranks.

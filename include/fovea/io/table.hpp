@@ -91,7 +91,9 @@ class Table {
  private:
   friend class TableBuilder;
 
-  [[nodiscard]] bool is_packed(std::size_t column) const { return packed_columns_ > 0 && places_[column] >= 0; }
+  [[nodiscard]] bool is_packed(std::size_t column) const {
+    return packed_columns_ > 0 && places_[column] >= 0;
+  }
   [[nodiscard]] std::string_view stray_text(std::size_t row, std::size_t column) const;
   [[nodiscard]] std::optional<double> parse_number(std::size_t row, std::size_t column) const;
 

@@ -36,7 +36,8 @@ struct TermFile {
   Node variables = 0;
   int first_label = 0;  ///< What the file calls variable 0.
   int instances = 1;
-  EdgeList terms{};  ///< This rank's share, as listed.
+  EdgeList terms{};   ///< This rank's share, as listed.
+  double offset = 0;  ///< From a comment such as `# ObjectiveOffset 10`.
 };
 
 /// Collective; an InputError is thrown on all ranks. @param instance From 1.

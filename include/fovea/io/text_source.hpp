@@ -11,9 +11,9 @@
 #include <string_view>
 #include <vector>
 
-struct gzFile_s;
-
 namespace fovea {
+
+class FileBytes;
 
 /// Longest line: room for a METIS row with twenty million neighbours.
 inline constexpr std::size_t longest_line = std::size_t{256} << 20U;
@@ -21,7 +21,7 @@ inline constexpr std::size_t longest_line = std::size_t{256} << 20U;
 /// A plain file of at least this size is read by all ranks, each taking one slice.
 inline constexpr std::int64_t smallest_sliced_file = std::int64_t{1} << 18U;
 
-/// Streams a file, plain or gzipped, as lines or as bytes. It drops the BOM before any line,
+/// Streams a file, plain or packed, as lines or as bytes. It drops the BOM before any line,
 /// as joined files have several, and takes LF, CRLF and CR as line ends. Every failure is an
 /// InputError on the calling rank.
 class TextSource {
@@ -44,6 +44,12 @@ class TextSource {
   /// Whether `ahead()` reaches the end of the file.
   [[nodiscard]] bool all_ahead() const { return exhausted_; }
 
+  /// Whether the text was converted to UTF-8.
+  [[nodiscard]] bool was_utf16() const { return was_utf16_; }
+
+  /// Whether the line last read is the file's last, and lacks its line end.
+  [[nodiscard]] bool ended_in_line() const { return ended_in_line_; }
+
   /// A second source over the first whole lines of `ahead()`, for a trial reading.
   [[nodiscard]] TextSource preview() const;
 
@@ -63,7 +69,7 @@ class TextSource {
   std::size_t read(std::span<char> bytes);
   [[nodiscard]] std::string read_rest();
 
-  /// The size of a file in which `read_at` works; -1 for a pipe or a gzipped file.
+  /// The size of a file in which `read_at` works; -1 for a pipe or a packed file.
   [[nodiscard]] std::int64_t seekable_size() const { return compressed_ ? -1 : size_; }
   /// Fills `bytes`, which must lie within `seekable_size()`.
   void read_at(std::int64_t offset, std::span<char> bytes);
@@ -103,10 +109,6 @@ class TextSource {
 
  private:
   friend class SlicedReading;
-  struct Close {
-    void operator()(gzFile_s* file) const noexcept;
-  };
-
   [[nodiscard]] std::int64_t position() const { return offset_ + static_cast<std::int64_t>(next_); }
   void drop_byte_order_mark();
   void refill();
@@ -114,7 +116,7 @@ class TextSource {
   bool take_line(std::string_view& line);
 
   std::string path_;
-  std::unique_ptr<gzFile_s, Close> file_;
+  std::shared_ptr<FileBytes> file_;
   std::vector<char> buffer_;
   std::size_t next_ = 0;
   std::size_t end_ = 0;
@@ -122,6 +124,8 @@ class TextSource {
   std::int64_t size_ = -1;   ///< On disk; -1 for a pipe.
   bool compressed_ = false;
   bool exhausted_ = false;
+  bool was_utf16_ = false;
+  bool ended_in_line_ = false;
   std::int64_t lines_read_ = 0;
 
   int slice_ = 0;
@@ -152,7 +156,7 @@ std::int64_t read_in_slices(MPI_Comm comm, const std::string& path,
 /// "1 row" or "3 rows", for a `noun` whose plural takes an s.
 [[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 
-/// The extension in lower case, without the dot and without a final ".gz".
+/// The extension in lower case, without the dot and without a final ".gz" or the like.
 [[nodiscard]] std::string file_extension(std::string_view path);
 
 }  // namespace fovea

@@ -74,6 +74,8 @@ std::optional<GraphFormat> by_comments(const Glimpse& glimpse) {
   const std::string kind = first[0] == "%" && first.size() > 1 ? first[1] : first[0].substr(1);
   if (first[0][0] == '%' && is_one_of(kind, {"sym", "asym", "bip"})) return GraphFormat::konect;
   for (const Words& words : glimpse.comments) {
+    // networkx stamps its adjacency lists with the time, as in "# GMT Mon Jan 4 10:00:00 2027".
+    if (words.size() == 7 && words[1] == "gmt") return GraphFormat::adjlist;
     if (std::ranges::count(words, "nodes:") > 0 && std::ranges::count(words, "edges:") > 0) {
       return GraphFormat::snap;
     }
@@ -84,11 +86,11 @@ std::optional<GraphFormat> by_comments(const Glimpse& glimpse) {
 std::optional<GraphFormat> by_keywords(const Glimpse& glimpse) {
   if (glimpse.lines.empty()) return std::nullopt;
   const std::string& first = glimpse.lines[0][0];
-  for (const std::string_view start : {"<?xml", "<graphml", "<!--", "<!doctype"}) {
+  for (const std::string_view start : {"<?xml", "<graph", "<gexf", "<!--", "<!doctype"}) {
     if (first.starts_with(start)) return GraphFormat::graphml;
   }
   if (first == "leda.graph") return GraphFormat::leda;
-  if (first == "*vertices" || first == "*network") return GraphFormat::pajek;
+  if (is_one_of(first, {"*vertices", "*network", "*description"})) return GraphFormat::pajek;
   if (is_dimacs(glimpse)) return GraphFormat::dimacs;
   if (is_gml(glimpse)) return GraphFormat::gml;
   if (is_sif(glimpse)) return GraphFormat::sif;
@@ -98,6 +100,8 @@ std::optional<GraphFormat> by_keywords(const Glimpse& glimpse) {
 /// For files that nothing in their opening gives away, or that are damaged.
 GraphFormat by_extension(const std::string& extension, const Glimpse& glimpse) {
   if (extension == "sif") return GraphFormat::sif;
+  if (extension == "adjlist") return GraphFormat::adjlist;
+  if (extension == "lgl") return GraphFormat::lgl;
   if (extension == "gml") return GraphFormat::gml;
   // Without its banner, the size line of a matrix would pass for an edge.
   if (extension == "mtx" && !glimpse.lines.empty() && glimpse.lines[0].size() == 3 &&
@@ -115,10 +119,14 @@ GraphFormat by_extension(const std::string& extension, const Glimpse& glimpse) {
 /// The name of a format that fovea does not read, and that could pass for an edge list.
 std::optional<std::string_view> foreign_format(const TextSource& source) {
   const std::string extension = file_extension(source.path());
-  if (extension == "lgl" || extension == "adjlist") return "an adjacency list";
+  if (extension == "tgf") return "the Trivial Graph Format";
   const Glimpse glimpse = take_glimpse(source);
   if (glimpse.lines.empty()) return std::nullopt;
   const std::string& first = glimpse.lines[0][0];
+  if (first.starts_with("nodedef>")) return "GUESS's GDF";
+  if (first == "*node") return "NetDraw's VNA";
+  if (first == "dl" && lower_case(source.ahead()).find("data:") != std::string::npos)
+    return "UCINET's DL";
   const bool opens_alone = glimpse.lines[0].size() == 1 && is_one_of(first, {"{", "["});
   if (opens_alone || first.starts_with("{\"") || first.starts_with("[{") || first.starts_with("[["))
     return "JSON";
@@ -136,7 +144,7 @@ void refuse_foreign_format(const TextSource& source) {
   if (const auto name = foreign_format(source)) {
     source.fail_file(
         fmt::format("this looks like {}, which fovea does not read: save the graph as an edge list "
-                    "or as GraphML, or give --format edges if it is one",
+                    "or as GraphML, or give `format=edges` if it is one",
                     *name));
   }
 }

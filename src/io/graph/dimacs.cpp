@@ -32,7 +32,7 @@ void parse_dimacs(TextSource& source, const GraphReadOptions& /*options*/, Graph
   listing.reserve(source.expected_lines());
   while (words.next_line()) {
     const std::string_view mark = words.word("");
-    if (mark == "n") continue;
+    if (mark == "n" || mark == "d" || mark == "v" || mark == "x") continue;  // no edges
     if (mark != edge_mark)
       words.fail("expected a line '" + edge_mark + " U V', found " + excerpt(mark));
     read_ends(words, listing);

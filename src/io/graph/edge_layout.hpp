@@ -1,29 +1,25 @@
 #pragma once
 
-#include "fovea/io/graph_file.hpp"
-#include "io/odd_rows.hpp"
+#include "io/graph/listing.hpp"
+#include "io/opening.hpp"
 
 namespace fovea {
 
-/// Where an edge list keeps what.
+/// Where an edge list keeps what. A column is chosen by an option, else by its name, else by its
+/// position if there is no other reading. The size of a value decides nothing.
 struct EdgeLayout {
-  Heading heading;
+  Header header;
   EndColumns ends;
-  bool numbered = false;  ///< Most edges join two numbers.
   std::optional<std::size_t> weight;
   std::optional<std::size_t> type;
+  std::size_t width = 2;
   bool has_attributes = false;  ///< Lines end in one of networkx's dictionaries.
-  std::size_t most_columns = SIZE_MAX;
-  std::size_t first_row = 0;  ///< Of data, in the opening.
-  std::vector<std::string> notes;
 };
 
-[[nodiscard]] EdgeLayout find_edge_layout(const std::string& path, const Opening& opening,
-                                          const GraphReadOptions& options);
+[[nodiscard]] EdgeLayout find_edge_layout(const Opening& opening, const GraphReadOptions& options);
 
-/// Picks the weights' column, once `layout` knows the ends and the first row.
-/// @param header Empty if there is none.
-void choose_weight_column(const std::string& path, const Opening& opening, const Cells& header,
-                          const std::string& wanted, EdgeLayout& layout);
+/// Reads an adjacency matrix, with or without labels. False, with nothing read, if it is none.
+bool parse_matrix_table(TextSource& source, const Opening& opening, const GraphReadOptions& options,
+                        GraphListing& listing);
 
 }  // namespace fovea

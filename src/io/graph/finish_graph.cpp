@@ -31,11 +31,11 @@ void apply_column_options(MPI_Comm comm, const std::string& path, const GraphRea
   if (!options.weight.empty() && options.weight != "none" &&
       !any_rank(comm, !list.weights.empty())) {
     throw InputError(path,
-                     "no edge has the weight " + excerpt(options.weight) + " that --weight names");
+                     "no edge has the weight " + excerpt(options.weight) + " that `weight` names");
   }
   if (options.type == "none") release(list.types);
   if (!options.type.empty() && options.type != "none" && !any_rank(comm, !list.types.empty())) {
-    throw InputError(path, "no edge has the type " + excerpt(options.type) + " that --type names");
+    throw InputError(path, "no edge has the type " + excerpt(options.type) + " that `type` names");
   }
   if (options.repeats == Repeats::sum) list.weights.resize(list.edges.size(), 1);
 }
@@ -100,7 +100,7 @@ class Verdict {
       if (stated != Stated::nothing || options_.directed) return;
       note(fmt::format(
           "read as directed, since {} different weights in the two directions, as {} does; "
-          "--undirected adds them up",
+          "`undirected` adds them up",
           pairs_have(census_.unequal), pair(census_.unequal)));
     } else if (census_.unequal.count > 0) {
       note(fmt::format(
@@ -111,17 +111,17 @@ class Verdict {
       const bool decided = options_.directed || stated == Stated::undirected;
       note(fmt::format("{} of {} listed in both directions, and counted once{}",
                        census_.mirrored.count, counted(result_.facts.edges, "edge"),
-                       decided ? "" : "; --directed keeps direction"));
+                       decided ? "" : "; `directed` keeps direction"));
     }
   }
 
   void note_repeats() {
     if (census_.repeats.count == 0) return;
-    const char* action = "each counts once; --repeats sum makes the counts weights";
+    const char* action = "each counts once; `repeats=sum` makes the counts weights";
     if (result_.graph.weighted) {
       action = options_.repeats == Repeats::keep_largest
                    ? "kept the largest weight"
-                   : "added the weights up; --repeats max keeps the largest";
+                   : "added the weights up; `repeats=max` keeps the largest";
     }
     std::vector<std::int64_t> mine;
     for (const std::size_t place : census_.repeat_places) {
@@ -141,7 +141,8 @@ class Verdict {
     tell(listing_.lone_nodes, "line", "with one name only: each makes a node and no edge");
     tell(listing_.comments, "line", "skipped as comments for starting with # or %");
     tell(listing_.headings, "line", "skipped for repeating the header or a title");
-    tell(listing_.summaries, "line", "skipped as totals or remarks; --header yes or no keeps them");
+    tell(listing_.summaries, "line",
+         "skipped as totals or remarks; `header=yes` or `header=no` keeps them");
     tell(listing_.odd_edges, "line", "unlike the others but read as edges; a # in front skips one");
     tell(listing_.zeros, "stored zero", "left out");
   }

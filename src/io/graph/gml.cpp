@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <map>
+
+#include "io/graph/attributes.hpp"
 #include "io/graph/gml_lexer.hpp"
 #include "io/graph/node_ids.hpp"
 #include "io/graph/parsers.hpp"
-#include "io/graph/weight_text.hpp"
 
 namespace fovea {
 namespace {
@@ -11,11 +13,7 @@ namespace {
 class GmlParser {
  public:
   GmlParser(TextSource& source, const GraphReadOptions& options, GraphListing& listing)
-      : source_(source),
-        lexer_(source),
-        wanted_(options.weight),
-        listing_(listing),
-        ids_(listing) {}
+      : source_(source), lexer_(source), options_(options), listing_(listing), ids_(listing) {}
 
   void parse() {
     bool has_graph = false;
@@ -109,7 +107,8 @@ class GmlParser {
   void read_edge_list() {
     std::string from;
     std::string to;
-    std::optional<double> weight;
+    std::string weight;
+    std::string type;
     open_list();
     listing_.lines.add(listing_.list.edges.size(), source_.line());
     while (next_key()) {
@@ -117,11 +116,11 @@ class GmlParser {
         from = read_scalar();
       } else if (is_key("target")) {
         to = read_scalar();
-      } else if (wanted_.empty() ? is_key("weight") || (is_key("value") && !weight)
-                                 : is_key(wanted_)) {
-        const std::string_view text = read_scalar();
-        weight = to_weight(text);
-        if (!weight) source_.fail(no_weight_in(text));
+      } else if (const AttributeRole role = key_role(); role == AttributeRole::type) {
+        type = read_scalar();
+      } else if (role == AttributeRole::weight ||
+                 (role == AttributeRole::value && weight.empty())) {
+        weight = read_scalar();
       } else {
         skip_value();
       }
@@ -129,7 +128,13 @@ class GmlParser {
     if (from.empty() || to.empty()) source_.fail("an edge needs a source and a target");
     listing_.add_numbered(0, 0);
     ids_.set_ends(from, to);
-    if (weight) listing_.weigh(*weight);
+    weigh_by_text(listing_, weight, [&](auto cause) { source_.fail(cause); });
+    if (!type.empty()) listing_.set_type(type);
+  }
+
+  AttributeRole key_role() {
+    const auto [entry, is_new] = roles_.try_emplace(key_);
+    return is_new ? entry->second = edge_attribute_role(options_, key_) : entry->second;
   }
 
   [[nodiscard]] bool is_key(std::string_view key) const { return key_ == key; }
@@ -141,10 +146,11 @@ class GmlParser {
 
   TextSource& source_;
   GmlLexer lexer_;
-  const std::string& wanted_;
+  const GraphReadOptions& options_;
   GraphListing& listing_;
   NodeIds ids_;
   std::string key_;
+  std::map<std::string, AttributeRole> roles_;
 };
 
 }  // namespace

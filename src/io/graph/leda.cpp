@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
+#include "io/graph/attributes.hpp"
 #include "io/graph/numbered_lines.hpp"
 #include "io/graph/parsers.hpp"
-#include "io/graph/weight_text.hpp"
 
 namespace fovea {
 namespace {
@@ -63,11 +63,9 @@ void parse_leda(TextSource& source, const GraphReadOptions& options, GraphListin
   while (words.next_line()) {
     read_ends(words, listing);
     if (!words.rest().starts_with('|')) words.integer("the number of the reverse edge");
-    const std::string_view label = trimmed(read_leda_label(words));
-    if (!numeric || label.empty() || options.weight == "none") continue;
-    const auto weight = to_weight(label);
-    if (!weight) words.fail(no_weight_in(label));
-    listing.weigh(*weight);
+    const std::string_view label = read_leda_label(words);
+    if (numeric && options.weight != "none")
+      weigh_by_text(listing, label, [&](auto cause) { words.fail(cause); });
   }
 }
 

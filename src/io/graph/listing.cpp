@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace fovea {
 
 void GraphListing::reserve(std::size_t expected_edges) {
@@ -41,6 +43,14 @@ void GraphListing::mirror(std::size_t index, double factor) {
   }
   add_numbered(edge.to, edge.from);
   if (has_weight || factor != 1) weigh(factor * (has_weight ? list.weights[index] : 1));
+}
+
+void GraphListing::settle_direction(bool directed_if_empty) {
+  const bool any = is_arc_.empty() ? directed_if_empty : std::ranges::count(is_arc_, true) > 0;
+  declared.direction = any ? Stated::directed : Stated::undirected;
+  for (std::size_t edge = 0; any && edge < is_arc_.size(); ++edge) {
+    if (!is_arc_[edge]) mirror(edge);
+  }
 }
 
 void GraphListing::declare_nodes(const TextSource& source, std::int64_t nodes, std::int64_t edges) {

@@ -70,6 +70,14 @@ class GraphListing {
   /// The same if `declared.two_sided`.
   void add_between_sides(std::string_view left, std::string_view right);
 
+  /// For formats in which each edge may be directed or not. At the end, `settle_direction` makes
+  /// two arcs of each undirected edge if there is any arc.
+  void add_mixed(std::int64_t from, std::int64_t to, bool directed) {
+    add_numbered(from, to);
+    is_arc_.push_back(directed);
+  }
+  void settle_direction(bool directed_if_empty = false);
+
   /// Gives the last edge a weight. If any edge has one, the others get 1.
   void weigh(double weight) {
     if (list.weights.size() + 1 != list.edges.size()) list.weights.resize(list.edges.size() - 1, 1);
@@ -128,6 +136,8 @@ class GraphListing {
   Count headings;  ///< Repeated ones.
   Count summaries;
   Count odd_edges;  ///< Those that may be a footer instead.
+  Count short_rows;
+  Count cut_rows;  ///< A short row without a line end.
   Count zeros;
   Count lower;  ///< Entries in each triangle of a matrix that stores only one.
   Count upper;
@@ -138,6 +148,8 @@ class GraphListing {
     end = ~value;
     if (value == no_node) names.request(name, &end);
   }
+
+  std::vector<bool> is_arc_;
 };
 
 /// Collective. Parses the file, agrees on its declaration and notes, and checks its counts.

@@ -77,7 +77,7 @@ void join_metis_slices(MPI_Comm comm, const std::string& path, GraphListing& lis
   // The empty line of a last, isolated node may lack its line end.
   if (filled > nodes || rows + 1 < nodes) {
     throw InputError(
-        path, fmt::format("{} are declared, but {} follow (--format edges reads an "
+        path, fmt::format("{} are declared, but {} follow (`format=edges` reads an "
                           "edge list)",
                           counted(nodes, "node"), counted(filled > nodes ? filled : rows, "line")));
   }

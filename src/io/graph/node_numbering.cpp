@@ -186,7 +186,7 @@ void number_types(MPI_Comm comm, const std::string& path, GraphListing& listing)
   if (types.size() == 1) return release(list.types);
   if (std::cmp_greater(types.size(), most_edge_types)) {
     throw InputError(
-        path, fmt::format("the edges have {} types, and the limit is {}; --type none ignores them",
+        path, fmt::format("the edges have {} types, and the limit is {}; `type=none` ignores them",
                           types.size(), most_edge_types));
   }
   for (EdgeType& type : list.types) type = ids[type];

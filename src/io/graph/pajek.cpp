@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
-#include "io/graph/mixed_edges.hpp"
+#include <map>
+
 #include "io/graph/numbered_lines.hpp"
 #include "io/graph/parsers.hpp"
 
@@ -10,11 +11,11 @@ namespace {
 class PajekParser {
  public:
   PajekParser(TextSource& source, GraphListing& listing)
-      : source_(source), words_(source, "%"), listing_(listing), edges_(listing) {}
+      : source_(source), words_(source, "%"), listing_(listing) {}
 
   void parse() {
     listing_.reserve(source_.expected_lines());
-    while (words_.next_line()) {
+    while (section_ != Section::past_network && words_.next_line()) {
       if (words_.rest().starts_with('*')) {
         start_section();
       } else {
@@ -25,17 +26,23 @@ class PajekParser {
     if (listing_.declared.nodes < 0) source_.fail_file("expected a line '*Vertices N'");
     listing_.declare_nodes(source_, listing_.declared.nodes,
                            std::ssize(listing_.list.edges) + std::ssize(labelled_));
-    edges_.settle_direction();
+    listing_.settle_direction();
     name_nodes();
   }
 
  private:
-  enum class Section { none, vertices, pairs, lists, matrix };
+  enum class Section { none, vertices, pairs, lists, matrix, past_network };
+
+  void add_edge(std::int64_t from, std::int64_t to) {
+    listing_.add_mixed(from, to, directed_);
+    if (!relation_.empty())
+      listing_.set_type(relation_names_.try_emplace(relation_, relation_).first->second);
+  }
 
   void start_section() {
     end_section();
     const std::string keyword = lower_case(words_.word(""));
-    if (keyword == "*network" && listing_.declared.nodes < 0) return;
+    if (keyword == "*description" || (keyword == "*network" && listing_.declared.nodes < 0)) return;
     if (keyword == "*vertices" && listing_.declared.nodes < 0) {
       section_ = Section::vertices;
       listing_.declared.nodes = read_node_count(words_, "a node count");
@@ -44,7 +51,13 @@ class PajekParser {
     }
     if (listing_.declared.nodes < 0) words_.fail("expected *Vertices, found " + excerpt(keyword));
     directed_ = keyword.starts_with("*arcs") || (keyword == "*matrix" && first_mode_ == 0);
-    if (keyword == "*edges" || keyword == "*arcs") {
+    section_relation_ = words_.peek().starts_with(':') ? words_.word("").substr(1) : "";
+    if (!section_relation_.empty() && words_.has_word())
+      relation_names_[section_relation_] = read_name();
+    if (keyword == "*partition" || keyword == "*vector" || keyword == "*permutation" ||
+        keyword == "*cluster") {
+      section_ = Section::past_network;  // the rest of a project file
+    } else if (keyword == "*edges" || keyword == "*arcs") {
       section_ = Section::pairs;
     } else if (keyword == "*edgeslist" || keyword == "*arcslist") {
       section_ = Section::lists;
@@ -72,14 +85,21 @@ class PajekParser {
   void read_line() {
     if (section_ == Section::none)
       words_.fail("expected *Vertices, found " + excerpt(words_.rest()));
+    relation_ = section_relation_;
+    if (const std::string_view first = words_.peek(); first.ends_with(':')) {
+      relation_ = words_.word("").substr(0, first.size() - 1);
+    }
     if (section_ == Section::matrix) return read_matrix_values();
     const std::int64_t node = read_node(words_, listing_);
-    if (section_ == Section::vertices) return read_label(node);
+    if (section_ == Section::vertices) {
+      labelled_.push_back(static_cast<Node>(node));
+      return labels_.push_back(read_name());
+    }
     if (section_ == Section::lists) {
-      while (words_.has_word()) edges_.add(node, read_node(words_, listing_), directed_);
+      while (words_.has_word()) add_edge(node, read_node(words_, listing_));
       return;
     }
-    edges_.add(node, read_node(words_, listing_), directed_);
+    add_edge(node, read_node(words_, listing_));
     // Drawing data, which starts with a letter, may follow with or without a weight.
     const std::string_view next = words_.peek();
     const bool is_drawing = next.empty() || (next[0] >= 'A' && !to_real(next));
@@ -90,20 +110,16 @@ class PajekParser {
     for (; words_.has_word(); ++cells_) {
       const double value = words_.real("a value");
       if (value == 0 || cells_ >= matrix_cells()) continue;
-      edges_.add(cells_ / matrix_columns(), first_mode_ + cells_ % matrix_columns(), directed_);
+      add_edge(cells_ / matrix_columns(), first_mode_ + cells_ % matrix_columns());
       listing_.weigh(value);
     }
   }
 
-  void read_label(std::int64_t node) {
-    std::string_view label = words_.peek();
-    if (label.starts_with('"')) {
-      const std::size_t end = words_.rest().find('"', 1);
-      if (end == std::string_view::npos) words_.fail("a quote is never closed");
-      label = words_.rest().substr(1, end - 1);
-    }
-    labelled_.push_back(static_cast<Node>(node));
-    labels_.push_back(label);
+  [[nodiscard]] std::string_view read_name() const {
+    if (!words_.rest().starts_with('"')) return words_.peek();
+    const std::size_t end = words_.rest().find('"', 1);
+    if (end == std::string_view::npos) words_.fail("a quote is never closed");
+    return words_.rest().substr(1, end - 1);
   }
 
   void name_nodes() {
@@ -122,9 +138,11 @@ class PajekParser {
   TextSource& source_;
   Tokenizer words_;
   GraphListing& listing_;
-  MixedEdges edges_;
   Section section_ = Section::none;
   bool directed_ = false;
+  std::string section_relation_;  ///< Its number, from `*Arcs :2 "name"`.
+  std::string relation_;          ///< Of the line, which may open with `2:`.
+  std::map<std::string, std::string> relation_names_;
   std::int64_t first_mode_ = 0;
   std::int64_t cells_ = 0;
   std::vector<Node> labelled_;

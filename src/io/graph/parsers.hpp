@@ -9,15 +9,16 @@ namespace fovea {
 
 using Parser = void(TextSource& source, const GraphReadOptions& options, GraphListing& listing);
 
-Parser parse_edge_list;  ///< Also CSV, SNAP and KONECT.
+Parser parse_edge_list;  ///< Also CSV, SNAP, KONECT, triples and matrices as tables.
 Parser parse_gset;
 Parser parse_matrix_market;
 Parser parse_metis;
 Parser parse_dimacs;
 Parser parse_leda;
-Parser parse_sif;
+Parser parse_neighbour_lists;  ///< SIF and adjacency lists.
+Parser parse_lgl;
 Parser parse_pajek;
-Parser parse_graphml;
+Parser parse_xml;  ///< GraphML, GEXF and XGMML.
 Parser parse_gml;
 Parser parse_petsc_binary;
 
@@ -28,7 +29,7 @@ inline constexpr int deepest_nesting = 200;
 [[nodiscard]] bool fits_metis(const TextSource& source);
 [[nodiscard]] bool fits_gset(const TextSource& source);
 
-/// Fails for DOT, JSON and adjacency lists.
+/// Fails for DOT, JSON and the like.
 void refuse_foreign_format(const TextSource& source);
 
 [[nodiscard]] bool is_petsc_binary(std::string_view opening);

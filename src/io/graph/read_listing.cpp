@@ -19,7 +19,7 @@ void check_entry_count(const std::string& path, std::int64_t found, GraphListing
   if (found > 0 && listing.declared.opening_counts == found - 1) {
     listing.notes.push_back(path +
                             ": the first row is read as an edge, but may be the counts of nodes "
-                            "and edges; --header yes skips it");
+                            "and edges; `header=yes` skips it");
   }
   // METIS is checked once its mirrors are known, since a missing one is the better message.
   if (declared < 0 || found == declared || format == GraphFormat::metis) return;
@@ -34,7 +34,7 @@ void check_entry_count(const std::string& path, std::int64_t found, GraphListing
     return;
   }
   const bool could_be_list = in_comment || format == GraphFormat::gset;
-  throw InputError(path, mismatch + (could_be_list ? " (--format edges reads a plain list)" : ""));
+  throw InputError(path, mismatch + (could_be_list ? " (`format=edges` reads a plain list)" : ""));
 }
 
 }  // namespace
@@ -45,10 +45,15 @@ void settle_listing(MPI_Comm comm, const std::string& path, std::int64_t lines_b
   broadcast_strings(comm, listing.notes);
   listing.lines.shift(lines_before);
   listing.entries = all_sum(comm, listing.entries);
-  for (Count* count :
-       {&listing.lone_nodes, &listing.comments, &listing.headings, &listing.summaries,
-        &listing.odd_edges, &listing.zeros, &listing.lower, &listing.upper}) {
+  for (Count* count : {&listing.lone_nodes, &listing.comments, &listing.headings,
+                       &listing.summaries, &listing.odd_edges, &listing.short_rows,
+                       &listing.cut_rows, &listing.zeros, &listing.lower, &listing.upper}) {
     *count = over_all_slices(comm, *count, lines_before);
+  }
+  if (listing.cut_rows.count > 0 && listing.short_rows.count == 1) {
+    throw InputError(path, listing.cut_rows.line,
+                     "the file seems cut short: its last line has no line end, and fewer fields "
+                     "than all others. End the line if it is whole");
   }
   if (any_rank(comm, !listing.list.weights.empty())) {
     listing.list.weights.resize(listing.list.edges.size(), 1);

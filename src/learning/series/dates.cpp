@@ -1,8 +1,10 @@
 #include "learning/series/dates.hpp"
 
+#include <date/date.h>
+
 #include <algorithm>
 #include <array>
-#include <chrono>
+#include <sstream>
 #include <string>
 
 #include "fovea/io/tokenizer.hpp"
@@ -10,12 +12,8 @@
 namespace fovea::learning {
 namespace {
 
-constexpr std::array<std::string_view, 12> month_names{
-    "january", "february", "march",     "april",   "may",      "june",
-    "july",    "august",   "september", "october", "november", "december"};
 constexpr std::string_view digit_characters = "0123456789";
 constexpr std::string_view letter_characters = "abcdefghijklmnopqrstuvwxyz";
-constexpr int century_turn = 69;  // Two-digit years from here on are 19xx, as in POSIX.
 
 /// What is left of a text in lower case.
 struct Cursor {
@@ -38,53 +36,48 @@ int small_number(std::string_view digits) {
   return digits.size() <= 4 ? static_cast<int>(to_integer(digits).value_or(-1)) : -1;
 }
 
-/// 1 to 12 for a month's name or its first three or more letters, and otherwise 0.
-int month_named(std::string_view word) {
-  const auto* found = std::ranges::find_if(month_names, [word](std::string_view name) {
-    return word.size() >= 3 && name.starts_with(word);
-  });
-  return found == month_names.end() ? 0 : static_cast<int>(found - month_names.begin()) + 1;
+std::optional<Moment> midnight(const std::string& text, const std::string& format) {
+  std::istringstream stream(text);
+  date::sys_days day;
+  date::from_stream(stream, format.c_str(), day);
+  if (stream.fail() || stream.peek() != EOF) return std::nullopt;
+  return Moment{static_cast<double>(date::sys_seconds(day).time_since_epoch().count())};
 }
 
-std::optional<Moment> midnight(std::string_view year_digits, int month, int day) {
-  int year = small_number(year_digits);
-  if (year_digits.size() == 2 && year >= 0) {
-    year += year < century_turn ? 2000 : 1900;
-  } else if (year_digits.size() != 4) {
-    return std::nullopt;
-  }
-  if (year < 0 || month < 1 || month > 12 || day < 1 || day > 31) return std::nullopt;
-  const std::chrono::year_month_day date = std::chrono::year(year) / month / day;
-  if (!date.ok()) return std::nullopt;
-  const std::chrono::seconds since = std::chrono::sys_days(date).time_since_epoch();
-  return Moment{static_cast<double>(since.count())};
-}
-
-Readings read_date(std::string_view text) {
+/// Brings the text to three words between blanks, whose shapes give the library its format.
+Readings parse_date(std::string_view text) {
+  std::array<std::string, 3> parts;
   Cursor cursor{text};
-  std::array<std::string_view, 3> parts{};
-  for (std::string_view& part : parts) {
+  for (std::string& part : parts) {
     part = cursor.take(digit_characters);
     if (part.empty()) part = cursor.take(letter_characters);
+    if (part == "sept") part.pop_back();
     cursor.take(" ,./-");
   }
-  if (!cursor.rest.empty()) return {};
-  if (parts[0].size() == 8 && parts[1].empty()) {
-    parts = {parts[0].substr(0, 4), parts[0].substr(4, 2), parts[0].substr(6)};
-  }
-  const auto [first, second, third] = parts;
+  if (!cursor.rest.empty() || parts[0].empty()) return {};
   const auto sure = [](std::optional<Moment> date) { return Readings{date, date}; };
-  const int middle = month_named(second) > 0 ? month_named(second) : small_number(second);
-  if (month_named(first) > 0) {
-    if (third.empty())
-      return second.size() == 4 ? sure(midnight(second, month_named(first), 1)) : Readings{};
-    return sure(midnight(third, month_named(first), small_number(second)));
-  }
-  if (first.size() == 4)
-    return sure(midnight(first, middle, third.empty() ? 1 : small_number(third)));
-  const std::optional<Moment> day_first = midnight(third, middle, small_number(first));
-  if (month_named(second) > 0 || text.find('.') != std::string_view::npos) return sure(day_first);
-  return {day_first, midnight(third, small_number(first), middle)};
+  if (parts[1].empty())
+    return parts[0].size() == 8 ? sure(midnight(parts[0], "%Y%m%d")) : Readings{};
+  const bool year_first = parts[0].size() == 4 && parts[0][0] < 'a';
+  if (parts[2].empty() && year_first) parts[2] = "1";
+  if (parts[2].empty() && parts[0][0] >= 'a' && parts[1].size() == 4)
+    parts = {parts[0], "1", parts[1]};
+  const std::string words = parts[0] + ' ' + parts[1] + ' ' + parts[2];
+  const std::string month = parts[1][0] >= 'a' ? "%b" : "%m";
+  if (year_first) return sure(midnight(words, "%Y " + month + " %d"));
+  if (parts[2].size() != 2 && parts[2].size() != 4) return {};
+  const std::string year = parts[2].size() == 2 ? "%y" : "%Y";
+  if (parts[0][0] >= 'a') return sure(midnight(words, "%b %d " + year));
+  const std::optional<Moment> day_first = midnight(words, "%d " + month + " " + year);
+  if (month == "%b" || text.find('.') != std::string_view::npos) return sure(day_first);
+  return {day_first, midnight(words, "%m %d " + year)};
+}
+
+/// Most rows have the date of the row before.
+Readings read_date(std::string_view text) {
+  thread_local std::pair<std::string, Readings> last;
+  if (last.first != text) last = {std::string(text), parse_date(text)};
+  return last.second;
 }
 
 /// Seconds to add to get UTC.
@@ -129,7 +122,14 @@ std::optional<Moment> read_clock(std::string_view text) {
 }  // namespace
 
 Readings read_moment(std::string_view text) {
-  const std::string lowered = lower_case(trimmed(text));
+  std::string lowered = lower_case(trimmed(text));
+  // ISO 8601's basic form, 20200101T1000 or 20200101T100000Z, gets the colons that it leaves out.
+  if (lowered.find_first_not_of(digit_characters) == 8 && lowered[8] == 't') {
+    const std::size_t digits =
+        Cursor{std::string_view(lowered).substr(9)}.take(digit_characters).size();
+    if (digits == 6) lowered.insert(13, 1, ':');
+    if (digits == 6 || digits == 4) lowered.insert(11, 1, ':');
+  }
   const std::string_view all = lowered;
   const std::size_t colon = all.find(':');
   if (colon == std::string_view::npos) return read_date(all);

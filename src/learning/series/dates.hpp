@@ -20,8 +20,9 @@ struct Readings {
   std::optional<Moment> month_first;
 };
 
-/// Reads ISO 8601 with offsets; 20200403, 2020/04/03, 3.4.2020, 3 Apr 2020, April 3, 2020 and
-/// 2020-04; each with or without a clock time (AM and PM too); and a clock time alone.
+/// Reads ISO 8601, basic or extended, with offsets; 20200403, 2020/04/03, 3.4.2020, 3 Apr 2020,
+/// April 3, 2020 and 2020-04; each with or without a clock time (AM and PM too); and a clock time
+/// alone.
 [[nodiscard]] Readings read_moment(std::string_view text);
 
 }  // namespace fovea::learning

@@ -27,7 +27,7 @@ class TableOfTrials {
         file_(file),
         place_(place),
         columns_(choose_columns(table, options)) {
-    file.notes.insert(file.notes.end(), table.notes().begin(), table.notes().end());
+    file.warnings.insert(file.warnings.end(), table.notes().begin(), table.notes().end());
     if (table.rows() > 0 && is_units_row(table, columns_, 0)) {
       first_ = 1;
       note(fmt::format("line {} is taken for a row of units, and skipped", table.line(0)));
@@ -55,7 +55,7 @@ class TableOfTrials {
 
  private:
   void note(std::string_view line) {
-    file_.notes.push_back(fmt::format("{}: {}", table_.path(), line));
+    file_.warnings.push_back(fmt::format("{}: {}", table_.path(), line));
   }
 
   void name_columns() {
@@ -104,6 +104,8 @@ class TableOfTrials {
 
   /// Counted from the trial's start, so that Unix times keep their digits.
   [[nodiscard]] std::vector<double> times_of(const std::vector<std::size_t>& rows) const {
+    constexpr double day = 86400;
+    double midnights = 0;
     std::vector<double> times;
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (!columns_.time) {
@@ -112,7 +114,13 @@ class TableOfTrials {
       }
       const Moment& origin = moments_[rows.front() - first_];
       const Moment& moment = moments_[rows[i] - first_];
-      times.push_back((moment.seconds - origin.seconds) + (moment.fraction - origin.fraction));
+      // A clock without dates that falls by over half a day has passed midnight.
+      const double before = moments_[rows[i == 0 ? 0 : i - 1] - first_].seconds;
+      const bool is_clock = file_.series.units.dates && before < day && moment.seconds >= 0 &&
+                            table_.text(rows[i], *columns_.time).find(':') <= 2;
+      if (is_clock && before - moment.seconds > day / 2) ++midnights;
+      times.push_back((moment.seconds - origin.seconds + midnights * day) +
+                      (moment.fraction - origin.fraction));
       if (!std::isfinite(times[i])) table_.fail(rows[i], "the time is too far from the first");
       if (i > 0 && times[i] <= times[i - 1]) {
         table_.fail(rows[i],
