@@ -3,7 +3,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/io/output.hpp"
 #include "fovea/io/text_source.hpp"
-#include "fovea/run/saved_report.hpp"
+#include "run/saved_report.hpp"
 
 namespace fovea::cli {
 namespace {

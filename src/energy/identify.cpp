@@ -7,8 +7,8 @@
 #include "fovea/core/error.hpp"
 #include "fovea/energy/problem_file.hpp"
 #include "fovea/io/image.hpp"
-#include "fovea/io/term_file.hpp"
 #include "io/memory_files.hpp"
+#include "io/term_file.hpp"
 
 namespace fovea {
 namespace {

@@ -7,9 +7,9 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/exact_sum.hpp"
 #include "fovea/io/matrix_file.hpp"
-#include "fovea/io/repetition.hpp"
 #include "fovea/io/table.hpp"
-#include "fovea/io/term_file.hpp"
+#include "io/repetition.hpp"
+#include "io/term_file.hpp"
 
 namespace fovea {
 namespace {

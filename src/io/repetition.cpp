@@ -1,4 +1,4 @@
-#include "fovea/io/repetition.hpp"
+#include "io/repetition.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
 

@@ -1,4 +1,4 @@
-#include "fovea/io/term_file.hpp"
+#include "io/term_file.hpp"
 
 #include <fmt/core.h>
 
@@ -9,8 +9,8 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/line_index.hpp"
-#include "fovea/io/repetition.hpp"
 #include "fovea/io/tokenizer.hpp"
+#include "io/repetition.hpp"
 
 namespace fovea {
 namespace {

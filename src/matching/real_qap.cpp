@@ -1,4 +1,4 @@
-#include "fovea/matching/real_qap.hpp"
+#include "matching/real_qap.hpp"
 
 #include <fmt/format.h>
 

@@ -16,7 +16,7 @@
 #include "fovea/core/session.hpp"
 #include "fovea/io/output.hpp"
 #include "fovea/learning/model.hpp"
-#include "fovea/matching/real_qap.hpp"
+#include "matching/real_qap.hpp"
 #include "python/call.hpp"
 #include "python/casts.hpp"
 #include "python/columns.hpp"

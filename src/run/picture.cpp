@@ -1,4 +1,4 @@
-#include "fovea/run/picture.hpp"
+#include "run/picture.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "fovea/run/saved_report.hpp"
+#include "run/saved_report.hpp"
 
 #include <fmt/core.h>
 

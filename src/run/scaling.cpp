@@ -1,4 +1,4 @@
-#include "fovea/run/scaling.hpp"
+#include "run/scaling.hpp"
 
 #include <fmt/core.h>
 

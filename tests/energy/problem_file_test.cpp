@@ -5,7 +5,7 @@
 #include "core/graph_summary.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/energy/generate.hpp"
-#include "fovea/io/term_file.hpp"
+#include "io/term_file.hpp"
 #include "problems.hpp"
 #include "run/scratch_path.hpp"
 

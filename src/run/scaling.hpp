@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "fovea/run/saved_report.hpp"
+#include "run/saved_report.hpp"
 
 namespace fovea {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "fovea/run/picture.hpp"
+#include "run/picture.hpp"
 
 namespace fovea {
 
