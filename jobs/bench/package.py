@@ -96,13 +96,15 @@ def solvers() -> dict[str, Callable[[Any, Any], Any]]:
         return quadratic_assignment(a.toarray(), b.toarray(), options=options).col_ind
 
     def with_pygmtools(a: Any, b: Any) -> Any:
-        size = a.shape[0]
-        ends_a, edges_a = pygmtools.utils.dense_to_sparse(a.toarray().astype(np.float32))
-        ends_b, edges_b = pygmtools.utils.dense_to_sparse(b.toarray().astype(np.float32))
-        affinity = pygmtools.utils.build_aff_mat(
-            None, edges_a, ends_a, None, edges_b, ends_b, size, None, size, None
+        size = np.array([a.shape[0]])
+        (ends_a, edges_a, count_a), (ends_b, edges_b, count_b) = (
+            pygmtools.utils.dense_to_sparse(rows.toarray().astype(np.float32)[np.newaxis])
+            for rows in (a, b)
         )
-        return pygmtools.hungarian(pygmtools.rrwm(affinity, size, size)).argmax(axis=1)
+        affinity = pygmtools.utils.build_aff_mat(
+            None, edges_a, ends_a, None, edges_b, ends_b, size, count_a, size, count_b
+        )
+        return pygmtools.hungarian(pygmtools.rrwm(affinity, size, size))[0].argmax(axis=1)
 
     return {
         "fovea": lambda a, b: fovea.match(a, b, quiet=True).partner,

@@ -48,7 +48,7 @@ MemoryTable parse_csv(std::string_view text) {
   if (!records.next()) return table;
   table.header.assign(records.fields().begin(), records.fields().end());
   table.columns.resize(table.header.size());
-  records.keep_marked_rows(table.header.size());
+  records.expect(table.header.size(), true);
   while (records.next()) {
     const auto fields = records.fields();
     for (std::size_t column = 0; column < table.columns.size(); ++column) {

@@ -72,6 +72,9 @@ def test_answers_come_in_the_callers_names_and_order(pair):
         "é",
         2.5,
         "'=1",
+        "```",
+        "|---|",
+        "x,y,z\nx,y,z",
     ]
     names = [*odd, *(f"n{k}" for k in range(len(odd), 120))]
     a = nx.relabel_nodes(pair.a, dict(enumerate(names)))
