@@ -8,6 +8,9 @@
 namespace fovea {
 namespace {
 
+/// Above so many weights that all have a point, as pandas writes them, a bare 2 is no weight.
+constexpr std::size_t fewest_real_rows = 10;
+
 bool is_bracketed(std::string_view cell) { return cell.starts_with('[') || cell.starts_with('('); }
 
 /// Whether most cells are units such as `mV` or `[s]`, and none is a number.
@@ -41,6 +44,8 @@ class HeaderSearch {
   Header run() && {
     if (clues_.given == false) return {};
     std::optional<std::size_t> row = by_names();
+    if (row && of_edges_ && cells(*row)[0] == "0" && !clues_.given)
+      note(*row, "a header; `header=no` makes it an edge");
     if (!row) row = by_text();
     if (row) {
       header_.names = names_at(*row);
@@ -146,13 +151,21 @@ class HeaderSearch {
 
   [[nodiscard]] bool is_pandas_header(std::size_t row) const {
     if (!counts_columns(row)) return false;
-    const auto has_integers = [&](std::size_t column) {
-      return std::ranges::any_of(std::span(opening_.rows).subspan(row + 1), [&](auto& below) {
-        return column < below.cells.size() && to_integer(below.cells[column]);
-      });
+    // It differs from the data if some column has no other whole number.
+    const auto below = std::span(opening_.rows).subspan(row + 1);
+    const auto lacks_integers = [&](std::size_t column) {
+      return column < cells(row).size() && std::ranges::none_of(below, [&](auto& other) {
+               return column < other.cells.size() && to_integer(other.cells[column]);
+             });
     };
-    const bool above_names = of_pairs_ && limit_ > row + 1 && !(has_integers(0) && has_integers(1));
-    return cells(row)[0].empty() || (above_names && (limit_ > 3 || !recurs(row)));
+    const auto has_point = [](auto& other) {
+      return other.cells.back().find('.') != std::string::npos;
+    };
+    const bool above_names =
+        !below.empty() && (lacks_integers(0) || lacks_integers(1)) && (limit_ > 3 || !recurs(row));
+    const bool above_reals = below.size() >= fewest_real_rows && opening_.separator != blanks &&
+                             cells(row).size() == 3 && std::ranges::all_of(below, has_point);
+    return cells(row)[0].empty() || (of_pairs_ && (above_names || above_reals));
   }
 
   /// Whether the rows above can be titles, rather than data that a header-like row follows.

@@ -182,7 +182,8 @@ void RecordReader::split_quoted(std::string_view line) {
     throw InputError(source_.path(), source_.line() - (source_.lines_read() - first_line_), cause);
   };
   bool in_quotes = false;
-  bool spans_rows = width_ > 1 && size_ == width_;
+  const bool opens_as_row = width_ > 1 && size_ == width_;
+  int rows_over_others = 0;
   for (std::size_t bytes = 0;;) {
     bytes += line.size() + 1;
     if (bytes > longest_quoted_record) {
@@ -197,11 +198,11 @@ void RecordReader::split_quoted(std::string_view line) {
     if (record.complete) break;
     if (!source_.continue_line(line)) fail("a quote is never closed");
     split_unquoted(line, separator_);
-    spans_rows = spans_rows && (size_ == width_ || trimmed(line).empty() || is_comment(line));
+    if (!trimmed(line).empty() && !is_comment(line)) rows_over_others += size_ == width_ ? 1 : -1;
   }
-  if (spans_rows && source_.lines_read() > first_line_) {
+  if (opens_as_row && source_.lines_read() > first_line_ && rows_over_others >= 0) {
     fail(
-        "a quote opens here and closes on a later line, but each of the lines could be a row: put "
+        "a quote opens here and closes on a later line, but the lines could be rows: put "
         "a name that has a quote in quotes, and double its own");
   }
   size_ = 0;

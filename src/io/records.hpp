@@ -33,7 +33,7 @@ class RecordReader {
  public:
   RecordReader(TextSource& source, char separator) : source_(source), separator_(separator) {}
 
-  /// From now on rows should have `width` fields, and a quoted field may not span lines that each
+  /// From now on rows should have `width` fields, and a quoted field may not span lines that mostly
   /// have as many. @param below_header Whether such a line is a record even if it is like `#tag,x`.
   void expect(std::size_t width, bool below_header) {
     width_ = width;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -103,6 +104,26 @@ ColumnKind kind_of_column(const NodeTable& a, std::size_t in_a, const NodeTable&
   return repeats ? ColumnKind::category : ColumnKind::number;
 }
 
+/// Columns such as x0, x1, ... are one vector, and vectors of two lengths share no coordinate.
+void refuse_unlike_vectors(const Table& a, const Table& b) {
+  constexpr int shortest_vector = 8;
+  std::map<std::string, std::array<int, 2>> lengths;
+  for (const int side : {0, 1}) {
+    for (const std::string& name : (side == 0 ? a : b).header()) {
+      const std::size_t stem = name.find_last_not_of("0123456789") + 1;
+      if (stem < name.size()) ++lengths[column_key(name.substr(0, stem))][side];
+    }
+  }
+  for (const auto& [stem, length] : lengths) {
+    if (length[0] == length[1] || std::ranges::min(length) < shortest_vector) continue;
+    throw InputError(
+        b.path(),
+        fmt::format(
+            "the vector {} has {} columns here, but {} in {}: give both files the same columns",
+            excerpt(stem + "0, " + stem + "1, ..."), length[1], length[0], a.path()));
+  }
+}
+
 /// The columns of equal names, other than the nodes'. An exact match goes first.
 std::vector<std::pair<std::size_t, std::size_t>> shared_columns(const NodeTable& a,
                                                                 const NodeTable& b,
@@ -126,6 +147,7 @@ std::vector<std::pair<std::size_t, std::size_t>> shared_columns(const NodeTable&
     throw InputError(b.table.path(),
                      "has no attribute column of the same name as one in " + a.table.path());
   }
+  refuse_unlike_vectors(a.table, b.table);
   for (const Table* table : {&a.table, &b.table}) {
     if (const auto unpaired = std::ssize(table->header()) - 1 - std::ssize(shared); unpaired > 0) {
       notes.push_back(fmt::format("{}: skipped {} that the other file lacks", table->path(),

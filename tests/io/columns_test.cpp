@@ -97,6 +97,14 @@ TEST(Columns, FollowingAWarningGivesTheOtherGraph) {
                        });
 }
 
+TEST(Columns, UnknownNamesAboveTextAreNoEdge) {
+  const char* const text = "when,who,whom\nmon,a,b\ntue,b,c\nwed,c,a\nthu,a,d\n";
+  EXPECT_THAT(graph_refusal(text), HasSubstr("`columns=2,3` or `columns=1,2`, and `header=yes`"));
+  EXPECT_THAT(graph_refusal(text, {.columns = {"2", "3"}}), HasSubstr("`header=yes`"));
+  expect_graphs({{text, "a-b a-c a-d b-c"}}, {.header = true, .columns = {"2", "3"}});
+  expect_refusals({{"edge,n1,n2\n1,5,6\n2,6,7\n", "`columns=2,3`"}});
+}
+
 TEST(Columns, AQuestionShowsTheFirstRows) {
   EXPECT_THAT(graph_refusal("0,5,7\n1,7,9\n2,9,5\n3,9,4\n"),
               HasSubstr("\n  1:'0' 2:'5' 3:'7'\n  1:'1' 2:'7' 3:'9'"));
@@ -157,6 +165,7 @@ TEST(Rows, AreNeitherLostNorJoined) {
       {"source\ttarget\nAnn\t\"Big Bob\nBob\tCy\nCy\tDee\nDee\tPipe 5\"\n",
        ":2: a quote opens here"},                           // F5
       {"10 20\n20 30\n3", ":3: the file seems cut short"},  // F13
+      {"a,\"b\nb,c,extra\nc,d\"\nd,e\ne,f\n", ":1: a quote opens here"},
       {"from,to,layer\na,b,x\nb,c", ":3: the file seems cut short"},
   });
 }
@@ -167,6 +176,8 @@ TEST(MatrixTable, GivesGraphs) {  // F6
       {";ann;bob;cy\nann;0;1;1\nbob;1;0;0\ncy;1;0;0\n", star},
       {"Friends\n\nwho,ann,bob,cy\ncy,1,,\nann,,1,1\nbob,1,,\n", star},
       {"\"ann\" \"bob\" \"cy\"\n\"ann\" 0 1 1\n\"bob\" 1 0 0\n\"cy\" 1 0 0\n", star},
+      {"Friends,,,\n,ann,bob,cy\nann,False,True,True\nbob,True,False,False\ncy,True,False,False\n",
+       star},
       {";7;9\n7;0;0,5\n9;0;0\n", "7>9:0.5"},
       {"0 2 0 0\n2 0 0 0\n0 0 0 1\n0 0 1 0\n", "0-1:2 2-3"},
       {"a,b,c,d\n0,2,0,0\n0,0,0,0\n0,0,0,1\n0,0,1,0\n", "a>b:2 c>d d>c"},

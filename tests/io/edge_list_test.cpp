@@ -237,7 +237,7 @@ TEST(EdgeList, AgreesWithTheSameEdgesInMemory) {
       text += std::to_string(edge.weight) + end;
       edges.insert(edges.begin(), edge);
     }
-    if (graph_refusal(text).find("each of the lines could be a row") != std::string::npos) {
+    if (graph_refusal(text).find("a quote opens here") != std::string::npos) {
       EXPECT_EQ(separator, ',') << text;  // No name holds one of the others.
       continue;
     }

@@ -76,6 +76,11 @@ TEST_F(KnowledgeFiles, TextThatDoesNotRepeatIsFreeText) {
 }
 
 TEST_F(KnowledgeFiles, BadAttributesAreRefusedWithTheCause) {
+  EXPECT_THAT(
+      refusal(",0,1,2,3,4,5,6,7\np,1,1,1,1,1,1,1,1\n", ",0,1,2,3,4,5,6,7,8\nx,1,1,1,1,1,1,1,1,1\n"),
+      HasSubstr("has 9 columns here, but 8"));
+  EXPECT_THAT(refusal("node,x,y\np,1,2\nq,1\n", "node,x,y\nx,1,2\n"),
+              HasSubstr(":3: expected 3 columns"));
   EXPECT_THAT(refusal("node,kind\np,1\n", "node,size\nx,1\n"), HasSubstr("no attribute column"));
   EXPECT_THAT(refusal("node,kind\nx,1\n", "node,kind\nx,1\n"), HasSubstr("names no node"));
   EXPECT_THAT(refusal("node,kind\np,1\np,2\n", "node,kind\nx,1\n"),

@@ -41,11 +41,9 @@ def pandas_ways(graph):
         yield f"edges.csv.{ending}", edges.to_csv, True
     yield "european.csv", partial(edges.to_csv, sep=";", decimal=",", index=False), True
     yield "utf16.csv", partial(edges.to_csv, encoding="utf-16", index=False), True
-    yield (
-        "unnamed.csv",
-        pd.DataFrame(list(edges.itertuples(index=False, name=None))).to_csv,
-        True,
-    )
+    unnamed = pd.DataFrame(list(edges.itertuples(index=False, name=None)))
+    for index in BOTH:
+        yield f"unnamed-index{index}.csv", partial(unnamed.to_csv, index=index), True
     yield "edges.json", edges.to_json, True
     yield "edges.pickle", edges.to_pickle, True
 

@@ -131,6 +131,8 @@ class ColumnChoice {
       ends = {picked("columns", options_.columns[0]), picked("columns", options_.columns[1]), true};
       if (ends.source == ends.target) ask("`columns` names one column twice");
       ends.directed = std::ranges::count(named, ends) > 0;
+      if (may_be_header(ends))
+        ask("the first row may name the columns: give `header=yes` or `header=no`");
     } else if (named.size() > 1) {
       ask_for_ends(named[1], named[0]);
     } else if (!named.empty()) {
@@ -151,13 +153,43 @@ class ColumnChoice {
                      named.empty() && is_named_);
   }
 
+  /// Whether the first row is text whose ends never come back, while others do.
+  [[nodiscard]] bool may_be_header(EndColumns ends) const {
+    if (is_named_ || options_.header || names_.size() < 3 ||
+        std::ranges::any_of(opening_.rows[first_].cells, looks_numeric))
+      return false;
+    NameSet below;
+    for (std::size_t row = first_ + 1; row < opening_.rows.size(); ++row) {
+      below.insert({opening_.cell(row, ends.source), opening_.cell(row, ends.target)});
+    }
+    return !below.contains(opening_.cell(first_, ends.source)) &&
+           !below.contains(opening_.cell(first_, ends.target)) &&
+           below.size() < 2 * (opening_.rows.size() - first_ - 1);
+  }
+
   [[noreturn]] void ask_for_ends(EndColumns likely, EndColumns other) const {
-    const bool triples = likely.source == 0 && likely.target == 2 && !is_named_;
-    ask(
-        fmt::format("the ends may be columns {0} and {1}, or {2} and {3}: give `columns={0},{1}` "
-                    "or `columns={2},{3}`{4}",
-                    likely.source + 1, likely.target + 1, other.source + 1, other.target + 1,
-                    triples ? ", or `format=triples` for head, relation and tail" : ""));
+    const auto numbers = [](EndColumns ends) {
+      return fmt::format("{},{}", ends.source + 1, ends.target + 1);
+    };
+    ask(fmt::format(
+        "two pairs of columns may be the ends: give `columns={}` or `columns={}`{}{}",
+        numbers(likely), numbers(other),
+        likely == EndColumns{0, 2} ? ", or `format=triples` for head, relation and tail" : "",
+        may_be_header(likely) ? ", and `header=yes` if the first row names the columns" : ""));
+  }
+
+  /// By its name, by its dates, or because the next two are named alike, as `n1,n2` are.
+  [[nodiscard]] bool opens_with_id(const std::vector<std::size_t>& free,
+                                   const std::vector<NameSet>& sets) const {
+    if (looks_like_date(opening_.cell(first_, free[0]))) return true;
+    if (!is_named_ || holds_numbers(free[1]) != holds_numbers(free[2])) return false;
+    const auto stem = [&](std::size_t k) {
+      return names_[free[k]].substr(0, names_[free[k]].size() - 1);
+    };
+    if (!stem(1).empty() && stem(1) == stem(2) && stem(0) != stem(1)) return true;
+    return is_bookkeeping(names_[free[0]]) && !is_bookkeeping(names_[free[1]]) &&
+           !is_bookkeeping(names_[free[2]]) &&
+           shared_part(sets[0], sets[1]) <= shared_part(sets[1], sets[2]);
   }
 
   /// The first two `free` columns are the ends, unless two others are as plausible.
@@ -167,12 +199,7 @@ class ColumnChoice {
       for (std::size_t k = 0; k < sets.size(); ++k) sets[k].insert(opening_.cell(row, free[k]));
     }
     const EndColumns next{free[1], free[2]};
-    const bool opens_with_id =
-        (is_named_ && is_bookkeeping(names_[free[0]]) && !is_bookkeeping(names_[free[1]]) &&
-         !is_bookkeeping(names_[free[2]]) && holds_numbers(free[1]) == holds_numbers(free[2]) &&
-         shared_part(sets[0], sets[1]) <= shared_part(sets[1], sets[2])) ||
-        looks_like_date(opening_.cell(first_, free[0]));
-    if (opens_with_id) ask_for_ends(next, layout_.ends);
+    if (opens_with_id(free, sets)) ask_for_ends(next, layout_.ends);
     if (is_named_ && free[0] == 1 && !holds_numbers(0) && holds_numbers(1) && holds_numbers(2)) {
       ask("this may be a matrix whose rows and columns have different labels, which is no graph; "
           "if it is an edge list, give `columns=2,3`");

@@ -63,10 +63,10 @@ void count_facts(const Graph& graph, GraphFacts& facts) {
 }
 
 /// Turns what the assembly found into errors and notes. Every method is collective.
-class Verdict {
+class AssemblyReport {
  public:
-  Verdict(const std::string& path, const GraphListing& listing, const EdgeCensus& census,
-          const GraphReadOptions& options, NamedGraph& result)
+  AssemblyReport(const std::string& path, const GraphListing& listing, const EdgeCensus& census,
+                 const GraphReadOptions& options, NamedGraph& result)
       : path_(path), listing_(listing), census_(census), options_(options), result_(result) {}
 
   void check_mirrors() const {
@@ -200,11 +200,11 @@ NamedGraph finish_graph(MPI_Comm comm, const std::string& path, GraphListing lis
   }
   count_facts(result.graph, result.facts);
 
-  Verdict verdict(path, listing, census, options, result);
-  verdict.check_mirrors();
-  verdict.note_direction();
-  verdict.note_repeats();
-  verdict.note_skipped();
+  AssemblyReport report(path, listing, census, options, result);
+  report.check_mirrors();
+  report.note_direction();
+  report.note_repeats();
+  report.note_skipped();
   if (options.directed == true && !result.graph.directed) {
     // The rows of an undirected graph already hold each edge as two arcs.
     result.graph.directed = true;

@@ -10,16 +10,27 @@
 namespace fovea {
 namespace {
 
+constexpr std::size_t widest_list = 4;
+
+/// NaN if the cell holds no finite number.
+double matrix_value(std::string_view text, DecimalMark decimal) {
+  if (text.empty() || text == "0" || text == "False" || text == "FALSE") return 0;
+  return text == "True" || text == "TRUE" ? 1 : to_decimal(text, decimal).value_or(NAN);
+}
+
 /// The opening of a table, taken for a matrix.
 class MatrixShape {
  public:
   MatrixShape(const Opening& opening, std::optional<bool> has_header) : opening_(opening) {
     std::size_t width = 0;
     for (const auto& row : opening.rows) width = std::max(width, filled_width(row.cells));
-    while (2 * opening.rows[first_row].cells.size() <= width) ++first_row;  // titles
+    const auto is_title = [&](const Cells& cells) {
+      return 2 * filled_width(cells) <= width && !cells[0].empty() && !looks_numeric(cells[0]);
+    };
+    while (is_title(opening.rows[first_row].cells)) ++first_row;
     const Cells& head = opening.rows[first_row].cells;
     const auto is_text = [](std::string_view cell) {
-      return !cell.empty() && !looks_numeric(cell);
+      return std::isnan(matrix_value(cell, DecimalMark::point)) && !looks_numeric(cell);
     };
     const auto has_rows = [&](std::size_t rows) {
       return !opening.complete || opening.rows.size() == first_row + rows;
@@ -50,12 +61,14 @@ class MatrixShape {
   [[nodiscard]] bool fits() const {
     const std::size_t rows = opening_.rows.size() - first_row;
     if (size < 2 || rows > size || (opening_.complete && rows < size)) return false;
+    // One odd row is a fault of the matrix, which the reader names.
+    std::size_t odd = 0;
     for (std::size_t i = 0; i < rows; ++i) {
-      if (is_labelled() && std::ranges::count(labels, opening_.cell(first_row + i, 0)) == 0)
-        return false;
-      if (std::isnan(value(i, 0) + value(i, size - 1))) return false;
+      const bool unknown =
+          is_labelled() && std::ranges::count(labels, opening_.cell(first_row + i, 0)) == 0;
+      if (unknown || std::isnan(value(i, 0) + value(i, size - 1))) ++odd;
     }
-    return true;
+    return odd <= (size > widest_list && rows > 2 ? 1 : 0);
   }
 
   /// Whether a small table would be an odd edge list: its ends are no ids, or its zeros lie as in
@@ -89,9 +102,8 @@ class MatrixShape {
  private:
   [[nodiscard]] double value(std::size_t i, std::size_t j) const {
     const std::string_view text = opening_.cell(first_row + i, first_column + j);
-    return text.empty()
-               ? 0
-               : to_decimal(text, opening_.decimal).value_or(looks_numeric(text) ? 1 : NAN);
+    const double value = matrix_value(text, opening_.decimal);
+    return std::isnan(value) && looks_numeric(text) ? 1 : value;
   }
 
   const Opening& opening_;
@@ -99,7 +111,6 @@ class MatrixShape {
 
 /// Lists have up to four columns of numbers, and pandas numbers their rows and columns too.
 bool is_matrix(const Opening& opening, const MatrixShape& shape) {
-  constexpr std::size_t widest_list = 4;
   if (!shape.fits()) return false;
   if (shape.is_labelled() && shape.labels[0] != "0") return true;
   // `gene1,gene2` and `u,v` may be the first of many labels, and `source,target` may not.
@@ -107,7 +118,8 @@ bool is_matrix(const Opening& opening, const MatrixShape& shape) {
   const std::string_view source =
       ends.empty() ? "" : std::string_view(shape.labels[ends[0].source]);
   if (shape.size > widest_list) return source.size() < 2 || source.ends_with('1');
-  if (!ends.empty() || !opening.complete) return false;
+  if (!ends.empty() || std::ranges::any_of(shape.labels, is_bookkeeping) || !opening.complete)
+    return false;
   const bool is_odd = shape.is_unlike_edges();
   if (shape.size == widest_list && is_odd) return true;
   if (shape.size < widest_list && !is_odd) return false;
@@ -144,8 +156,7 @@ void read_matrix_rows(TextSource& source, const Opening& opening, const MatrixSh
       labels.push_back(records.fields()[0]);
     }
     for (std::size_t column = 0; column < shape.size; ++column) {
-      if (cells[column].empty() || cells[column] == "0") continue;
-      const double value = to_decimal(cells[column], opening.decimal).value_or(NAN);
+      const double value = matrix_value(cells[column], opening.decimal);
       if (!std::isfinite(value)) source.fail(why_no_number(cells[column]));
       if (value != 0) listing.add_numbered(static_cast<Node>(row), static_cast<Node>(column));
       if (value != 0 && value != 1) listing.weigh(value);
