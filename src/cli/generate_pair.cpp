@@ -14,7 +14,8 @@ using matching::GraphModel;
 class GeneratePairCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.add("output", "FOLDER", folder_, "where to write the four files").required();
+    constexpr int most_kinds = 10000;
+    options.add("output", "FOLDER", folder_, "where to write the files").required();
     options.choice("model", model_,
                    {{"er", GraphModel::er},
                     {"power-law", GraphModel::power_law},
@@ -36,6 +37,12 @@ class GeneratePairCommand final : public Command {
     options.add("degree", "D", pair_.degree, "mean degree; 10 without it, and 340 for a connectome")
         .above(0);
     options.flag("weighted", pair_.weighted, "give a model's edges heavy-tailed whole weights");
+    options.add("types", "N", pair_.types, "kinds of edge, which the two copies name differently")
+        .between(0, most_kinds);
+    options
+        .add("vectors", "N", pair_.vectors,
+             "numbers for each node, in a.attributes.csv and b.attributes.csv")
+        .between(0, most_kinds);
     options.add("known", "N", known_, "true pairs to put in seeds.csv").at_least(0);
     add_seed(options, pair_.seed);
     declare_noise(options);
@@ -65,6 +72,8 @@ class GeneratePairCommand final : public Command {
     options.group("Noise");
     options.add("noise", "SHARE", pair_.noise, "share of the edges that each copy loses")
         .between(0, 1);
+    options.add("noise-b", "SHARE", pair_.noise_b, "the same for the second copy, if that differs")
+        .between(0, 1);
     options.add("node-noise", "SHARE", pair_.node_noise, "share of the nodes that each copy loses")
         .between(0, 1);
     options
@@ -72,6 +81,10 @@ class GeneratePairCommand final : public Command {
              "deviation of the noise on a weight's logarithm; 0 without it, and 0.3 for a "
              "connectome")
         .between(0, most_weight_noise);
+    options
+        .add("vector-noise", "S", pair_.vector_noise,
+             "deviation of the noise on numbers of deviation 1")
+        .at_least(0);
     options.flag("one-sided", pair_.one_sided, "only the second copy has noise");
   }
 

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "fovea/matching/match.hpp"
 
 #include <fmt/core.h>
@@ -16,6 +18,12 @@
 
 namespace fovea::cli {
 namespace {
+
+void add_names(const NamedGraph& graph, matching::Attributes& attributes) {
+  std::vector<Node> owned(graph.graph.rows.owned());
+  std::iota(owned.begin(), owned.end(), graph.graph.rows.first());
+  attributes.texts.push_back(graph.names.names_of(owned));
+}
 
 class MatchCommand final : public Command {
  public:
@@ -47,6 +55,11 @@ class MatchCommand final : public Command {
     options.file("attributes", "FILE_A FILE_B", attribute_paths_,
                  "each graph's nodes, with columns of numbers, categories or text");
     options.add("same", "COLUMN", same_, "allow only partners that agree in this attribute");
+    options.flag("names", uses_names_, "let the likeness of the nodes' names count, as text does");
+    options
+        .add("trust-clues", "X", options_.trust_clues,
+             "from 0 for the graphs alone to 1 for the clues alone; 0.5 is the fitted balance")
+        .between(0, 1);
     options.file("start", start_path_, "a matching to improve, with the columns a and b");
     options.file("truth", truth_path_, "the true pairs, used only to report the accuracy")
         .incidental();
@@ -184,6 +197,10 @@ class MatchCommand final : public Command {
       std::tie(knowledge.attributes_a, knowledge.attributes_b) = matching::read_attributes(
           attribute_paths_[0], attribute_paths_[1], a, b, reading_.decimal, notes, same_);
     }
+    if (uses_names_) {
+      add_names(a, knowledge.attributes_a);
+      add_names(b, knowledge.attributes_b);
+    }
     for (const std::string& note : notes) run.warn(note);
     return knowledge;
   }
@@ -202,6 +219,7 @@ class MatchCommand final : public Command {
   std::string start_path_;
   std::string truth_path_;
   std::optional<int> top_;
+  bool uses_names_ = false;
   std::optional<int> solutions_;
   GraphReadOptions reading_;
   matching::MatchOptions options_;
@@ -212,7 +230,8 @@ const Registration<MatchCommand> match_registration({
     .kind = CommandKind::solver,
     .summary = "find which node of one graph is which node of another",
     .description = "Writes, for each node of A, its partner in B and the probability that the "
-                   "partner is right. No known pairs are needed, and node names play no part. "
+                   "partner is right. No known pairs are needed, and node names play no part "
+                   "unless --names is given. "
                    "A much smaller A is sought in B as a template. Three or more graphs are "
                    "matched into groups, in the columns group, graph, node and confidence; seeds "
                    "and truth then have the first three.",

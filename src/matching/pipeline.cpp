@@ -6,6 +6,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "matching/complement.hpp"
+#include "matching/model_choice.hpp"
 #include "matching/stages.hpp"
 #include "matching/symmetry/exact_copy.hpp"
 
@@ -56,7 +57,7 @@ bool gains_by_losing_edges(const Task& task) {
 
 /// Looks for an isomorphism on rank 0, if the degrees allow one.
 std::optional<MatchResult> match_exact_copy(const Task& task) {
-  if (task.clues.has_priors() || gains_by_losing_edges(task) ||
+  if (task.clues.has_priors() || task.options.trust_clues || gains_by_losing_edges(task) ||
       degree_digest(task.a) != degree_digest(task.b) ||
       entries_of(task.graph_a) > most_entries_of_a_copy) {
     return {};
@@ -72,6 +73,10 @@ std::optional<MatchResult> match_exact_copy(const Task& task) {
     const auto must_stop = [&] { return task.run.seconds_left() <= 0; };
     const auto copy = find_exact_copy(problem, {labels_a, labels_b, task.options.seed, must_stop});
     if (copy) whole = as_result(*copy, task.options.top);
+    // Likeness and types, which it has not heeded, may tell the isomorphisms apart.
+    if (task.clues.has_likenesses() || task.has_types()) {
+      whole.exact_copy = copy && std::ranges::count(whole.confidence, 1) == problem.a.size();
+    }
   }
   broadcast(task.a.comm, whole.exact_copy);
   if (!whole.exact_copy) return {};
@@ -88,11 +93,12 @@ MatchResult match_checked(const Graph& a, const Graph& b, const Knowledge& knowl
   const Machine machine{run.comm(), options.ranks_per_node};
   const Links links_a(a, kind);
   const Links links_b(b, kind);
-  Clues clues(machine, a, b, knowledge);
+  Clues clues(machine, links_a, links_b, knowledge);
   const Task task{machine, a, b, links_a, links_b, knowledge, clues, options, run};
 
   if (auto copy = match_exact_copy(task)) return std::move(*copy);
-  return refine(task, grow(task, Starts::search));
+  if (explicit_objective) return refine(task, grow(task, Starts::search));
+  return match_by_likelihood(task);
 }
 
 }  // namespace
@@ -102,7 +108,8 @@ MatchResult run_pipeline(const Graph& a, const Graph& b, const Knowledge& knowle
   const auto timer = run.phase("prepare");
   // The edges that are missing say the same in less, and the model of chance is for sparse graphs.
   if (options.objective == Objective::likelihood && a.directed == b.directed &&
-      a.nodes() == b.nodes() && is_nearly_complete(a) && is_nearly_complete(b)) {
+      a.nodes() == b.nodes() && !(a.typed() && b.typed()) && is_nearly_complete(a) &&
+      is_nearly_complete(b)) {
     return match_checked(complement(a), complement(b), knowledge, options, run);
   }
   return match_checked(a, b, knowledge, options, run);

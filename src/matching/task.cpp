@@ -71,13 +71,4 @@ bool start_scores_higher(const Task& task, std::span<const Node> found) {
          value_of(score_matching(task.graph_a, task.graph_b, found), objective);
 }
 
-void calibrate_clues(const Task& task, const MatchResult& first) {
-  if (task.clues.attributes() == nullptr) return;
-  std::vector<Node> trusted = first.partners;
-  for (std::size_t row = 0; row < trusted.size(); ++row) {
-    if (first.confidence[row] < confident) trusted[row] = no_node;
-  }
-  task.clues.calibrate(task.a.comm, task.a.rows.first(), trusted);
-}
-
 }  // namespace fovea::matching

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fovea/matching/match.hpp"
-#include "matching/clues/clues.hpp"
+#include "matching/evidence/clues.hpp"
 #include "matching/links.hpp"
 #include "matching/refine/refine.hpp"
 
@@ -22,6 +22,7 @@ struct Task {
   const MatchOptions& options;
   Run& run;
 
+  [[nodiscard]] bool has_types() const { return graph_a.typed() && graph_b.typed(); }
   [[nodiscard]] RefineOptions refine_options() const {
     return {options.objective, options.effort, options.seed, options.top};
   }
@@ -40,7 +41,8 @@ struct Task {
 /// Collective; both are for the owned rows.
 [[nodiscard]] bool start_scores_higher(const Task& task, std::span<const Node> found);
 
-/// Lets the clues learn from the confident rows of a first answer for the owned rows. Collective.
+/// Fits the worth of the clues, and of the types of links, to the confident rows of a first answer
+/// for the owned rows. Collective.
 void calibrate_clues(const Task& task, const MatchResult& first);
 
 }  // namespace fovea::matching

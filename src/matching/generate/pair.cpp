@@ -16,7 +16,7 @@
 namespace fovea::matching {
 namespace {
 
-enum class PairStream { names, order, lost_edges, lost_nodes, weights, truth };
+enum class PairStream { names, order, lost_edges, lost_nodes, weights, truth, types, vectors };
 
 /// This rank's stretch of one noisy copy's edges, in their shuffled order.
 class NoisyCopy {
@@ -24,12 +24,16 @@ class NoisyCopy {
   /// Collective. `side` is 0 for A and 1 for B.
   NoisyCopy(MPI_Comm comm, const ParentGraph& parent, const PairOptions& options, int side)
       : parent_(parent),
+        options_(options),
+        side_(side),
         key_(keyed_bits(options.seed, side)),
         names_(parent.nodes, keyed_bits(key_, PairStream::names)),
+        type_names_(std::max(1, options.types), keyed_bits(key_, PairStream::types)),
         cipher_(keyed_bits(key_, PairStream::order)),
         present_(parent.nodes / bits_per_word + 1) {
     if (side == 1 || !options.one_sided) {
-      noise_ = {options.noise, options.node_noise, parent.weight_noise};
+      noise_ = {side == 1 ? options.noise_b.value_or(options.noise) : options.noise,
+                options.node_noise, parent.weight_noise, options.vector_noise};
     }
     draw_edges(comm);
     hwy::Sorter()(codes_.data(), codes_.size(), hwy::SortAscending());
@@ -37,19 +41,41 @@ class NoisyCopy {
     all_reduce(comm, std::span(present_), MPI_BOR);
   }
 
-  /// Calls `visit(edge, weight)` for each edge, under this copy's names.
+  /// Calls `visit(edge, weight, type)` for each edge, under this copy's names.
   template <class Visit>
   void for_each_edge(Visit visit) const {
     for (const std::uint64_t code : codes_) {
       const Edge edge = cipher_.decode(code);
       const Edge named{name(edge.from), name(edge.to)};
       const bool turned = !parent_.directed && code % 2 == 1;
-      visit(turned ? Edge{named.to, named.from} : named, parent_.weight ? weight(edge, code) : 1);
+      visit(turned ? Edge{named.to, named.from} : named, parent_.weight ? weight(edge, code) : 1,
+            type(edge));
     }
   }
 
   [[nodiscard]] std::int64_t edges() const { return std::ssize(codes_); }
   void forget_edges() { release(codes_); }
+
+  [[nodiscard]] int types() const { return options_.types; }
+  [[nodiscard]] std::string type_name(EdgeType type) const {
+    return fmt::format("{}{:04}", side_ == 0 ? 'a' : 'b', type);
+  }
+
+  /// The vectors of this rank's rows, under this copy's names.
+  [[nodiscard]] Attributes vectors(const Partition& rows) const {
+    const std::size_t width = options_.vectors;
+    Attributes table{std::vector<bool>(width), std::vector<double>(width * rows.owned())};
+    for (Node node = 0; node < parent_.nodes && width > 0; ++node) {
+      if (!rows.owns(name(node))) continue;
+      Random signal(keyed_bits(options_.seed, PairStream::vectors, node));
+      Random noise(keyed_bits(key_, PairStream::vectors, node));
+      for (double& value :
+           std::span(table.values).subspan(width * (name(node) - rows.first()), width)) {
+        value = has(node) ? signal.normal() + noise_.vectors * noise.normal() : NAN;
+      }
+    }
+    return table;
+  }
 
   // These take a node of the parent.
   [[nodiscard]] Node name(Node node) const { return names_(node); }
@@ -94,6 +120,14 @@ class NoisyCopy {
     return share > 0 && unit_interval(keyed_bits(key_, stream, item)) < share;
   }
 
+  /// Type k of the parent has the share log((k + 2) / (k + 1)) / log(types + 1).
+  [[nodiscard]] EdgeType type(Edge edge) const {
+    if (types() == 0) return 0;
+    const double draw =
+        unit_interval(keyed_bits(keyed_bits(options_.seed, PairStream::types), edge.from, edge.to));
+    return type_names_(std::min(types(), static_cast<int>(std::pow(types() + 1, draw))) - 1);
+  }
+
   /// A whole weight stays whole, and keeps its sign.
   [[nodiscard]] double weight(Edge edge, std::uint64_t code) const {
     const double clean = parent_.weight(edge);
@@ -105,13 +139,17 @@ class NoisyCopy {
   }
 
   const ParentGraph& parent_;
+  const PairOptions& options_;
+  int side_;
   struct {
     double edges = 0;
     double nodes = 0;
     double weights = 0;
+    double vectors = 0;
   } noise_;
   std::uint64_t key_;
   NodeShuffle names_;
+  NodeShuffle type_names_;
   EdgeCipher cipher_;
   LargeVector<std::uint64_t> codes_;
   std::vector<std::uint64_t> present_;  // A bit for each node that has an edge on some rank.
@@ -132,10 +170,13 @@ std::vector<Edge> true_pairs(MPI_Comm comm, const ParentGraph& parent, const Noi
 
 Graph assemble_copy(MPI_Comm comm, const ParentGraph& parent, const NoisyCopy& copy) {
   EdgeList list;
-  copy.for_each_edge([&](Edge edge, double weight) {
+  copy.for_each_edge([&](Edge edge, double weight, EdgeType type) {
     list.edges.push_back(edge);
+    if (copy.types() > 0) list.types.push_back(type);
     if (parent.weight) list.weights.push_back(weight);
   });
+  for (EdgeType type = 0; type < copy.types(); ++type)
+    list.type_names.push_back(copy.type_name(type));
   return assemble_graph(comm, parent.nodes, std::move(list), {.directed = parent.directed});
 }
 
@@ -154,10 +195,14 @@ std::int64_t write_copy(MPI_Comm comm, const ParentGraph& parent, NoisyCopy& cop
   if (parent.directed && rank_of(comm) == 0) {
     text += parent.weight ? "% asym weighted\n" : "% asym unweighted\n";
   }
-  copy.for_each_edge([&](Edge edge, double weight) {
+  if (copy.types() > 0 && rank_of(comm) == 0) {
+    text += parent.weight ? "source target weight type\n" : "source target type\n";
+  }
+  copy.for_each_edge([&](Edge edge, double weight, EdgeType type) {
     std::array<char, 64> line;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next
     char* end = fmt::format_to(line.data(), FMT_COMPILE("{} {}"), edge.from, edge.to);
     if (parent.weight) end = fmt::format_to(end, FMT_COMPILE(" {}"), weight);
+    if (copy.types() > 0) end = fmt::format_to(end, FMT_COMPILE(" {}"), copy.type_name(type));
     *end++ = '\n';
     text.append(line.data(), end - line.data());
   });
@@ -165,6 +210,25 @@ std::int64_t write_copy(MPI_Comm comm, const ParentGraph& parent, NoisyCopy& cop
   copy.forget_edges();
   write_parts(comm, path, text);
   return edges;
+}
+
+void write_vectors(MPI_Comm comm, Node nodes, const NoisyCopy& copy, const std::string& path) {
+  const Partition rows = Partition::even(comm, nodes);
+  const Attributes table = copy.vectors(rows);
+  const std::size_t width = table.is_category.size();
+  std::string text;
+  if (rank_of(comm) == 0) {
+    text = "node";
+    for (std::size_t column = 1; column <= width; ++column) text += fmt::format(",x{}", column);
+    text += '\n';
+  }
+  for (Node row = 0; row < rows.owned(); ++row) {
+    const auto values = std::span(table.values).subspan(width * row, width);
+    if (std::isnan(values.front())) continue;
+    fmt::format_to(std::back_inserter(text), "{},{:.2f}\n", rows.first() + row,
+                   fmt::join(values, ","));
+  }
+  write_parts(comm, path, text);
 }
 
 std::int64_t write_pair_table(MPI_Comm comm, std::span<const Edge> pairs, const std::string& path) {
@@ -197,6 +261,8 @@ GraphPair generate_pair(MPI_Comm comm, const PairOptions& options) {
   }
   pair.truth.assign(rows.owned(), no_node);
   for (const Edge known : exchange(comm, outbox)) pair.truth[known.from - rows.first()] = known.to;
+  pair.attributes_a = a.vectors(rows);
+  pair.attributes_b = b.vectors(pair.b.rows);
   return pair;
 }
 
@@ -204,7 +270,9 @@ PairCounts write_pair(MPI_Comm comm, const PairOptions& options, std::int64_t kn
                       const std::string& folder) {
   const ParentGraph parent = make_parent(options);
   const auto bytes_per_draw = static_cast<double>(sizeof(std::uint64_t) + edge_line_bytes(parent));
-  require_memory(comm, {.divided = bytes_per_draw * static_cast<double>(parent.draws)},
+  const double bytes_of_vectors = 2.0 * sizeof(double) * options.vectors * parent.nodes;
+  require_memory(comm,
+                 {.divided = bytes_per_draw * static_cast<double>(parent.draws) + bytes_of_vectors},
                  "this pair");
   const std::array files{folder + "/a.edges", folder + "/b.edges", folder + "/truth.csv",
                          folder + "/seeds.csv"};
@@ -215,6 +283,10 @@ PairCounts write_pair(MPI_Comm comm, const PairOptions& options, std::int64_t kn
   counts.edges_a = write_copy(comm, parent, a, files[0]);
   NoisyCopy b(comm, parent, options, 1);
   counts.edges_b = write_copy(comm, parent, b, files[1]);
+  if (options.vectors > 0) {
+    write_vectors(comm, parent.nodes, a, folder + "/a.attributes.csv");
+    write_vectors(comm, parent.nodes, b, folder + "/b.attributes.csv");
+  }
   std::vector<Edge> pairs = true_pairs(comm, parent, a, b, options.seed);
   counts.true_pairs = write_pair_table(comm, pairs, files[2]);
   const std::int64_t still_wanted = known - sum_before(comm, std::ssize(pairs));

@@ -1,4 +1,4 @@
-#include "matching/clues/attribute_table.hpp"
+#include "matching/evidence/attribute_table.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,7 +8,7 @@
 #include "fovea/core/random.hpp"
 #include "matching/sorted.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::fitted {
 namespace {
 
 constexpr Node sampled_nodes = 4096;
@@ -48,20 +48,19 @@ std::vector<std::uint64_t> keys_of(const Attributes& attributes) {
 
 /// For each column, the sorted values of a sample of both graphs' nodes, on all ranks.
 std::vector<std::vector<double>> sampled_values(MPI_Comm comm, const Attributes& a,
-                                                const Attributes& b) {
+                                                const Attributes& b, std::span<const int> columns) {
   const std::size_t width = a.is_category.size();
-  std::vector<std::vector<double>> samples(width);
+  std::vector<std::vector<double>> samples(columns.size());
   for (const Attributes* side : {&a, &b}) {
     const auto nodes = Partition::of_sizes(comm, static_cast<Node>(side->values.size() / width));
     std::vector<double> mine;
     for (Node row = 0; row < nodes.owned(); ++row) {
       if ((nodes.first() + row) % (nodes.total() / sampled_nodes + 1) != 0) continue;
-      const auto cells = std::span(side->values).subspan(row * width, width);
-      mine.insert(mine.end(), cells.begin(), cells.end());
+      for (const int column : columns) mine.push_back(side->values[row * width + column]);
     }
     const auto all = all_gather(comm, mine);
     for (std::size_t cell = 0; cell < all.size(); ++cell) {
-      if (!std::isnan(all[cell])) samples[cell % width].push_back(all[cell]);
+      if (!std::isnan(all[cell])) samples[cell % columns.size()].push_back(all[cell]);
     }
   }
   for (auto& sample : samples) std::ranges::sort(sample);
@@ -70,13 +69,17 @@ std::vector<std::vector<double>> sampled_values(MPI_Comm comm, const Attributes&
 
 }  // namespace
 
-AttributeTable::AttributeTable(const Machine& machine, const Attributes& a, const Attributes& b)
-    : is_category_(a.is_category) {
-  const auto samples = sampled_values(machine.comm, a, b);
+AttributeTable::AttributeTable(const Machine& machine, const Attributes& a, const Attributes& b,
+                               std::span<const int> compared) {
+  for (const int column : compared) is_category_.push_back(a.is_category[column]);
+  const std::size_t width = a.is_category.size();
+  const auto samples = sampled_values(machine.comm, a, b, compared);
   const auto codes_of = [&](const Attributes& side) {
-    std::vector<Code> codes(side.values.size());  // No ties means no value.
+    std::vector<Code> codes(side.values.size() / width *
+                            compared.size());  // No ties means no value.
     for (std::size_t cell = 0; cell < codes.size(); ++cell) {
-      const double value = side.values[cell];
+      const double value =
+          side.values[cell / compared.size() * width + compared[cell % compared.size()]];
       if (std::isnan(value)) continue;
       const auto& sample = samples[cell % samples.size()];
       const auto equal = entries_with(sample, value, std::identity{});
@@ -145,7 +148,7 @@ float AttributeTable::closeness(Node row, Node column) const {
   return static_cast<float>(std::clamp(product, least, most));
 }
 
-float AttributeTable::operator()(Node row, Node column) const {
+float AttributeTable::nats(Node row, Node column) const {
   if (key_of_row(row) == 0 || key_of_column(column) == 0) return 0;
   const float rarity = (*rarity_b_)[column];
   if (key_of_row(row) == key_of_column(column)) return std::log(rarity);
@@ -155,10 +158,19 @@ float AttributeTable::operator()(Node row, Node column) const {
                   std::min(rarity, closeness(row, column) / chance_closeness_));
 }
 
-void AttributeTable::add_favoured(Node row, std::size_t count, std::vector<Node>& columns) const {
+void AttributeTable::describe(Node row, std::span<const Node> columns, Features out) {
+  for (int k = 0; k < std::ssize(columns); ++k) {
+    out(k, 0) = nats(row, columns[k]);
+    if (key_of_row(row) == 0 || key_of_row(row) != key_of_column(columns[k])) continue;
+    out(k, 1) = 1;
+    out(k, 2) = out(k, 0);
+  }
+}
+
+void AttributeTable::propose(Node row, std::vector<Node>& columns) {
   const auto alike = columns_with(key_of_row(row));
-  if (key_of_row(row) == 0 || alike.size() > count) return;
+  if (key_of_row(row) == 0 || alike.size() > hits_per_row) return;
   for (const KeyedColumn& one : alike) columns.push_back(one.column);
 }
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::fitted

@@ -6,20 +6,25 @@
 
 #include "fovea/core/shared_array.hpp"
 #include "fovea/matching/knowledge.hpp"
+#include "matching/evidence/clue.hpp"
 
-namespace fovea::matching {
+namespace fovea::matching::fitted {
 
 /// Both graphs' attributes, held once on each node, as evidence for pairs. A true pair either has
 /// the same attributes throughout, or has ones that are close column by column.
-class AttributeTable {
+class AttributeTable final : public Clue {
  public:
-  /// Collective.
-  AttributeTable(const Machine& machine, const Attributes& a, const Attributes& b);
+  /// Collective. @param compared The columns that count one by one.
+  AttributeTable(const Machine& machine, const Attributes& a, const Attributes& b,
+                 std::span<const int> compared);
 
-  /// A log-likelihood ratio.
-  [[nodiscard]] float operator()(Node row, Node column) const;
-  /// Adds the columns with the row's very attributes, if there are no more than `count`.
-  void add_favoured(Node row, std::size_t count, std::vector<Node>& columns) const;
+  [[nodiscard]] std::string name() const override { return "attributes"; }
+  [[nodiscard]] std::span<const float> default_weights() const override { return weights; }
+  void describe(Node row, std::span<const Node> columns, Features out) override;
+
+  [[nodiscard]] float nats(Node row, Node column) const override;
+  /// Adds the columns with the row's very attributes, if they are few.
+  void propose(Node row, std::vector<Node>& columns) override;
 
   /// Equal for nodes with equal attributes; 0 for one with none.
   [[nodiscard]] std::uint64_t key_of_row(Node row) const { return (*keys_a_)[row]; }
@@ -29,6 +34,8 @@ class AttributeTable {
   void expect_identical(float share) { identical_share_ = share; }
 
  private:
+  static constexpr std::array<float, 3> weights{1};
+
   /// A value as its place among all of its column's, and the share of them that equal it.
   struct Code {
     float place;
@@ -45,7 +52,7 @@ class AttributeTable {
   /// A likelihood ratio, as if the columns were independent.
   [[nodiscard]] float closeness(Node row, Node column) const;
 
-  std::vector<bool> is_category_;
+  std::vector<bool> is_category_;  ///< Of the compared columns.
   std::optional<SharedArray<Code>> codes_a_;
   std::optional<SharedArray<Code>> codes_b_;
   std::optional<SharedArray<std::uint64_t>> keys_a_;
@@ -56,4 +63,4 @@ class AttributeTable {
   float identical_share_ = 0.5F;
 };
 
-}  // namespace fovea::matching
+}  // namespace fovea::matching::fitted

@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <cmath>
+
+#include "matching/evidence/structure.hpp"
+#include "matching/model/default_weights.hpp"
+
+namespace fovea::matching::fitted {
+namespace {
+
+/// The logs of a node's triangles and of its neighbours' summed degrees, the mean of their log
+/// degrees, and its clustering coefficient.
+using Shape = Eigen::Array4f;
+using StoredShape = std::array<float, 4>;
+
+/// Of the owned rows.
+std::vector<StoredShape> shapes_of(const Machine& machine, const Links& links) {
+  constexpr Node longest_read =
+      256;  // Ids are in random order, so a list's start is a fair sample.
+  const SharedArray<std::int64_t> offsets(machine, links.global_offsets());
+  const SharedArray<Node> neighbours(machine, links.neighbours);
+  std::vector<char> is_neighbour(links.rows.total());
+  std::vector<StoredShape> shapes;
+  for (Node row = 0; row < links.rows.owned(); ++row) {
+    for (const Node neighbour : links[row]) is_neighbour[neighbour] = 1;
+    float closed = 0;
+    float degrees = 0;
+    float log_degrees = 0;
+    for (const Node neighbour : links[row]) {
+      const auto degree = static_cast<Node>(offsets[neighbour + 1] - offsets[neighbour]);
+      const Node read = std::min(degree, longest_read);
+      int shared = 0;
+      for (const Node far : neighbours.values().subspan(offsets[neighbour], read))
+        shared += is_neighbour[far];
+      closed += static_cast<float>(shared) * static_cast<float>(degree) / static_cast<float>(read);
+      degrees += static_cast<float>(degree);
+      log_degrees += std::log(static_cast<float>(degree));
+    }
+    for (const Node neighbour : links[row]) is_neighbour[neighbour] = 0;
+    const auto degree = static_cast<float>(std::max(1, links.degree(row)));
+    shapes.push_back({std::log1p(closed / 2), std::log1p(degrees), log_degrees / degree,
+                      std::min(1.0F, (closed + 1) / (degree * (degree - 1) + 1))});
+  }
+  barrier(machine.comm);
+  return shapes;
+}
+
+class LocalShapes final : public Evidence {
+ public:
+  explicit LocalShapes(const LabelledPair& pair)
+      : first_(pair.a.links().rows.first()),
+        rows_(shapes_of(pair.machine, pair.a.links())),
+        columns_(pair.machine, shapes_of(pair.machine, pair.b.links())) {}
+
+  [[nodiscard]] std::string name() const override { return "local shape"; }
+  [[nodiscard]] std::span<const float> default_weights() const override { return shape_weights; }
+
+  void describe(Node row, std::span<const Node> columns, Features out) override {
+    const Shape own(rows_[row - first_].data());
+    for (int k = 0; k < std::ssize(columns); ++k) {
+      out.row(k).head<4>() = Shape(columns_[columns[k]].data()) - own;
+    }
+    out.rightCols<4>() = out.leftCols<4>().abs().sqrt();
+  }
+
+ private:
+  Node first_;
+  std::vector<StoredShape> rows_;
+  SharedArray<StoredShape> columns_;
+};
+
+}  // namespace
+
+std::unique_ptr<Evidence> make_shape_evidence(const LabelledPair& pair) {
+  return std::make_unique<LocalShapes>(pair);
+}
+
+}  // namespace fovea::matching::fitted
