@@ -87,8 +87,19 @@ PetscErrorCode rate_of_vector(TS ts, PetscReal time, Vec state, Vec rate, void* 
   });
 }
 
-PetscErrorCode jacobian_of_vector(TS ts, PetscReal time, Vec state, Mat /*operator*/, Mat matrix,
+// Implicit types get F = u' - f(u) = 0, since rosw and arkimex treat a right-hand side explicitly.
+PetscErrorCode residual_of_vector(TS ts, PetscReal time, Vec state, Vec slope, Vec residual,
                                   void* /*context*/) {
+  return guarded([&] {
+    check(rate_of_vector(ts, time, state, residual, nullptr));
+    check(VecAYPX(residual, -1, slope));
+  });
+}
+
+/// shift I - df/du
+PetscErrorCode jacobian_of_residual(TS ts, PetscReal time, Vec state, Vec /*slope*/,
+                                    PetscReal shift, Mat /*operator*/, Mat matrix,
+                                    void* /*context*/) {
   return guarded([&] {
     motion_of(ts).read(state);
     const Jacobian rows = motion_of(ts).jacobian(time).value_or(Jacobian{});
@@ -101,9 +112,11 @@ PetscErrorCode jacobian_of_vector(TS ts, PetscReal time, Vec state, Mat /*operat
       const auto count = static_cast<PetscInt>(rows.offsets[k + 1] - first);
       check(MatSetValues(matrix, 1, &row, count, columns.data() + first, rows.values.data() + first,
                          ADD_VALUES));
+      check(MatSetValue(matrix, row, row, -shift, ADD_VALUES));
     }
     check(MatAssemblyBegin(matrix, MAT_FINAL_ASSEMBLY));
     check(MatAssemblyEnd(matrix, MAT_FINAL_ASSEMBLY));
+    check(MatScale(matrix, -1));
   });
 }
 
@@ -114,7 +127,7 @@ Matrix matrix_with_room_for(MPI_Comm comm, const Jacobian& rows) {
   std::vector<PetscInt> far;
   for (PetscInt k = 0; k < owned; ++k) {
     const auto count = static_cast<PetscInt>(rows.offsets[k + 1] - rows.offsets[k]);
-    near.push_back(std::min(count, owned));
+    near.push_back(std::min(count + 1, owned));
     far.push_back(std::min(count, total - owned));
   }
   Mat raw = nullptr;
@@ -162,7 +175,7 @@ struct Stepper::Parts {
     const auto rows = motion.jacobian(time);
     if (!rows) return take_differences(motion);
     const Matrix matrix = matrix_with_room_for(comm, *rows);
-    check(TSSetRHSJacobian(ts.get(), matrix.get(), matrix.get(), jacobian_of_vector, nullptr));
+    check(TSSetIJacobian(ts.get(), matrix.get(), matrix.get(), jacobian_of_residual, nullptr));
   }
 
   void take_differences(const Stepped& motion) const {
@@ -226,8 +239,9 @@ Stepper::Stepper(MPI_Comm comm, StepLimits limits) : parts_(std::make_unique<Par
   parts_->comm = comm;
   parts_->ts.reset(raw);
   check(TSSetType(raw, fused_type));
-  check(TSSetRHSFunction(raw, nullptr, rate_of_vector, nullptr));
   parts_->options = apply_ts_options(raw, limits);
+  check(parts_->is_implicit() ? TSSetIFunction(raw, nullptr, residual_of_vector, nullptr)
+                              : TSSetRHSFunction(raw, nullptr, rate_of_vector, nullptr));
 }
 
 Stepper::~Stepper() = default;

@@ -88,8 +88,6 @@ StepperOptions apply_ts_options(TS ts, StepLimits limits) {
                                  type_of(ts), fmt::join(first_order_types, ", ")));
   }
   refuse_idle_adaptivity(ts, given);
-  // Left to itself it would take all of f for the part that is not stiff.
-  if (type_of(ts) == TSARKIMEX) check(TSARKIMEXSetFullyImplicit(ts, PETSC_TRUE));
   options.fused = type_of(ts) == fused_type;
   check(TSSetExactFinalTime(
       ts, options.fused ? TS_EXACTFINALTIME_STEPOVER : TS_EXACTFINALTIME_MATCHSTEP));

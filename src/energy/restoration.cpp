@@ -97,6 +97,9 @@ Restoration::Restoration(MPI_Comm comm, Image image, std::vector<bool> holes,
 }
 
 Restoration::Result Restoration::restore(RelaxOptions options, Run& run) const {
+  if (wants_stock_matrices()) {
+    throw InputError("-mat_type cannot act: an image's fields are no product with a matrix");
+  }
   LargeVector<double> data(samples_.size());
   LargeVector<PixelRole> roles(samples_.size(), keeps_known_ ? PixelRole::held : PixelRole::known);
   const double white = image_.white;

@@ -68,6 +68,16 @@ TEST(Stepper, AnImplicitTypeUsesTheJacobianAndTheGivenStep) {
   for (const double u : decay.u) EXPECT_NEAR(u, 0.01, 1e-9);
 }
 
+TEST(Stepper, ImplicitTypesAreStableFarPastTheExplicitLimit) {
+  const PetscOption fixed("-ts_adapt_type", "none");
+  for (const char* type : {"beuler", "bdf", "rosw", "arkimex"}) {
+    const PetscOption option("-ts_type", type);
+    DecayWithJacobian decay;
+    Stepper(MPI_COMM_WORLD).advance(decay, 100, 6);
+    for (const double u : decay.u) EXPECT_NEAR(u, 0, 1e-4) << type;
+  }
+}
+
 TEST(Stepper, LimitsCountOverAllCalls) {
   const PetscOption limit("-ts_max_steps", "5");
   for (const char* type : {"fused", "euler"}) {
