@@ -23,12 +23,10 @@ struct Pendulums {
 
   static double pair(double a, double b, double link) { return link * (1 - std::cos(a - b)); }
   static double pair_slope(double a, double b, double link) { return link * std::sin(a - b); }
-  static double pair_stiffness(double link) { return 2 * link; }
   [[nodiscard]] double site(Node row, double v) const { return site_slope(row, v) * v; }
   [[nodiscard]] double site_slope(Node row, double /*v*/) const {
     return first + row == 0 ? -torque : 0;
   }
-  static double site_stiffness(Node /*row*/) { return 0; }
 };
 
 void twist_chain(MPI_Comm comm, Node length) {

@@ -111,7 +111,7 @@ std::unique_ptr<Attention> make_attention(MPI_Comm comm, const AttentionOptions&
     return std::make_unique<BlockAttention>(comm, options);
   if (!options.grid) {
     throw InputError(
-        "--attention rolling needs neurons on a grid (see relax --grid); use jumping, independent "
+        "`attention=rolling` needs neurons on a grid (see `grid`); use jumping, independent "
         "or all");
   }
   return make_rolling_attention(comm, *options.grid, options);

@@ -22,8 +22,10 @@ class Descent {
       : options_(options),
         run_(run),
         rows_(energy.couplings().rows()),
-        attention_(make_attention(energy.couplings().comm(),
-                                  fitted_to(layout, rows_.total(), options.attention))),
+        attention_(options.policy
+                       ? options.policy()
+                       : make_attention(energy.couplings().comm(),
+                                        fitted_to(layout, rows_.total(), options.attention))),
         network_(energy, layout.block, options, StepLimits::obeyed) {}
 
   Relaxed from(std::span<const double> start) {

@@ -96,7 +96,7 @@ MemoryNeed memory_to_write(const EnergyRecipe& recipe) {
 void write_energy(MPI_Comm comm, const std::string& path, const EnergyRecipe& recipe) {
   if (recipe.kind == ProblemKind::image) throw InputError("images cannot be generated");
   if (recipe.kind == ProblemKind::maxcut && field_size(recipe) != 0) {
-    throw InputError("a cut has no --fields; use --as ising");
+    throw InputError("a cut has no `fields`; use `as=ising`");
   }
   const bool is_matrix = recipe.kind == ProblemKind::hopfield;
   const bool from_one = is_matrix || recipe.kind == ProblemKind::maxcut;

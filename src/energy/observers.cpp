@@ -20,7 +20,7 @@ constexpr int brightest = 255;
 constexpr int real_flag = 256;
 
 const Grid& required_grid(const Layout& layout) {
-  if (!layout.grid) throw InputError("--frames needs neurons on a grid; give its sides by --grid");
+  if (!layout.grid) throw InputError("`frames` needs neurons on a grid; give its sides by `grid`");
   return *layout.grid;
 }
 

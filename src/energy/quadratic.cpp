@@ -57,7 +57,7 @@ Layout layout_of(MPI_Comm comm, const Polynomial& polynomial) {
     const double cells = 1.0 * (*sides)[0] * (*sides)[1] * (*sides)[2];
     if (cells != variables) {
       throw InputError(
-          fmt::format("--grid has {:.0f} cells, but there are {} variables", cells, variables));
+          fmt::format("`grid` has {:.0f} cells, but there are {} variables", cells, variables));
     }
   }
   const auto sides =

@@ -29,6 +29,7 @@ Relaxed relax(const Energy& energy, const Layout& layout, std::span<const double
 Relaxed relax(const Quadratic& problem, const RelaxOptions& options, Run& run) {
   const Graph& graph = problem.couplings;
   if (problem.domain != Domain::continuous) {
+    if (options.policy) throw InputError("`policy` applies only to a continuous energy");
     if (options.solutions < 1) throw InputError("`solutions` must be at least 1");
     reserve_time_to_write(run, graph.rows.owned(), graph.neighbours.size(), options.solutions);
     return spins::search(problem, options, run);

@@ -179,6 +179,15 @@ TEST(Analog, AttentionLeavesRestingNeuronsAlone) {
   EXPECT_LT(4 * updates(AttentionKind::rolling, 100), all);
 }
 
+TEST(Analog, APolicyOfOnesOwnChoosesTheWindows) {
+  struct Nothing final : Attention {
+    Window choose(Benefits& /*benefits*/) override { return {}; }
+  };
+  const Quadratic problem = KnownProblem{Domain::continuous, {-1}}.on(MPI_COMM_WORLD);
+  EXPECT_EQ(answer_to(problem, {.policy = [] { return std::make_unique<Nothing>(); }}).values[0],
+            0);
+}
+
 TEST(Analog, StockSteppersReachTheSameRest) {
   const Quadratic problem = lattice_problem(Domain::continuous, small_grid, 0.2).on(MPI_COMM_WORLD);
   const Answer fused = answer_to(problem, {});

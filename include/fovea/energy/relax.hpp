@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -53,6 +54,8 @@ struct RelaxOptions {
   /// A neuron rests once |dE/dv| is below this. If unset, it follows the effort and the scale of
   /// the problem.
   std::optional<double> tolerance{};
+  /// Makes an attention policy of your own, which takes the place of `attention.kind`.
+  std::function<std::unique_ptr<Attention>()> policy{};
 
   // Discrete problems.
   Annealing annealing = Annealing::automatic;

@@ -38,8 +38,9 @@ class IsingModel {
   [[nodiscard]] double unit() const { return unit_; }
   /// The cost of a sweep, counted in couplings.
   [[nodiscard]] double sweep_work() const { return sweep_work_; }
-  /// The same for a stage of a specialist, which is short even where a sweep is long.
-  [[nodiscard]] double stage_work() const { return std::min(sweep_work_, 0x1p18); }
+  /// The work of a specialist's stage, which is short even where a sweep is long. Its couplings
+  /// take twice as long as those of a sweep, which go through 16 replicas in one vector.
+  [[nodiscard]] double stage_work() const { return std::min(sweep_work_ / 2, 0x1p18); }
   /// The sum of `value(row)` over all rows, whatever the rank count.
   template <class Value>
   [[nodiscard]] double sum_of(Value value) const {
