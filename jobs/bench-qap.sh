@@ -2,11 +2,11 @@
 # Usage: jobs/bench-qap.sh SHARED_FOLDER [OPTION...]
 # Runs `fovea qap` on each instance of SHARED_FOLDER/data/qaplib, on one rank, and prints a Markdown
 # table of the gaps to the best known costs. The options are --time-limit 10 unless others are given.
-# ONLY, a pattern, picks instances.
+# ONLY, a pattern, picks instances, and SET names another folder in data, such as qap-structured.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 1 "$@"
-folder=$1/data/qaplib
+folder=$1/data/${SET:-qaplib}
 shift
 (($#)) || set -- --time-limit 10
 need_program

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Usage: jobs/bench-relax.sh SHARED_FOLDER [--sections peer|others|best|attention|large ...]
-#            [--only PATTERN] [--seconds 2] [--peer-seconds 10]
+# Usage: jobs/bench-relax.sh SHARED_FOLDER [--only PATTERN] [--seconds 2] [--peer-seconds 10]
+#            [--sections peer|others|constrained|dense|best|attention|large ...]
 # Measures `fovea relax`, beside the simulated annealing of dwave-samplers, and prints Markdown
 # tables. SHARED_FOLDER holds data/gset, data/qubo and data/images. The peer and the generated
 # inputs are kept in build/bench.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import dimod
 import relax_inputs as inputs
-from dwave.samplers import SimulatedAnnealingSampler
+from dwave.samplers import SimulatedAnnealingSampler, TabuSampler
 from program import Fovea, Report, heading, parse, row
 
 PEER_CASES = ("G22", "G55", "G70", "G77", "G81")
@@ -78,9 +78,6 @@ def others(fovea: Fovea, args: argparse.Namespace) -> None:
         "weighted independent set, 2000 nodes": inputs.write_terms(
             fovea.work / "set.coo", "BINARY", inputs.independent_set(2000, 20)
         ),
-        "travelling salesman, 20 cities": inputs.write_terms(
-            fovea.work / "tour.coo", "BINARY", inputs.travelling_salesman(20)
-        ),
     }
     heading("problem (lower is better)", "fovea", "seconds", "dwave-samplers", "seconds")
     for name in filter(args.only.search, cases):
@@ -89,6 +86,41 @@ def others(fovea: Fovea, args: argparse.Namespace) -> None:
         theirs, seconds = anneal(model, args.peer_seconds)
         ours = written_energy(fovea, model)
         row(name, f"{ours:.1f}", f"{report['whole']:.2f}", f"{theirs:.1f}", f"{seconds:.1f}")
+
+
+def constrained(fovea: Fovea, args: argparse.Namespace) -> None:
+    cases = {
+        "tour of 30 cities": inputs.travelling_salesman(30),
+        "knapsack of 100 items": inputs.knapsack(100),
+        "densest 50 of 500 nodes": inputs.densest_tenth(500),
+        "5-colouring of 300 nodes at degree 12": inputs.colouring(300, 5, 12),
+    }
+    heading("problem (lower is better)", "fovea", "broken", "seconds", "dwave-samplers", "seconds")
+    for name in filter(args.only.search, cases):
+        terms, constant = cases[name]
+        path = inputs.write_terms(fovea.work / "constrained.coo", "BINARY", terms)
+        model = read_model(path)
+        report = fovea.solve("relax", path, "--time-limit", args.seconds)
+        theirs, seconds = anneal(model, args.peer_seconds)
+        ours, broken = round(written_energy(fovea, model) + constant), report["broken_constraints"]
+        row(
+            name, ours, broken, f"{report['whole']:.2f}", round(theirs + constant), f"{seconds:.1f}"
+        )
+
+
+def dense(fovea: Fovea, args: argparse.Namespace) -> None:
+    heading("variables", "fovea", "seconds", "tabu", "seconds", "annealing", "seconds")
+    for size in filter(lambda size: args.only.search(str(size)), (3000, 5000)):
+        matrix = inputs.dense_qubo(size)
+        path = inputs.write_matrix(fovea.work / "dense.coo", matrix)
+        report = fovea.solve("relax", path, "--time-limit", 2 * args.seconds)
+        model = dimod.BinaryQuadraticModel(matrix, "BINARY")
+        start = time.perf_counter()
+        tabu = TabuSampler().sample(model, timeout=round(2000 * args.peer_seconds), seed=1)
+        results = [(report["energy"], report["whole"])]
+        results += [(tabu.first.energy, time.perf_counter() - start)]
+        results += [anneal(model, 2 * args.peer_seconds)]
+        row(size, *(f"{energy:.0f} | {seconds:.1f}" for energy, seconds in results))
 
 
 def best(fovea: Fovea, args: argparse.Namespace) -> None:
@@ -108,10 +140,15 @@ def best(fovea: Fovea, args: argparse.Namespace) -> None:
 def attention(fovea: Fovea, args: argparse.Namespace) -> None:
     work = fovea.work
     inputs.write_images(args.shared / "data/images/camera.pgm", SIDE, work)
+    lattice = "--as hopfield --size 1024x1024 --open --couplings unit"
     cases: dict[str, list[object]] = {
         "inpainting": [work / "damaged.pgm", "--mask", work / "mask.pgm"],
         "denoising": [work / "noisy.pgm"],
         "front": fovea.front(SIDE // 2),
+        "sources": [
+            fovea.energy("sources.mtx", f"{lattice} --scale 0.2495"),
+            *("--as", "hopfield", "--bias", inputs.write_sources(work / "sources.csv", 1024**2)),
+        ],
     }
     heading("problem", "attention", "energy", "updates", "solve s", "sooner", "whole s", "sooner")
     for name in filter(args.only.search, cases):
@@ -139,7 +176,8 @@ def large(fovea: Fovea, args: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    sections = {job.__name__: job for job in (peer, others, best, attention, large)}
+    jobs = (peer, others, constrained, dense, best, attention, large)
+    sections = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
     parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))
