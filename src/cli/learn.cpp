@@ -81,6 +81,9 @@ class LearnCommand final : public Command {
                    "all trials begin in one state; without it, only many short ones that look so");
     options.choice("scale", training_.scaled, {{"yes", true}, {"no", false}},
                    "standardise columns and time; yes without it, but for --form paper");
+    options.choice(
+        "simplify", training_.simplify, {{"yes", true}, {"no", false}},
+        "look for dead times, build wide networks from narrow ones, and let a linear model win");
     options.add("substeps", "N", training_.substeps, "integration steps from row to row")
         .between(1, most_substeps);
   }
@@ -93,7 +96,7 @@ class LearnCommand final : public Command {
     options.choice(
         "optimizer", training_.optimizer,
         {{"lm", levenberg_marquardt}, {"lbfgs", lbfgs}, {"adam", adam}, {"descent", descent}},
-        "without it, lm for small networks and lbfgs for large ones");
+        "without it, lm for up to 128 neurons and lbfgs for more");
     options.add("rate", "R", training_.rate, "of adam (0.01 without it) and descent (1)").above(0);
     options.add("starts", "N", training_.starts, "random networks to try; up to 16 without it")
         .between(1, most_starts);

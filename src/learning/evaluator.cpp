@@ -9,6 +9,8 @@
 
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/petsc_event.hpp"
+#include "learning/gradient/adjoint.hpp"
 #include "learning/gradient/sensitivity.hpp"
 
 namespace fovea::learning {
@@ -72,6 +74,50 @@ void chain_curvature(const Network& network, Curvature& curvature) {
 
 }  // namespace
 
+/// The rows that an evaluator has in `-log_view`.
+struct EvaluatorEvents {
+  LogEvent loss{"LearnLoss"};
+  LogEvent gradient{"LearnGradient"};
+  LogEvent curvature{"LearnCurvature"};
+  LogEvent product{"LearnGNProduct"};
+  LogEvent simulation{"LearnSimulate"};
+};
+
+const EvaluatorEvents& evaluator_events() {
+  static const EvaluatorEvents events;
+  return events;
+}
+
+/// Keeps what `simulate` returns, for this rank's neurons.
+class Recorder final : public TrajectoryHooks {
+ public:
+  Recorder(Simulation& simulation, std::span<const std::size_t> points, Trajectory& result)
+      : simulation_(simulation), points_(points), result_(result) {
+    result.states.assign(points.size() * simulation.slice().layout().neurons, 0.0);
+    result.lowest.assign(simulation.slice().owned(), HUGE_VAL);
+    result.highest.assign(simulation.slice().owned(), -HUGE_VAL);
+  }
+
+  void store(std::size_t point) override {
+    const Slice& slice = simulation_.slice();
+    const double* state = simulation_.state().data;
+    for (; kept_ < points_.size() && points_[kept_] == point; ++kept_) {
+      slice.give(state, &result_.states[kept_ * slice.layout().neurons]);
+    }
+    for (std::size_t n = 0; n < result_.lowest.size(); ++n) {
+      result_.lowest[n] = std::min(result_.lowest[n], state[n]);
+      result_.highest[n] = std::max(result_.highest[n], state[n]);
+    }
+    simulation_.readout().observe(point, simulation_.state());
+  }
+
+ private:
+  Simulation& simulation_;
+  std::span<const std::size_t> points_;
+  Trajectory& result_;
+  std::size_t kept_ = 0;
+};
+
 /// The methods of the ranks that simulate a record together, each made when first needed.
 class MethodSet {
  public:
@@ -83,13 +129,16 @@ class MethodSet {
     return *simulation_;
   }
 
-  /// The adjoint, which is also the cheapest way to the loss alone.
+  Adjoint& adjoint() {
+    if (!adjoint_) adjoint_ = std::make_unique<Adjoint>(simulation(), options_.memory_budget);
+    return *adjoint_;
+  }
+
+  /// The adjoint in the chosen attention, which is also the cheapest way to the loss alone.
   Method& backward() {
-    if (!backward_) {
-      backward_ = options_.window.enabled ? make_windowed_adjoint(comm_, layout_, scheme_, options_)
-                                          : make_adjoint(simulation(), options_.memory_budget);
-    }
-    return *backward_;
+    if (!options_.window.enabled) return adjoint();
+    if (!windowed_) windowed_ = make_windowed_adjoint(comm_, layout_, scheme_, options_);
+    return *windowed_;
   }
 
   Sensitivity& sensitivity() {
@@ -106,7 +155,7 @@ class MethodSet {
 
   void add_cost(Cost& total) const {
     for (const Method* method : std::initializer_list<const Method*>{
-             backward_.get(), forward_.get(), sensitivity_.get()}) {
+             adjoint_.get(), windowed_.get(), forward_.get(), sensitivity_.get()}) {
       if (method == nullptr) continue;
       total.updates += method->cost().updates;
       total.folds += method->cost().folds;
@@ -120,7 +169,8 @@ class MethodSet {
   Scheme scheme_;
   EvaluatorOptions options_;
   std::unique_ptr<Simulation> simulation_;
-  std::unique_ptr<Method> backward_;
+  std::unique_ptr<Adjoint> adjoint_;
+  std::unique_ptr<Method> windowed_;
   std::unique_ptr<Method> forward_;
   std::unique_ptr<Sensitivity> sensitivity_;
 };
@@ -150,10 +200,11 @@ struct Evaluator::State {
   Loss share_out(const Network& network, std::span<const Record> records, bool by_neurons,
                  Work work) {
     for (const Record& record : records) require_fit(network.layout, scheme, record);
+    const UntimedSteps untimed;
     if (by_neurons) return work(together, deal(records, 0, 1));
     Loss loss;
     agree(comm, [&] { loss = work(alone, deal(records, rank_of(comm), size_of(comm))); });
-    return {all_sum(comm, loss.fit), all_sum(comm, loss.held_out)};
+    return {all_sum(comm, loss.fit), all_sum(comm, loss.held_out), all_sum(comm, loss.prior)};
   }
 
   void complete(const Network& network, bool by_neurons, std::span<double> gradient) {
@@ -161,12 +212,24 @@ struct Evaluator::State {
     if (!by_neurons) all_reduce(comm, gradient, MPI_SUM);
     chain_gains(network, 0, network.layout.neurons, gradient.data());
   }
+
+  Loss carry_back(const Network& network, std::span<const Record> records,
+                  std::span<double> gradient, Adjoint::Source source) {
+    std::ranges::fill(gradient, 0.0);
+    const bool by_neurons = shares_neurons(network.layout, records.size());
+    const Loss loss = share_out(network, records, by_neurons, [&](MethodSet& methods, Batch mine) {
+      return methods.adjoint().evaluate(network, mine, gradient, source);
+    });
+    complete(network, by_neurons, gradient);
+    return loss;
+  }
 };
 
 Evaluator::Evaluator(MPI_Comm comm, const Layout& layout, const Scheme& scheme,
                      const EvaluatorOptions& options)
     : state_(new State{comm, scheme, options, MethodSet(MPI_COMM_SELF, layout, scheme, options),
                        MethodSet(comm, layout, scheme, options)}) {
+  evaluator_events();
   if (options.method == GradientMethod::adjoint) return;
   require_small(layout);
   if (options.window.enabled) throw InputError("`attention=jumping` needs `gradient=adjoint`");
@@ -175,6 +238,7 @@ Evaluator::Evaluator(MPI_Comm comm, const Layout& layout, const Scheme& scheme,
 Evaluator::~Evaluator() = default;
 
 Loss Evaluator::loss(const Network& network, std::span<const Record> records) {
+  const auto timer = evaluator_events().loss.time();
   return state_->share_out(network, records, state_->shares_neurons(network.layout, records.size()),
                            [&](MethodSet& methods, Batch mine) {
                              return methods.backward().evaluate(network, mine, {});
@@ -183,6 +247,7 @@ Loss Evaluator::loss(const Network& network, std::span<const Record> records) {
 
 Loss Evaluator::gradient(const Network& network, std::span<const Record> records,
                          std::span<double> gradient) {
+  const auto timer = evaluator_events().gradient.time();
   std::ranges::fill(gradient, 0.0);
   const bool by_neurons = state_->shares_neurons(network.layout, records.size());
   const Loss loss =
@@ -197,6 +262,7 @@ Loss Evaluator::curvature(const Network& network, std::span<const Record> record
                           std::span<double> gradient, Curvature& curvature) {
   const Layout& layout = network.layout;
   require_small(layout);
+  const auto timer = evaluator_events().curvature.time();
   const std::size_t shared = layout.initial_state(0);
   curvature.shared_size = shared;
   curvature.shared.assign(shared * shared, 0.0);
@@ -212,45 +278,51 @@ Loss Evaluator::curvature(const Network& network, std::span<const Record> record
   return loss;
 }
 
+void Evaluator::curvature_times(const Network& network, std::span<const Record> records,
+                                std::span<const double> direction, std::span<double> product) {
+  const auto timer = evaluator_events().product.time();
+  state_->carry_back(network, records, product, {.direction = direction});
+}
+
+Loss Evaluator::chord_gradient(const Network& network, const Network& other,
+                               std::span<const Record> records, std::span<double> gradient) {
+  const auto timer = evaluator_events().gradient.time();
+  return state_->carry_back(network, records, gradient, {.other = &other});
+}
+
 Trajectory Evaluator::simulate(const Network& network, const Record& record,
                                std::span<const std::size_t> points) {
   const Layout& layout = network.layout;
   require_fit(layout, state_->scheme, record);
   MethodSet& methods = state_->shares_neurons(layout, 1) ? state_->together : state_->alone;
   Simulation& simulation = methods.simulation();
+  const auto timer = evaluator_events().simulation.time();
+  const UntimedSteps untimed;
   const std::array batch{&record};
   simulation.load(network);
   simulation.start(batch);
 
   const std::size_t steps = record.steps.size();
   const Slice& slice = simulation.slice();
-  Trajectory result{.states = std::vector<double>(points.size() * layout.neurons, 0.0)};
-  std::vector<double> lowest(slice.owned(), HUGE_VAL);
-  std::vector<double> highest(slice.owned(), -HUGE_VAL);
-  for (std::size_t point = 0, kept = 0; point <= steps; ++point) {
-    for (; kept < points.size() && points[kept] == point; ++kept) {
-      slice.give(simulation.state().data, &result.states[kept * layout.neurons]);
-    }
-    const double* state = simulation.state().data;
-    for (std::size_t n = 0; n < lowest.size(); ++n) {
-      lowest[n] = std::min(lowest[n], state[n]);
-      highest[n] = std::max(highest[n], state[n]);
-    }
-    simulation.readout().observe(point, simulation.state());
-    if (point < steps) simulation.advance(point);
-  }
+  Trajectory result;
+  Recorder recorder(simulation, points, result);
+  simulation.integrator().solve(steps, recorder);
   static_cast<void>(simulation.readout().score(0, steps));
   const double* outputs = simulation.readout().outputs(0);
   result.outputs.assign(outputs, outputs + (steps + 1) * layout.outputs);
   all_reduce(slice.comm(), std::span(result.states), MPI_SUM);
-  result.lowest = all_gather(slice.comm(), lowest);
-  result.highest = all_gather(slice.comm(), highest);
+  result.lowest = all_gather(slice.comm(), result.lowest);
+  result.highest = all_gather(slice.comm(), result.highest);
   // Processors of different kinds round differently, and callers steer by the result.
   for (auto* part : {&result.outputs, &result.states, &result.lowest, &result.highest}) {
     broadcast(state_->comm, *part);
   }
   return result;
 }
+
+MPI_Comm Evaluator::comm() const { return state_->comm; }
+
+GradientMethod Evaluator::method() const { return state_->options.method; }
 
 Cost Evaluator::cost() const {
   Cost total{.evaluations = state_->evaluations};

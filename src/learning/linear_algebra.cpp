@@ -1,6 +1,7 @@
 #include "learning/linear_algebra.hpp"
 
 #include <Eigen/Cholesky>
+#include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -54,6 +55,22 @@ bool solve_positive(std::size_t size, Rows matrix, std::size_t count, Rows sides
   auto columns = transpose_of(sides, count, size);
   factors.solveInPlace(columns);
   return true;
+}
+
+std::vector<std::complex<double>> eigenvalues(std::size_t size, Rows matrix) {
+  const Eigen::MatrixXd copy = transpose_of(matrix, size, size);
+  const Eigen::EigenSolver<Eigen::MatrixXd> solver(copy, /*computeEigenvectors=*/false);
+  std::vector<std::complex<double>> values(size, NAN);
+  if (solver.info() == Eigen::Success)
+    std::copy_n(solver.eigenvalues().data(), size, values.begin());
+  return values;
+}
+
+std::vector<double> diagonalize(std::size_t size, Rows matrix) {
+  const Eigen::MatrixXd copy = transpose_of(matrix, size, size);
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(copy);
+  transpose_of(matrix, size, size) = solver.eigenvectors();
+  return {solver.eigenvalues().data(), solver.eigenvalues().data() + size};
 }
 
 }  // namespace fovea::learning

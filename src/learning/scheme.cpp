@@ -20,6 +20,8 @@ std::string petsc_option(const char* name) {
 }  // namespace
 
 Scheme make_scheme(const std::string& name) {
+  if (name == TSBEULER) return {name, {0, 0, 0, 1}, {0, 1}, {0, 1}};
+  if (name == TSCN) return {name, {0, 0, 0.5, 0.5}, {0.5, 0.5}, {0, 1}};
   TS raw = nullptr;
   check(TSCreate(PETSC_COMM_SELF, &raw));
   const Handle<TS, TSDestroy> ts(raw);
@@ -49,7 +51,9 @@ Scheme make_scheme(const std::string& name) {
 }
 
 Scheme scheme_from_options() {
-  if (petsc_option("-ts_type") == TSEULER) return make_scheme(TSRK1FE);
+  const std::string type = petsc_option("-ts_type");
+  if (type == TSEULER) return make_scheme(TSRK1FE);
+  if (type == TSBEULER || type == TSCN) return make_scheme(type);
   const std::string name = petsc_option("-ts_rk_type");
   return make_scheme(name.empty() ? TSRK4 : name);
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include <numeric>
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "learning/cases.hpp"
@@ -165,7 +166,56 @@ TEST(Gradient, PetscsOwnStepperAndAdjointGiveTheSameNumbers) {
   }
 }
 
+TEST(Gradient, PetscsOwnMatrixGivesTheSameNumbers) {
+  for (const Layout& layout :
+       {Layout{19, 1, 2}, Layout{40, 1, 1, 1, Activation::tanh, random_connections(40, 5, 0, 1)}}) {
+    const Case problem = random_case(layout, {11, 8}, 6);
+    const Outcome own = differentiate(problem, {.sharing = Sharing::neurons});
+    {
+      const PetscOption stock("-mat_type", "aij");
+      EXPECT_LT(
+          distance(differentiate(problem, {.sharing = Sharing::neurons}).gradient, own.gradient),
+          1e-12);
+    }
+    const PetscOption unfit("-mat_type", "sbaij");
+    EXPECT_THROW(differentiate(problem, {.sharing = Sharing::neurons}), InputError);
+  }
+}
+
+TEST(Gradient, ImplicitSchemesAreExactOnStiffNets) {
+  for (const char* scheme : {"beuler", "cn"}) {
+    Case problem = random_case({10, 1, 2}, {6, 5}, 7, scheme);
+    problem.network.parameters[problem.network.layout.decay(1)] = 1e4;
+    const Outcome expected = differentiate(problem, {.sharing = Sharing::neurons});
+    for (const GradientMethod method : {sensitivity, forward_adjoint}) {
+      EXPECT_LT(distance(differentiate(problem, {.method = method}).gradient, expected.gradient),
+                1e-8)
+          << scheme;
+    }
+    Evaluator evaluator(PETSC_COMM_SELF, problem.network.layout, problem.scheme);
+    EXPECT_LT(check_gradient(evaluator, problem.network, problem.records), 1e-5) << scheme;
+  }
+}
+
+TEST(Gradient, ImplicitSchemesTakeTheirKnownSteps) {
+  // u' = -1000 u, in one step of 0.1.
+  Network network({.neurons = 1, .outputs = 1});
+  network.set(Group::decays, {1000});
+  network.set(Group::readout, {1});
+  network.set(Group::initial_state, {1});
+  const Record record{{0.1}, {}, {0, 0}, {1, 1}};
+  for (const auto& [name, factor] : {std::pair("beuler", 1.0 / 101), std::pair("cn", -49.0 / 51)}) {
+    const PetscOption type("-ts_type", name);
+    Evaluator evaluator(PETSC_COMM_WORLD, network.layout, scheme_from_options());
+    EXPECT_NEAR(evaluator.simulate(network, record).outputs.back(), factor, 1e-10);
+  }
+}
+
 TEST(Gradient, RefusesWhatItCannotDifferentiate) {
+  for (const char* idle : {"-ts_dt", "-ts_max_steps"}) {
+    const PetscOption option(idle, "1");
+    EXPECT_THROW(differentiate(reference_case("4")), InputError);
+  }
   EXPECT_THROW(static_cast<void>(make_scheme("17")), InputError);
   EXPECT_THROW(Evaluator(PETSC_COMM_WORLD, {5000, 1, 1}, make_scheme(), {.method = sensitivity}),
                InputError);
@@ -201,6 +251,57 @@ TEST(Curvature, IsTheHessianAtAPerfectFit) {
                                          : &curvature.strips[(place - shared) * row.size()];
     EXPECT_LT(distance({found, row.size()}, row), 1e-4) << place;
   }
+}
+
+// With y the outputs, v'R'R w is the weighted sum of (dy/dp v) (dy/dp w), here by differences.
+TEST(Curvature, ProductsAgreeWithDifferencesOfTheOutputs) {
+  for (const Layout& layout : {Layout{21, 2, 2, 2}, Layout{30, 1, 1, 1, Activation::tanh,
+                                                           random_connections(30, 4, 0, 1)}}) {
+    const Case problem = random_case(layout, {25, 20, 3}, 5);
+    Evaluator evaluator(PETSC_COMM_WORLD, layout, problem.scheme,
+                        {.sharing = Sharing::neurons, .memory_budget = 2e4});
+    Evaluator alone(PETSC_COMM_SELF, layout, problem.scheme);
+    Random random(1);
+    std::array<std::vector<double>, 2> directions;
+    std::array<std::vector<double>, 2> slopes;
+    for (std::size_t d = 0; d < 2; ++d) {
+      constexpr double nudge = 1e-5;
+      Network ahead = problem.network;
+      Network behind = problem.network;
+      for (std::size_t place = 0; place < layout.size(); ++place) {
+        ahead.parameters[place] += nudge * directions[d].emplace_back(random.normal());
+        behind.parameters[place] -= nudge * directions[d].back();
+      }
+      for (const Record& record : problem.records) {
+        const std::vector<double> high = alone.simulate(ahead, record).outputs;
+        const std::vector<double> low = alone.simulate(behind, record).outputs;
+        for (std::size_t cell = 0; cell < high.size(); ++cell)
+          slopes[d].push_back(std::sqrt(record.weights[cell]) * (high[cell] - low[cell]) /
+                              (2 * nudge));
+      }
+    }
+    std::vector<double> product(layout.size());
+    evaluator.curvature_times(problem.network, problem.records, directions[0], product);
+    EXPECT_NEAR(std::inner_product(product.begin(), product.end(), directions[1].begin(), 0.0) /
+                    std::inner_product(slopes[0].begin(), slopes[0].end(), slopes[1].begin(), 0.0),
+                1, 1e-5);
+  }
+}
+
+TEST(Curvature, AChordGradientIsTheGradientForMovedTargets) {
+  Case problem = random_case({6, 1, 2}, {25, 20, 3}, 5);
+  const Network other = random_case({6, 1, 2}, {}, 6).network;
+  Evaluator evaluator(PETSC_COMM_WORLD, other.layout, problem.scheme);
+  std::vector<double> chord(other.layout.size());
+  EXPECT_DOUBLE_EQ(evaluator.chord_gradient(problem.network, other, problem.records, chord).fit,
+                   evaluator.loss(other, problem.records).fit);
+  for (Record& record : problem.records) {
+    const std::vector<double> own = evaluator.simulate(problem.network, record).outputs;
+    const std::vector<double> moved = evaluator.simulate(other, record).outputs;
+    for (std::size_t cell = 0; cell < own.size(); ++cell)
+      record.targets[cell] += own[cell] - moved[cell];
+  }
+  EXPECT_LT(distance(chord, differentiate(problem).gradient), 1e-12);
 }
 
 /// A chain at rest, driven and read at one place.

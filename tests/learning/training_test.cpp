@@ -11,6 +11,7 @@
 #include "io/sample_file.hpp"
 #include "learning/cases.hpp"
 #include "learning/fitting.hpp"
+#include "learning/training/damped_system.hpp"
 #include "learning/training/forcing.hpp"
 #include "learning/training/optimizers.hpp"
 
@@ -107,6 +108,42 @@ TEST(Training, GivesTheSameModelOnAnyRanks) {
   EXPECT_EQ(to_json(fit(series, options)), to_json(fit(series, options, {}, MPI_COMM_SELF)));
 }
 
+// Ranks with other processors differ in their last digits. Here their dampings do.
+TEST(Training, RanksThatComputeDifferentlyTakeTheSameSteps) {
+  const cases::Case problem = cases::random_case({12, 1, 1}, {30, 30, 30}, 1);
+  const Layout& layout = problem.network.layout;
+  for (const auto& [optimize, method] :
+       {std::pair(&lbfgs, GradientMethod::adjoint),
+        std::pair(&levenberg_marquardt, GradientMethod::adjoint),
+        std::pair(&levenberg_marquardt, GradientMethod::sensitivity)}) {
+    Evaluator evaluator(MPI_COMM_WORLD, layout, problem.scheme, {.method = method});
+    Network network = problem.network;
+    Objective objective(evaluator, problem.records, {.learned = std::vector(layout.size(), true)});
+    OptimizerState state{0.01 * (1 + 1e-9 * rank_of(MPI_COMM_WORLD))};
+    int left = 5;
+    optimize(objective, network, state,
+             [&](const Network&, const Assessment&) { return --left > 0; });
+    std::vector<double> first = network.parameters;
+    broadcast(MPI_COMM_WORLD, first);
+    EXPECT_EQ(network.parameters, first);
+    EXPECT_EQ(left, 0);
+    if (optimize == &lbfgs) {
+      EXPECT_EQ(all_sum(MPI_COMM_WORLD, state.memory.size()),
+                12 * layout.size());  // Each part once.
+    }
+  }
+}
+
+TEST(Training, ProductsAloneFitAsSensitivitiesDo) {
+  const Series series = taught({.steps = 200, .noise = 0.01});
+  const Model model = fit(series, {.neurons = 12,
+                                   .optimizer = Optimizer::levenberg_marquardt,
+                                   .method = GradientMethod::adjoint,
+                                   .starts = 1,
+                                   .iterations = 20});
+  EXPECT_LT(error_of(model, series), 0.013);
+}
+
 TEST(Pitfall, L3SingleRowsAreNotEnoughToLearnFrom) {
   const Series series{"t", {}, {"y"}, {0, 0}, {}, {1, 2}, {1, 2}};
   EXPECT_THAT(samples::refusal_of([&] { fit(series, {}); }), HasSubstr("at least two times"));
@@ -127,8 +164,10 @@ TEST(Pitfall, L5AHugeRateBacksOff) {
 TEST(Training, GoesOnBitForBitAfterEveryInterruption) {
   const Series series = taught({.steps = 80, .trials = 2, .noise = 0.05});
   for (const TrainingOptions& options :
-       {TrainingOptions{.neurons = 3, .starts = 3, .forcing = 1, .effort = Effort::fast},
-        TrainingOptions{.optimizer = Optimizer::lbfgs, .starts = 1, .iterations = 150},
+       {TrainingOptions{.neurons = 10, .starts = 2, .effort = Effort::fast},
+        TrainingOptions{.neurons = 3, .starts = 3, .forcing = 1, .effort = Effort::fast},
+        TrainingOptions{
+            .neurons = 17, .optimizer = Optimizer::lbfgs, .starts = 1, .iterations = 150},
         TrainingOptions{.optimizer = Optimizer::adam, .starts = 1, .iterations = 300}}) {
     const FreePath checkpoint;
     std::optional<Model> resumed;
@@ -178,7 +217,7 @@ TEST(Training, RefusesOptionsThatDoNotGoTogether) {
     return samples::refusal_of([&] { fit(series, options); });
   };
   EXPECT_THAT(
-      refusal({.optimizer = Optimizer::levenberg_marquardt, .method = GradientMethod::adjoint}),
+      refusal({.optimizer = Optimizer::levenberg_marquardt, .method = GradientMethod::two_pass}),
       HasSubstr("`gradient=sensitivity`"));
   EXPECT_THAT(refusal({.optimizer = Optimizer::lbfgs, .rate = 1}), HasSubstr("`rate`"));
   EXPECT_THAT(refusal({.fan_in = 9}), HasSubstr("`fan_in=9`"));
@@ -195,7 +234,7 @@ TEST(DampedStep, SolvesTheArrowSystem) {
   evaluator.curvature(problem.network, problem.records, gradient, curvature);
   constexpr double fixed_damping = 0.01;
   std::vector<double> step;
-  ASSERT_TRUE(damped_step(curvature, layout.neurons, gradient, fixed_damping, step));
+  ASSERT_TRUE(damped_step(MPI_COMM_SELF, curvature, layout.neurons, gradient, fixed_damping, step));
 
   const std::size_t shared = curvature.shared_size;
   std::vector<double> product(layout.size());

@@ -104,11 +104,19 @@ class Evaluator {
   Loss curvature(const Network& network, std::span<const Record> records,
                  std::span<double> gradient, Curvature& curvature);
 
+  /// product = R'R `direction`, by a tangent forward and an adjoint back. No matrix is formed.
+  void curvature_times(const Network& network, std::span<const Record> records,
+                       std::span<const double> direction, std::span<double> product);
+  /// R'r with R taken at `network` but the residuals r at `other`, whose loss is returned.
+  Loss chord_gradient(const Network& network, const Network& other, std::span<const Record> records,
+                      std::span<double> gradient);
   /// A free run of all neurons. @param points Where to keep the state, in rising order.
   Trajectory simulate(const Network& network, const Record& record,
                       std::span<const std::size_t> points = {});
 
   [[nodiscard]] Cost cost() const;
+  [[nodiscard]] MPI_Comm comm() const;
+  [[nodiscard]] GradientMethod method() const;
 
  private:
   struct State;

@@ -15,15 +15,18 @@ struct Record {
   std::vector<double> weights;    ///< Like `targets`.
   std::vector<double> held_out;   ///< Weights of a second loss that is only watched; may be empty.
   std::size_t initial_state = 0;  ///< Which of the network's.
+  bool is_prior = false;          ///< Its targets are expected, not measured.
 };
 
 struct Loss {
   double fit = 0;
   double held_out = 0;
+  double prior = 0;  ///< The part of `fit` that comes from records of a prior.
 
   Loss& operator+=(const Loss& other) {
     fit += other.fit;
     held_out += other.held_out;
+    prior += other.prior;
     return *this;
   }
 };

@@ -29,6 +29,9 @@ struct TrainingOptions {
   std::vector<Group> learned{};
   std::optional<bool> shared_initial_state{};  ///< Otherwise each trial has its own.
   std::optional<Model> start{};  ///< Go on from this model, rather than random networks.
+  /// Try what is simpler: dead times, a linear model in place of the networks, and networks of the
+  /// default size from which to build wider ones. It needs held-out data and the default schedule.
+  bool simplify = true;
 
   std::optional<bool> scaled{};  ///< Standardise the columns and choose a unit of time.
   bool hold_inputs = false;

@@ -33,9 +33,10 @@ class Coupling {
   virtual void finish(std::span<double> /*gradient*/) {}
 };
 
+/// Packed panels for a dense T; a PETSc Mat for a sparse one, or when `-mat_type` names a type.
 /// `slice` must outlive the result.
+[[nodiscard]] std::unique_ptr<Coupling> make_coupling(const Slice& slice);
 [[nodiscard]] std::unique_ptr<Coupling> make_dense_coupling(const Slice& slice);
-[[nodiscard]] std::unique_ptr<Coupling> make_sparse_coupling(const Slice& slice);
 
 /// A slice's synapses as compressed rows, in the order of the parameters.
 class SparseSynapses {

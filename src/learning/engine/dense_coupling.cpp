@@ -38,6 +38,7 @@ class DenseCoupling final : public Coupling {
   void accumulate(std::size_t count, ConstRows adjoint, ConstRows signals,
                   std::span<double> /*gradient*/) override {
     const std::size_t columns = padded(slice_.columns());
+    log_flops(count);
     for (std::size_t start = 0; start < count; start += panel_depth) {
       const std::size_t depth = std::min(panel_depth, count - start);
       for (std::size_t k = 0; k < depth; ++k) signals_.set_row(k, signals[start + k], columns);
@@ -61,11 +62,16 @@ class DenseCoupling final : public Coupling {
  private:
   using Product = void (*)(const ProductSize&, const LeftFactor&, const RightFactor&, Rows);
 
+  void log_flops(std::size_t rows) const {
+    check(PetscLogFlops(2 * static_cast<double>(rows * slice_.owned() * slice_.columns())));
+  }
+
   /// Goes through the panels in turns forward and backward, so that a matrix too large for the
   /// cache starts with the part that is still there.
   void sweep(Product product, ProductSize size, ConstRows left, const PackedFactor& right,
              Rows out) {
     constexpr std::size_t panel_width = RightFactor::panel_width;
+    log_flops(size.rows);
     goes_back_ = !goes_back_;
     if (!goes_back_ || size.columns <= panel_width)
       return product(size, as_left(left), right.factor(), out);

@@ -12,12 +12,33 @@ namespace fovea::learning {
 namespace {
 
 constexpr const char* fused_type = "fused-rk";
+constexpr const char* tape_type = "tape";
 constexpr double end_of_time = 1e18;
 
 Vector wrap_array(MPI_Comm comm, double* values, PetscInt size) {
   Vec raw = nullptr;
   check(VecCreateMPIWithArray(comm, 1, size, PETSC_DETERMINE, values, &raw));
   return Vector(raw);
+}
+
+bool is_option_given(const char* name) {
+  PetscBool given = PETSC_FALSE;
+  check(PetscOptionsHasName(nullptr, nullptr, name, &given));
+  return given == PETSC_TRUE;
+}
+
+void refuse_idle_options() {
+  for (const char* name : {"-ts_dt", "-ts_time_step", "-ts_init_time", "-ts_max_time",
+                           "-ts_max_steps", "-ts_adapt_type", "-ts_rtol", "-ts_atol"}) {
+    if (!is_option_given(name)) continue;
+    throw InputError(std::string(name) +
+                     " cannot act: the steps follow the rows of the series; use `substeps`");
+  }
+  if (is_option_given("-ts_trajectory_type")) {
+    throw InputError(
+        "-ts_trajectory_type cannot act: the adjoint needs the network's own tape; use "
+        "`memory_budget`");
+  }
 }
 
 }  // namespace
@@ -40,10 +61,40 @@ struct Integrator::Callbacks {
     ts->ops->adjointstep = [](TS stepper) {
       return guarded([&] {
         Integrator& self = owner(stepper);
-        self.kernel_.retreat(self.flow_, self.now_.step);
+        self.kernel_.retreat(self.reverse_, self.now_.step);
       });
     };
     return guarded([] {});
+  }
+
+  static PetscErrorCode create_tape(TSTrajectory tape, TS /*ts*/) {
+    tape->ops->set = [](TSTrajectory /*tape*/, TS ts, PetscInt point, PetscReal /*time*/,
+                        Vec /*state*/) {
+      return guarded([&] {
+        Integrator& self = owner(ts);
+        self.hooks_->store(point);
+        self.now_ = {static_cast<std::size_t>(point), 0};
+        ts->steprestart = PETSC_TRUE;  // No stage carries over: inputs may jump between steps.
+      });
+    };
+    tape->ops->get = [](TSTrajectory /*tape*/, TS ts, PetscInt point, PetscReal* /*time*/) {
+      return guarded([&] {
+        Integrator& self = owner(ts);
+        const TSConvergedReason reason = ts->reason;
+        self.hooks_->recall(point);  // It may take steps of its own.
+        ts->reason = reason;
+        self.now_ = {static_cast<std::size_t>(point) - 1, self.scheme_.stages()};
+        self.set_clock(point, -1);
+      });
+    };
+    return guarded([] {});
+  }
+
+  static PetscErrorCode step_tangent(TS ts) {
+    return guarded([&] {
+      Integrator& self = owner(ts);
+      self.hooks_->step_tangent(self.now_.step);
+    });
   }
 
   /// The stock type calls this once for each stage, in order.
@@ -73,16 +124,17 @@ struct Integrator::Callbacks {
       {
         const WriteView values(result);
         const Rows rows{values.data(), self->state().stride};
-        self->flow_.pull(self->now_, rows, rows);
+        self->reverse_.pull(self->now_, rows, rows, Pull::counted);
       }
       check(VecScale(result, 1 / weight));
     });
   }
 };
 
-Integrator::Integrator(MPI_Comm comm, Flow& flow, const Scheme& scheme, std::size_t rows,
-                       std::size_t stride)
-    : flow_(flow), scheme_(scheme), kernel_(scheme, rows, stride) {
+Integrator::Integrator(MPI_Comm comm, Flow& flow, Reversible& reverse, const Scheme& scheme,
+                       std::size_t rows, std::size_t stride)
+    : flow_(flow), reverse_(reverse), scheme_(scheme), kernel_(comm, scheme, rows, stride) {
+  refuse_idle_options();
   const auto size = static_cast<PetscInt>(rows * state().stride);
   state_vector_ = wrap_array(comm, state().data, size);
   costate_vector_ = wrap_array(comm, costate().data, size);
@@ -104,17 +156,25 @@ Integrator::Integrator(MPI_Comm comm, Flow& flow, const Scheme& scheme, std::siz
   TSType type = nullptr;
   check(TSGetType(ts, &type));
   const std::string name = type;
-  if (name == TSRK || name == TSEULER) {
+  if (scheme.is_implicit() && name == scheme.name) {
+    check(TSSetType(ts, fused_type));  // PETSc's adjoint of it would hide the stages from the tape.
+  } else if (!scheme.is_implicit() && (name == TSRK || name == TSEULER)) {
     set_up_stock_type(comm, size);
   } else if (name != fused_type) {
-    throw InputError("-ts_type " + name + ": learning needs an explicit Runge-Kutta scheme; use " +
-                     "-ts_type rk or euler, and `substeps` for a stiff network");
+    throw InputError("-ts_type " + name + " cannot act on a network whose scheme is " +
+                     scheme.name + "; a new model takes rk, euler, beuler or cn, and keeps it");
   }
-  check(TSSetUp(ts));
-  // The set-up insists on a TSTrajectory, but the flow keeps its own stages.
+  ts->ops->forwardstep = Callbacks::step_tangent;
+
+  TSTrajectory tape = nullptr;
   check(TSSetSaveTrajectory(ts));
+  check(TSGetTrajectory(ts, &tape));
+  check(TSTrajectoryRegister(tape_type, Callbacks::create_tape));
+  check(TSTrajectorySetType(tape, ts, tape_type));
+  check(TSTrajectorySetFromOptions(tape, ts));
+  check(TSTrajectorySetUseHistory(tape, PETSC_FALSE));
+  check(TSSetUp(ts));
   check(TSAdjointSetUp(ts));
-  check(TSRemoveTrajectory(ts));
 }
 
 void Integrator::set_up_stock_type(MPI_Comm comm, PetscInt size) {
@@ -137,17 +197,28 @@ void Integrator::set_up_stock_type(MPI_Comm comm, PetscInt size) {
 }
 
 void Integrator::set_clock(std::size_t point, double direction) {
-  check(TSSetStepNumber(ts_.get(), static_cast<PetscInt>(point)));
-  check(TSSetTime(ts_.get(), static_cast<double>(point)));
-  check(TSSetTimeStep(ts_.get(), direction));
+  ts_->steps = static_cast<PetscInt>(point);
+  ts_->ptime = static_cast<double>(point);
+  ts_->time_step = direction;
 }
+
+void Integrator::solve(std::size_t steps, TrajectoryHooks& hooks) {
+  hooks_ = &hooks;
+  set_clock(0, 1);
+  check(TSSetMaxSteps(ts_.get(), static_cast<PetscInt>(steps)));
+  check(TSSolve(ts_.get(), nullptr));
+}
+
+void Integrator::solve_adjoint() { check(TSAdjointSolve(ts_.get())); }
+
+void Integrator::advance_tangent() { check(TSForwardStep(ts_.get())); }
 
 void Integrator::advance(std::size_t step) {
   TS ts = ts_.get();
   now_ = {step, 0};
   set_clock(step, 1);
   if (ts->numbermonitors > 0) check(TSMonitor(ts, ts->steps, ts->ptime, state_vector_.get()));
-  check(TSRestartStep(ts));  // No stage carries over: inputs may jump between steps.
+  check(TSRestartStep(ts));
   check(TSStep(ts));
 }
 
@@ -155,6 +226,17 @@ void Integrator::retreat(std::size_t step) {
   now_ = {step, scheme_.stages()};
   set_clock(step + 1, -1);
   check(TSAdjointStep(ts_.get()));
+}
+
+UntimedSteps::UntimedSteps() {
+  if (is_option_given("-log_view")) return;
+  check(TSInitializePackage());
+  events_ = {TS_Step, TS_AdjointStep, TS_ForwardStep, TSTrajectory_Set, TSTrajectory_Get};
+  for (const PetscLogEvent event : events_) check(PetscLogEventDeactivatePush(event));
+}
+
+UntimedSteps::~UntimedSteps() {
+  for (const PetscLogEvent event : events_) static_cast<void>(PetscLogEventDeactivatePop(event));
 }
 
 }  // namespace fovea::learning

@@ -58,6 +58,26 @@ void activate_rows(const Neurons& neurons, ConstRows state, Rows drive, Rows inc
   }
 }
 
+void vary_rows(const Neurons& neurons, const Variation& variation, Rows increment) {
+  const auto [extent, activation, decays, steps] = neurons;
+  const Variation by = variation;  // A copy, which the stores below cannot alias.
+  const auto one = hn::Set(vector_tag, 1.0);
+  for (std::size_t row = 0; row < extent.rows; ++row) {
+    for (std::size_t n = 0; n < extent.width; n += lane_stride) {
+      const auto activity = hn::LoadU(vector_tag, by.activity[row] + n);
+      const auto slope =
+          activation == Activation::tanh ? hn::NegMulAdd(activity, activity, one) : one;
+      auto rate = hn::Mul(slope, hn::Add(hn::LoadU(vector_tag, by.drive_by_state[row] + n),
+                                         hn::LoadU(vector_tag, by.drive_by_weights[row] + n)));
+      rate = hn::NegMulAdd(hn::LoadU(vector_tag, decays + n),
+                           hn::LoadU(vector_tag, by.state_change[row] + n), rate);
+      rate = hn::NegMulAdd(hn::LoadU(vector_tag, by.decay_change + n),
+                           hn::LoadU(vector_tag, by.state[row] + n), rate);
+      hn::StoreU(hn::Mul(hn::Set(vector_tag, steps[row]), rate), vector_tag, increment[row] + n);
+    }
+  }
+}
+
 void reverse_rows(const Neurons& neurons, const Reversal& reversal) {
   const auto [extent, activation, decays, steps] = neurons;
   const Reversal to = reversal;  // A copy, which the stores below cannot alias.
@@ -90,6 +110,7 @@ HWY_EXPORT(dot_product);
 HWY_EXPORT(add_multiple);
 HWY_EXPORT(activate_rows);
 HWY_EXPORT(reverse_rows);
+HWY_EXPORT(vary_rows);
 
 void combine(Extent extent, std::span<const Term> terms, Rows out) {
   HWY_DYNAMIC_DISPATCH(combine_rows)(extent, terms, out);
@@ -105,6 +126,10 @@ void add_scaled(double factor, const double* values, double* sums, std::size_t c
 
 void activate(const Neurons& neurons, ConstRows state, Rows drive, Rows increment) {
   HWY_DYNAMIC_DISPATCH(activate_rows)(neurons, state, drive, increment);
+}
+
+void vary_activation(const Neurons& neurons, const Variation& variation, Rows increment) {
+  HWY_DYNAMIC_DISPATCH(vary_rows)(neurons, variation, increment);
 }
 
 void reverse_activation(const Neurons& neurons, const Reversal& reversal) {

@@ -61,7 +61,7 @@ class PackedFactor {
 struct ProductSize {
   std::size_t rows;
   std::size_t depth;
-  std::size_t columns;  ///< A multiple of `kLanes`.
+  std::size_t columns;  ///< A multiple of `lane_count`.
 };
 
 /// out = left right. `out` must not overlap the factors.

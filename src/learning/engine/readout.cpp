@@ -24,6 +24,7 @@ void Readout::load(const Network& network) {
 void Readout::start(Batch batch) {
   batch_ = batch;
   outputs_.resize((batch.front()->steps.size() + 1) * batch.size() * count_);
+  residuals_.resize(outputs_.size());
   weight_gradient_.clear();
 }
 
@@ -51,8 +52,10 @@ Loss Readout::score(std::size_t first, std::size_t last) {
         y += std::inner_product(direct, direct + layout.inputs, inputs(record, point),
                                 direct[layout.inputs]);
         const std::size_t cell = point * count_ + k;
-        const double half_square = (y - record.targets[cell]) * (y - record.targets[cell]) / 2;
+        const double residual = residuals_[&y - outputs_.data()] = y - record.targets[cell];
+        const double half_square = residual * residual / 2;
         loss.fit += record.weights[cell] * half_square;
+        if (record.is_prior) loss.prior += record.weights[cell] * half_square;
         if (!record.held_out.empty()) loss.held_out += record.held_out[cell] * half_square;
       }
     }
@@ -64,7 +67,7 @@ double Readout::error(std::size_t point, std::size_t row, std::size_t output) {
   const Record& record = *batch_[row];
   if (point > record.steps.size()) return 0;
   const std::size_t cell = point * count_ + output;
-  return record.weights[cell] * (outputs(point, row)[output] - record.targets[cell]);
+  return record.weights[cell] * residuals_[(point * batch_.size() + row) * count_ + output];
 }
 
 void Readout::inject(std::size_t point, ConstRows state, Rows costate) {

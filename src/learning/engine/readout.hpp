@@ -32,6 +32,10 @@ class Readout {
   /// Collective. Completes the outputs from `first` to `last`, and returns their loss.
   Loss score(std::size_t first, std::size_t last);
 
+  /// All points' outputs, and after `score` their differences from the targets. A method may
+  /// replace the latter, for the adjoint to carry back something else.
+  [[nodiscard]] const std::vector<double>& all_outputs() const { return outputs_; }
+  [[nodiscard]] std::vector<double>& residuals() { return residuals_; }
   /// dE/dy, after `score`.
   [[nodiscard]] double error(std::size_t point, std::size_t row, std::size_t output);
   /// Adds a point's dE/du to the costate, and notes its share of dE/dC.
@@ -52,6 +56,7 @@ class Readout {
   Matrix weights_;
   Matrix weight_gradient_;
   std::vector<double> outputs_;
+  std::vector<double> residuals_;
 };
 
 }  // namespace fovea::learning

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 
+#include <algorithm>
 #include "fovea/core/large_vector.hpp"
 
 namespace fovea::learning {
@@ -56,7 +57,7 @@ class Matrix {
   [[nodiscard]] ConstRows from(std::size_t row = 0, std::size_t column = 0) const {
     return {(*this)[row] + column, stride_};
   }
-  void clear() { values_.assign(values_.size(), 0.0); }
+  void clear() { std::fill_n(values_.data(), values_.size(), 0.0); }
 
  private:
   std::size_t stride_ = 0;

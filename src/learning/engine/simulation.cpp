@@ -7,7 +7,7 @@ namespace fovea::learning {
 Simulation::Simulation(MPI_Comm comm, const Layout& layout, const Scheme& scheme)
     : slice_(comm, layout),
       scheme_(scheme),
-      coupling_(layout.connections ? make_sparse_coupling(slice_) : make_dense_coupling(slice_)),
+      coupling_(make_coupling(slice_)),
       readout_(slice_, scheme.stages()),
       decays_(1, slice_.width()),
       decay_gradient_(1, slice_.width()) {}
@@ -26,7 +26,9 @@ void Simulation::start(Batch batch, std::size_t tape_steps) {
   decay_gradient_.clear();
   lengths_.resize(batch.size());
   Flow& flow = *this;
-  const auto entry = integrators_.try_emplace(batch.size(), slice_.comm(), flow, scheme_,
+  Reversible& reverse = *this;
+  if (scheme_.is_implicit()) trial_ = Matrix(batch.size() + 1, slice_.width());
+  const auto entry = integrators_.try_emplace(batch.size(), slice_.comm(), flow, reverse, scheme_,
                                               batch.size(), slice_.stride());
   integrator_ = &entry.first->second;
   const std::size_t tape_rows = tape_steps * scheme_.stages() * batch.size();
@@ -68,15 +70,17 @@ void Simulation::push(StageId id, Rows increment) {
   activate(neurons(id.step), signals, drive, increment);
 }
 
-void Simulation::pull(StageId id, ConstRows adjoint, Rows out) {
-  const Rows tape = activity(id);
-  reverse_activation(neurons(id.step), {.state = stage_state(id),
-                                        .activity = tape,
-                                        .increment_adjoint = adjoint,
-                                        .drive_adjoint = tape,
-                                        .state_adjoint = out,
-                                        .decay_gradient = {decay_gradient_[0], 0}});
-  coupling_->apply_transposed(batch_.size(), tape, out);
+void Simulation::pull(StageId id, ConstRows adjoint, Rows out, Pull kind) {
+  const bool counts = kind == Pull::counted;
+  const Rows drive_adjoint = counts ? activity(id) : trial_.from(1);
+  reverse_activation(neurons(id.step),
+                     {.state = stage_state(id),
+                      .activity = activity(id),
+                      .increment_adjoint = adjoint,
+                      .drive_adjoint = drive_adjoint,
+                      .state_adjoint = out,
+                      .decay_gradient = {counts ? decay_gradient_[0] : trial_[0], 0}});
+  coupling_->apply_transposed(batch_.size(), drive_adjoint, out);
   slice_.collect(out.data, batch_.size());
 }
 

@@ -13,7 +13,7 @@ namespace fovea::learning {
 
 /// All neurons of a network, stepped through a batch of records. The stages of the latest steps
 /// stay on a tape, from which they can be reversed. Every operation is collective.
-class Simulation final : private Flow {
+class Simulation final : private Flow, private Reversible {
  public:
   Simulation(MPI_Comm comm, const Layout& layout, const Scheme& scheme);
 
@@ -23,9 +23,8 @@ class Simulation final : private Flow {
   /// @param tape_steps How many steps the tape holds; step l takes place l mod `tape_steps`.
   void start(Batch batch, std::size_t tape_steps = 1);
 
-  void advance(std::size_t step) { integrator_->advance(step); }
-  /// Takes the costate back over a step on the tape, whose activities it turns into adjoints.
-  void retreat(std::size_t step) { integrator_->retreat(step); }
+  /// Going back over a step on the tape turns its activities into adjoints.
+  [[nodiscard]] Integrator& integrator() { return *integrator_; }
   /// Adds to dE/dA the share of steps that have been reversed and lie in a row on the tape.
   void accumulate(std::size_t first, std::size_t count, std::span<double> gradient);
   /// After the batch has been reversed to its start: adds the rest of its gradient.
@@ -38,6 +37,7 @@ class Simulation final : private Flow {
   /// The neurons' constants, with the lengths of a step.
   [[nodiscard]] Neurons neurons(std::size_t step);
 
+  [[nodiscard]] Slice& slice() { return slice_; }
   [[nodiscard]] const Slice& slice() const { return slice_; }
   [[nodiscard]] const Scheme& scheme() const { return scheme_; }
   [[nodiscard]] Coupling& coupling() { return *coupling_; }
@@ -51,7 +51,7 @@ class Simulation final : private Flow {
 
  private:
   void push(StageId id, Rows increment) override;
-  void pull(StageId id, ConstRows adjoint, Rows out) override;
+  void pull(StageId id, ConstRows adjoint, Rows out, Pull kind) override;
   [[nodiscard]] std::size_t tape_row(StageId id) const {
     return (id.step % tape_steps_ * scheme_.stages() + id.stage) * batch_.size();
   }
@@ -70,6 +70,7 @@ class Simulation final : private Flow {
   std::size_t tape_steps_ = 1;
   Matrix signals_;
   Matrix activities_;
+  Matrix trial_;  ///< Takes what a trial pull must not keep.
 };
 
 }  // namespace fovea::learning

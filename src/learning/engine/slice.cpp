@@ -5,7 +5,6 @@
 #include "fovea/core/comm.hpp"
 
 namespace fovea::learning {
-namespace {
 
 Partition split_neurons(MPI_Comm comm, const Layout& layout, std::size_t block) {
   std::vector<std::int64_t> work;
@@ -16,8 +15,6 @@ Partition split_neurons(MPI_Comm comm, const Layout& layout, std::size_t block) 
   return Partition::by_work(comm, static_cast<Node>(layout.neurons), static_cast<Node>(block),
                             work);
 }
-
-}  // namespace
 
 Slice::Slice(MPI_Comm comm, const Layout& layout, std::size_t block)
     : comm_(comm),

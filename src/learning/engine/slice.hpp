@@ -13,6 +13,10 @@
 
 namespace fovea::learning {
 
+/// Collective. Which neurons each rank owns: whole blocks, with about as many synapses for all.
+[[nodiscard]] Partition split_neurons(MPI_Comm comm, const Layout& layout,
+                                      std::size_t block = lane_count);
+
 /// One rank's neurons, and what they listen to. A row of signals holds, in order: the rank's own
 /// neurons, padded to `width`; other ranks' neurons (ghosts); the inputs; a constant 1.
 class Slice {

@@ -1,6 +1,9 @@
 #include <algorithm>
 
+#include "fovea/core/compact_matrix.hpp"
+#include "fovea/core/petsc_vector.hpp"
 #include "learning/engine/coupling.hpp"
+#include "learning/engine/neurons.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -12,29 +15,53 @@ void interleave(ConstRows rows, std::size_t count, std::size_t columns, Matrix& 
   }
 }
 
-class SparseCoupling final : public Coupling {
+/// While it lives, a Vec stands for the caller's numbers.
+class PlacedArray {
  public:
-  explicit SparseCoupling(const Slice& slice) : slice_(slice), synapses_(slice) {}
+  PlacedArray(const Vector& vector, const double* values) : vector_(vector.get()) {
+    check(VecPlaceArray(vector_, values));
+  }
+  ~PlacedArray() { static_cast<void>(VecResetArray(vector_)); }
+  PlacedArray(const PlacedArray&) = delete;
+  PlacedArray& operator=(const PlacedArray&) = delete;
+
+  [[nodiscard]] Vec get() const { return vector_; }
+
+ private:
+  Vec vector_;
+};
+
+/// The Mat has this rank's rows, and a column for each of its signals: the slice fills the ghosts.
+class SparseCoupling final : public Coupling, private CompactRows {
+ public:
+  explicit SparseCoupling(const Slice& slice)
+      : slice_(slice),
+        synapses_(slice),
+        matrix_(make_matrix(*this)),
+        by_neuron_(make_vector(PETSC_COMM_SELF, slice.owned())),
+        by_signal_(make_vector(PETSC_COMM_SELF, slice.columns())) {}
 
   void load(const Network& network) override {
     synapses_.load(network);
+    update_values(matrix_.get(), *this);
     goes_back_ = false;  // The order of sums must not depend on earlier evaluations.
   }
 
   void apply(std::size_t count, ConstRows signals, Rows drive) override {
     for (std::size_t row = 0; row < count; ++row) {
-      sweep([&](const SparseRows& band, std::size_t first) {
-        multiply(band, signals[row], drive[row] + first);
-      });
+      check(MatMult(matrix_.get(), PlacedArray(by_signal_, signals[row]).get(),
+                    PlacedArray(by_neuron_, drive[row]).get()));
       std::fill(drive[row] + slice_.owned(), drive[row] + slice_.width(), 0.0);
     }
   }
 
   void apply_transposed(std::size_t count, ConstRows adjoint, Rows signals) override {
     for (std::size_t row = 0; row < count; ++row) {
-      sweep([&](const SparseRows& band, std::size_t first) {
-        multiply_transposed_add(band, adjoint[row] + first, signals[row]);
-      });
+      check(MatMultTranspose(matrix_.get(), PlacedArray(by_neuron_, adjoint[row]).get(),
+                             by_signal_.get()));
+      const ReadView sums(by_signal_.get());
+      std::copy(sums.begin() + slice_.width(), sums.end(), signals[row] + slice_.width());
+      add_scaled(1, sums.data(), signals[row], slice_.width());
     }
   }
 
@@ -42,6 +69,7 @@ class SparseCoupling final : public Coupling {
 
   void accumulate(std::size_t count, ConstRows adjoint, ConstRows signals,
                   std::span<double> gradient) override {
+    check(PetscLogFlops(2 * static_cast<double>(count) * static_cast<double>(shape().entries)));
     if (right_.size() == 0) {
       left_ = Matrix(slice_.owned(), outer_products);
       right_ = Matrix(slice_.columns(), outer_products);
@@ -55,10 +83,36 @@ class SparseCoupling final : public Coupling {
   }
 
  private:
+  [[nodiscard]] Shape shape() const override {
+    return {PETSC_COMM_SELF, static_cast<PetscInt>(slice_.owned()),
+            static_cast<PetscInt>(slice_.columns()),
+            static_cast<std::int64_t>(synapses_.rows(0, slice_.owned()).offsets[slice_.owned()])};
+  }
+
+  void append_row(PetscInt row, std::vector<PetscInt>& columns,
+                  std::vector<double>& values) const override {
+    const SparseRows one = synapses_.rows(row, 1);
+    columns.insert(columns.end(), one.columns + one.offsets[0], one.columns + one.offsets[1]);
+    values.insert(values.end(), one.values + one.offsets[0], one.values + one.offsets[1]);
+  }
+
+  void multiply(std::span<const double> x, std::span<double> y) const override {
+    sweep([&](const SparseRows& band, std::size_t first) {
+      learning::multiply(band, x.data(), &y[first]);
+    });
+  }
+
+  void multiply_transposed(std::span<const double> x, std::span<double> y) const override {
+    std::ranges::fill(y, 0.0);
+    sweep([&](const SparseRows& band, std::size_t first) {
+      multiply_transposed_add(band, &x[first], y.data());
+    });
+  }
+
   /// Visits bands of rows, in turns forward and backward, so that a matrix too large for the cache
   /// starts with the part that is still there.
   template <class Visit>
-  void sweep(Visit visit) {
+  void sweep(Visit visit) const {
     constexpr std::size_t band_rows = 1024;
     const std::size_t bands = (slice_.owned() + band_rows - 1) / band_rows;
     for (std::size_t i = 0; i < bands; ++i) {
@@ -70,7 +124,10 @@ class SparseCoupling final : public Coupling {
 
   const Slice& slice_;
   SparseSynapses synapses_;
-  bool goes_back_ = false;
+  Handle<Mat, MatDestroy> matrix_;
+  Vector by_neuron_;
+  Vector by_signal_;
+  mutable bool goes_back_ = false;
   Matrix left_;
   Matrix right_;
 };
@@ -99,7 +156,8 @@ void SparseSynapses::load(const Network& network) {
   }
 }
 
-std::unique_ptr<Coupling> make_sparse_coupling(const Slice& slice) {
+std::unique_ptr<Coupling> make_coupling(const Slice& slice) {
+  if (!slice.layout().connections && !wants_stock_matrices()) return make_dense_coupling(slice);
   return std::make_unique<SparseCoupling>(slice);
 }
 

@@ -121,7 +121,7 @@ class ForwardAdjoint final : public Method {
   }
 
   void take_step(std::size_t step) {
-    simulation_.advance(step);
+    simulation_.integrator().advance(step);
     step_.differentiate(step);
     invert(size_, step_.propagator(), inverse_.from());
     count_updates(size_);

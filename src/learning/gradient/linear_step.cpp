@@ -13,10 +13,12 @@ LinearStep::LinearStep(Simulation& simulation)
       width_(simulation.slice().width()),
       stages_(simulation.scheme().stages()),
       blocks_(neurons_ + simulation.slice().layout().inputs + 2),
-      kernel_(simulation.scheme(), neurons_, simulation.slice().stride()),
+      kernel_(simulation.slice().comm(), simulation.scheme(), neurons_,
+              simulation.slice().stride()),
       lengths_(neurons_),
       sources_(neurons_, (stages_ + 1) * width_),
-      signals_(stages_ + 1, blocks_) {
+      signals_(stages_ + 1, blocks_),
+      trial_(1, width_) {
   const Slice& slice = simulation.slice();
   signals_[stages_][blocks_ - 1] = 1;
   for (std::size_t n = 0; n < neurons_; ++n) {
@@ -38,7 +40,7 @@ void LinearStep::differentiate(std::size_t step) {
   kernel_.retreat(*this, step);
 }
 
-void LinearStep::pull(StageId id, ConstRows adjoint, Rows out) {
+void LinearStep::pull(StageId id, ConstRows adjoint, Rows out, Pull kind) {
   const double* signals = simulation_.stage_state(id).data;
   std::copy_n(signals, neurons_, signals_[id.stage]);
   std::copy_n(signals + width_, blocks_ - 1 - neurons_, signals_[id.stage] + neurons_);
@@ -47,12 +49,14 @@ void LinearStep::pull(StageId id, ConstRows adjoint, Rows out) {
   neurons.extent = extent();
   neurons.steps = lengths_.data();
   const Rows drive_adjoint = sources_.from(0, id.stage * width_);
-  reverse_activation(neurons, {.state = {signals, 0},
-                               .activity = {simulation_.activity(id).data, 0},
-                               .increment_adjoint = adjoint,
-                               .drive_adjoint = drive_adjoint,
-                               .state_adjoint = out,
-                               .decay_gradient = sources_.from(0, stages_ * width_)});
+  reverse_activation(neurons,
+                     {.state = {signals, 0},
+                      .activity = {simulation_.activity(id).data, 0},
+                      .increment_adjoint = adjoint,
+                      .drive_adjoint = drive_adjoint,
+                      .state_adjoint = out,
+                      .decay_gradient = kind == Pull::counted ? sources_.from(0, stages_ * width_)
+                                                              : Rows{trial_[0], 0}});
   simulation_.coupling().apply_transposed(neurons_, drive_adjoint, out);
 }
 
@@ -68,6 +72,7 @@ void LinearStep::propagate(Matrix& sensitivities, Matrix& spare) {
            spare.from());
   add_rows(neurons_, sources_.from(), spare.from());
   std::swap(sensitivities, spare);
+  check(PetscLogFlops(2 * static_cast<double>(neurons_ * columns() * (neurons_ + stages_))));
 }
 
 void LinearStep::reset(Matrix& sensitivities) const {

@@ -45,7 +45,7 @@ class LinearStep final : private Reversible {
 
  private:
   [[nodiscard]] Extent extent() const override { return {neurons_, width_}; }
-  void pull(StageId id, ConstRows adjoint, Rows out) override;
+  void pull(StageId id, ConstRows adjoint, Rows out, Pull kind) override;
 
   Simulation& simulation_;
   std::size_t neurons_;
@@ -57,6 +57,7 @@ class LinearStep final : private Reversible {
   Matrix sources_;  ///< For each row of Q: every stage's drive adjoint, then the decays' part.
   Matrix signals_;  ///< What multiplies each source, for each block.
   std::vector<Link> links_;
+  Matrix trial_;  ///< Takes what a trial pull must not keep.
 };
 
 }  // namespace fovea::learning

@@ -29,9 +29,7 @@ class Method {
   Cost cost_;
 };
 
-/// `simulation` must outlive the results.
-[[nodiscard]] std::unique_ptr<Method> make_adjoint(Simulation& simulation, double memory_budget);
-/// These need a gradient to fill, and a simulation on one rank.
+/// These forms need a gradient to fill, and a simulation on one rank that outlives them.
 [[nodiscard]] std::unique_ptr<Method> make_forward_adjoint(Simulation& simulation,
                                                            GradientMethod form);
 

@@ -59,20 +59,25 @@ Loss Sensitivity::run(Batch record) {
   const std::size_t steps = record.front()->steps.size();
   simulation_.start(record);
   step_.reset(sensitivities_);
-  Loss loss;
-  for (std::size_t point = 0; point <= steps; ++point) {
-    simulation_.readout().observe(point, simulation_.state());
-    loss += simulation_.readout().score(point, point);
-    add_residuals(*record.front(), point);
-    if (point == steps) break;
-    simulation_.advance(point);
-    step_.differentiate(point);
-    step_.propagate(sensitivities_, spare_);
-    if (point % steps_between_sweeps == 0) forget_initial_state();
-  }
+  record_ = record.front();
+  loss_ = {};
+  simulation_.integrator().solve(steps, *this);
   flush_residuals();
   count_updates(steps * simulation_.slice().owned());
-  return loss;
+  return loss_;
+}
+
+void Sensitivity::store(std::size_t point) {
+  if (point > 0) simulation_.integrator().advance_tangent();
+  simulation_.readout().observe(point, simulation_.state());
+  loss_ += simulation_.readout().score(point, point);
+  add_residuals(*record_, point);
+}
+
+void Sensitivity::step_tangent(std::size_t step) {
+  step_.differentiate(step);
+  step_.propagate(sensitivities_, spare_);
+  if (step % steps_between_sweeps == 0) forget_initial_state();
 }
 
 /// The initial state's influence fades into subnormal numbers, on which processors crawl.
@@ -116,6 +121,7 @@ void Sensitivity::flush_residuals() {
                  as_right(jacobian_.from(0, first)), products_.from(0, first));
     end = first;
   }
+  check(PetscLogFlops(static_cast<double>(pending_ * columns_ * columns_)));
   pending_ = 0;
 }
 

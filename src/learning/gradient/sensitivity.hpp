@@ -9,7 +9,7 @@ namespace fovea::learning {
 
 /// The sensitivity method: S = du/dp is carried along with u. It alone knows each residual's
 /// derivatives, and so the Gauss-Newton matrix.
-class Sensitivity final : public Method {
+class Sensitivity final : public Method, private TrajectoryHooks {
  public:
   /// @param simulation On one rank.
   explicit Sensitivity(Simulation& simulation);
@@ -23,6 +23,8 @@ class Sensitivity final : public Method {
 
  private:
   Loss run(Batch record);
+  void store(std::size_t point) override;
+  void step_tangent(std::size_t step) override;
   void add_residuals(const Record& record, std::size_t point);
   void flush_residuals();
   void forget_initial_state();
@@ -34,6 +36,8 @@ class Sensitivity final : public Method {
 
   Simulation& simulation_;
   LinearStep step_;
+  const Record* record_ = nullptr;
+  Loss loss_;  ///< Of that record so far.
   Matrix sensitivities_;
   Matrix spare_;
 

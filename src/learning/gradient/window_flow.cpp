@@ -115,7 +115,7 @@ void WindowFlow::push(StageId id, Rows increment) {
 
 // What reaches a virtual neuron goes straight to its costate, as it stands still. What reaches a
 // real one passes through the same array, whose places for them are free during the step.
-void WindowFlow::pull(StageId id, ConstRows adjoint, Rows out) {
+void WindowFlow::pull(StageId id, ConstRows adjoint, Rows out, Pull /*kind*/) {
   const Rows stage = stage_state(id);
   publish(stage[0]);
   set_inputs(id);

@@ -11,7 +11,7 @@ namespace fovea::learning {
 
 /// The real neurons of each step's window as a flow: a few blocks, side by side, that move among
 /// virtual neurons which stand still. It keeps every window and its stages for the way back.
-class WindowFlow final : public Flow {
+class WindowFlow final : public Flow, public Reversible {
  public:
   WindowFlow(MPI_Comm comm, const Layout& layout, std::size_t stages, std::size_t block_size);
 
@@ -53,7 +53,7 @@ class WindowFlow final : public Flow {
     return frames_[id.step].stages.from(2 * id.stage);
   }
   void push(StageId id, Rows increment) override;
-  void pull(StageId id, ConstRows adjoint, Rows out) override;
+  void pull(StageId id, ConstRows adjoint, Rows out, Pull kind) override;
 
  private:
   struct Frame {

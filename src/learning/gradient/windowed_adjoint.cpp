@@ -28,7 +28,7 @@ class WindowedAdjoint final : public Method, private fovea::Network {
         stages_(scheme.stages()),
         flow_(comm, layout, stages_, options.window.block_size),
         readout_(flow_.slice(), stages_),
-        integrator_(comm, flow_, scheme, 1, flow_.slice().stride()),
+        integrator_(comm, flow_, flow_, scheme, 1, flow_.slice().stride()),
         benefits_(Partition::of_sizes(comm, static_cast<Node>(flow_.blocks()))),
         listeners_(flow_.blocks()),
         is_touched_(flow_.blocks()),
@@ -281,6 +281,7 @@ class WindowedAdjoint final : public Method, private fovea::Network {
 std::unique_ptr<Method> make_windowed_adjoint(MPI_Comm comm, const Layout& layout,
                                               const Scheme& scheme,
                                               const EvaluatorOptions& options) {
+  if (scheme.is_implicit()) throw InputError("`attention=jumping` needs an explicit scheme");
   return std::make_unique<WindowedAdjoint>(comm, layout, scheme, options);
 }
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "learning/engine/product.hpp"
 #include "learning/linear_algebra.hpp"
@@ -117,10 +118,15 @@ class StateSearch {
     multiply({count_, cells, padded(count_)}, transposed(jacobian.from()),
              as_right(jacobian.from()), normal.from());
     for (std::size_t j = 0; j < count_; ++j) normal[j][j] += noise_;
-    if (!solve_positive(count_, normal.from(), 1, step.from())) return guess;
+    // Processors of different kinds round differently, and all must take the same turns.
+    bool solved = solve_positive(count_, normal.from(), 1, step.from());
+    std::vector<double> move(step[0], step[0] + count_);
+    broadcast(evaluator_.comm(), solved);
+    broadcast(evaluator_.comm(), move);
+    if (!solved) return guess;
     for (int halving = 0; halving < warm_up_halvings; ++halving) {
       std::vector<double> z = guess.z;
-      for (std::size_t j = 0; j < count_; ++j) z[j] -= std::ldexp(step[0][j], -halving);
+      for (std::size_t j = 0; j < count_; ++j) z[j] -= std::ldexp(move[j], -halving);
       if (Guess trial = judge(z); trial.cost < guess.cost) return trial;
     }
     return guess;

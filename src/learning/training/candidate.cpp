@@ -9,8 +9,10 @@
 namespace fovea::learning {
 namespace {
 
-std::string entry(std::size_t index, const char* part) {
-  return fmt::format("learn.search.{}.{}", index, part);
+std::string entry(const std::string& name, const char* part) { return name + "." + part; }
+
+std::string vector_entry(const std::string& name, std::size_t index) {
+  return fmt::format("{}.memory.{}", name, index);
 }
 
 void count_initial_states(Network& network) {
@@ -55,27 +57,54 @@ void Candidate::share(MPI_Comm comm, int root) {
   count_initial_states(network);
 }
 
-void Candidate::save(CheckpointWriter& out, std::size_t index) const {
-  out.put(entry(index, "progress"), progress);
-  out.put_array(entry(index, "parameters"), network.parameters);
-  out.put_array(entry(index, "best"), best);
-  out.put_array(entry(index, "memory"), memory);
-  out.put_array(entry(index, "fallback"), fallback);
-  out.put_array(entry(index, "record states"), record_states);
-  out.put_array(entry(index, "origins"), origins);
+void Candidate::save(CheckpointWriter& out, const std::string& name,
+                     const ParameterSplit* split) const {
+  out.put(entry(name, "progress"), progress);
+  out.put_array(entry(name, "parameters"), network.parameters);
+  out.put_array(entry(name, "best"), best);
+  if (split == nullptr) {
+    out.put_array(entry(name, "memory"), memory);
+  } else {
+    for (std::size_t index = 0, count = split->vectors_in(memory); index < count; ++index) {
+      out.put_slices(vector_entry(name, index),
+                     std::span(memory).subspan(index * split->count(), split->count()));
+    }
+  }
+  out.put_array(entry(name, "fallback"), fallback);
+  out.put_array(entry(name, "record states"), record_states);
+  out.put_array(entry(name, "origins"), origins);
 }
 
-Candidate Candidate::load(const CheckpointReader& in, std::size_t index, const Layout& layout) {
-  Candidate candidate{in.get<Progress>(entry(index, "progress")),
+Candidate Candidate::load(const CheckpointReader& in, const std::string& name,
+                          const Layout& layout) {
+  Candidate candidate{in.get<Progress>(entry(name, "progress")),
                       Network(layout),
-                      in.get_array<double>(entry(index, "best")),
-                      in.get_array<double>(entry(index, "memory")),
-                      in.get_array<double>(entry(index, "fallback")),
-                      in.get_array<double>(entry(index, "record states")),
-                      in.get_array<std::int64_t>(entry(index, "origins"))};
-  candidate.network.parameters = in.get_array<double>(entry(index, "parameters"));
+                      in.get_array<double>(entry(name, "best")),
+                      {},
+                      in.get_array<double>(entry(name, "fallback")),
+                      in.get_array<double>(entry(name, "record states")),
+                      in.get_array<std::int64_t>(entry(name, "origins"))};
+  candidate.network.parameters = in.get_array<double>(entry(name, "parameters"));
   count_initial_states(candidate.network);
   return candidate;
+}
+
+// It is one array, or if ranks have shared it, one for each of its vectors.
+void Candidate::load_memory(const CheckpointReader& in, const std::string& name,
+                            const ParameterSplit* split) {
+  const auto append = [&](const std::string& array, std::size_t at) {
+    const std::size_t count = split != nullptr ? split->count() : in.size<double>(array);
+    memory.resize(memory.size() + count);
+    in.read_slice(array, at + (split != nullptr ? split->first() : 0),
+                  std::span(memory).last(count));
+  };
+  if (const std::string whole = entry(name, "memory"); in.has(whole)) {
+    const std::size_t size = in.size<double>(whole);
+    for (std::size_t at = 0; at < size; at += split != nullptr ? split->total() : size)
+      append(whole, at);
+  }
+  for (std::size_t index = 0; in.has(vector_entry(name, index)); ++index)
+    append(vector_entry(name, index), 0);
 }
 
 }  // namespace fovea::learning

@@ -4,8 +4,10 @@
 #include <limits>
 #include <vector>
 
+#include <string>
 #include "fovea/run/checkpoint.hpp"
 #include "learning/training/optimizers.hpp"
+#include "learning/training/parameter_split.hpp"
 
 namespace fovea::learning {
 
@@ -50,9 +52,13 @@ struct Candidate {
 
   /// Collective. All ranks get the copy that `root` has.
   void share(MPI_Comm comm, int root);
-  void save(CheckpointWriter& out, std::size_t index) const;
-  [[nodiscard]] static Candidate load(const CheckpointReader& in, std::size_t index,
+  /// @param split Null, unless each rank holds only its parts of the vectors in `memory`.
+  void save(CheckpointWriter& out, const std::string& name, const ParameterSplit* split) const;
+  /// Leaves out the memory, whose split depends on the rest.
+  [[nodiscard]] static Candidate load(const CheckpointReader& in, const std::string& name,
                                       const Layout& layout);
+  void load_memory(const CheckpointReader& in, const std::string& name,
+                   const ParameterSplit* split);
 };
 
 }  // namespace fovea::learning

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include <array>
+#include "fovea/core/comm.hpp"
 #include "learning/training/optimizers.hpp"
 
 namespace fovea::learning {
@@ -30,6 +32,7 @@ bool follow(Objective& objective, Network& network, double& rate, const Observer
       for (std::size_t i = 0; i < heading.size(); ++i) {
         trial.parameters[i] = network.parameters[i] - rate * heading[i];
       }
+      objective.project(trial);
       const Assessment there = objective.gradient(trial, next_gradient);
       if (there.value < allowed_rise * here.value && all_finite(next_gradient)) {
         here = there;
@@ -56,20 +59,21 @@ bool adam(Objective& objective, Network& network, OptimizerState& state, const O
   // The memory holds the gradient's running mean, its running square, and the count of steps.
   const std::size_t size = network.parameters.size();
   state.memory.resize(2 * size + 1, 0.0);
-  return follow(objective, network, state.rate_or_damping, observe, adam_allowed_rise,
-                [&](std::vector<double>& gradient) {
-                  const double steps = ++state.memory.back();
-                  const double mean_weight = 1 - std::pow(momentum_decay, steps);
-                  const double square_weight = 1 - std::pow(scale_memory, steps);
-                  for (std::size_t i = 0; i < size; ++i) {
-                    double& mean = state.memory[i];
-                    double& square = state.memory[size + i];
-                    mean = std::lerp(gradient[i], mean, momentum_decay);
-                    square = std::lerp(gradient[i] * gradient[i], square, scale_memory);
-                    gradient[i] =
-                        mean / mean_weight / (std::sqrt(square / square_weight) + least_scale);
-                  }
-                });
+  return follow(
+      objective, network, state.rate_or_damping, observe, adam_allowed_rise,
+      [&](std::vector<double>& gradient) {
+        const double steps = ++state.memory.back();
+        std::array weights{1 - std::pow(momentum_decay, steps), 1 - std::pow(scale_memory, steps)};
+        broadcast(objective.comm(), weights);  // The last digit of pow depends on the processor.
+        const auto [mean_weight, square_weight] = weights;
+        for (std::size_t i = 0; i < size; ++i) {
+          double& mean = state.memory[i];
+          double& square = state.memory[size + i];
+          mean = std::lerp(gradient[i], mean, momentum_decay);
+          square = std::lerp(gradient[i] * gradient[i], square, scale_memory);
+          gradient[i] = mean / mean_weight / (std::sqrt(square / square_weight) + least_scale);
+        }
+      });
 }
 
 }  // namespace fovea::learning

@@ -1,5 +1,5 @@
 // L-BFGS by TAO. TAO cannot save its history, so each round makes a new solver and tells it the
-// last few points and gradients, which are the optimiser's memory.
+// last few points and gradients, which are the optimiser's memory. Each rank has its part of them.
 
 #include <petsctao.h>
 
@@ -7,8 +7,10 @@
 #include <cmath>
 #include <exception>
 
+#include "fovea/core/comm.hpp"
 #include "fovea/core/petsc_vector.hpp"
 #include "learning/training/optimizers.hpp"
+#include "learning/training/parameter_split.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -25,24 +27,27 @@ class TaoRound {
         trial_(network),
         memory_(memory),
         observe_(observe),
-        size_(network.parameters.size()),
-        gradient_(size_),
-        solution_(make_vector(PETSC_COMM_SELF, size_)) {
-    std::ranges::copy(network.parameters, WriteView(solution_.get()).begin());
+        split_(objective.comm(), network.layout),
+        size_(split_.count()),
+        history_(lbfgs_history(network.parameters.size())),
+        gradient_(network.parameters.size()),
+        solution_(split_.make_vector()) {
+    split_.assign(solution_.get(), network.parameters);
     Tao tao = nullptr;
-    check(TaoCreate(PETSC_COMM_SELF, &tao));
+    check(TaoCreate(objective.comm(), &tao));
     tao_.reset(tao);
     check(TaoSetType(tao, TAOBQNLS));
     check(TaoSetSolution(tao, solution_.get()));
+    if (objective.learns_decays(network.layout)) bound_decays();
     check(TaoSetObjectiveAndGradient(tao, nullptr, evaluate, this));
     check(TaoSetConvergenceTest(tao, after_iteration, this));
     check(TaoSetRecycleHistory(tao, PETSC_TRUE));
     Mat history = nullptr;
     check(TaoGetLMVMMatrix(tao, &history));
-    check(MatLMVMSetHistorySize(history, static_cast<PetscInt>(lbfgs_history(size_))));
+    check(MatLMVMSetHistorySize(history, static_cast<PetscInt>(history_)));
     check(TaoSetFromOptions(tao));
     check(TaoSetUp(tao));
-    memory_.reserve(2 * size_ * (lbfgs_history(size_) + 1));
+    memory_.reserve(2 * size_ * (history_ + 1));
     replay(history);
   }
 
@@ -53,24 +58,45 @@ class TaoRound {
   }
 
  private:
+  void bound_decays() {
+    const Layout& layout = network_.layout;
+    const auto bounds = [&](double none, double decay) {
+      std::vector<double> whole(layout.size(), none);
+      std::fill_n(&whole[layout.decay(0)], layout.neurons,
+                  std::clamp<double>(decay, PETSC_NINFINITY, PETSC_INFINITY));
+      Vector vector = split_.make_vector();
+      split_.assign(vector.get(), whole);
+      return vector;
+    };
+    const Vector lower = bounds(PETSC_NINFINITY, objective_.stable_set().least_decay());
+    const Vector upper = bounds(PETSC_INFINITY, objective_.stable_set().most_decay());
+    check(TaoSetVariableBounds(tao_.get(), lower.get(), upper.get()));
+  }
+
   /// The last pair is the present point, which TAO adds itself.
   void replay(Mat history) {
-    if (!memory_.empty()) memory_.resize(memory_.size() - 2 * size_);
-    const Vector point = make_vector(PETSC_COMM_SELF, size_);
-    const Vector gradient = make_vector(PETSC_COMM_SELF, size_);
-    for (std::size_t at = 0; at < memory_.size(); at += 2 * size_) {
-      std::copy_n(&memory_[at], size_, WriteView(point.get()).begin());
-      std::copy_n(&memory_[at + size_], size_, WriteView(gradient.get()).begin());
+    pairs_ = split_.vectors_in(memory_) / 2;
+    if (pairs_ > 0) memory_.resize(2 * size_ * --pairs_);
+    const Vector point = split_.make_vector();
+    const Vector gradient = split_.make_vector();
+    for (std::size_t pair = 0; pair < pairs_; ++pair) {
+      const double* values = memory_.data() + 2 * size_ * pair;
+      std::copy_n(values, size_, WriteView(point.get()).begin());
+      std::copy_n(values + size_, size_, WriteView(gradient.get()).begin());
       check(MatLMVMUpdate(history, point.get(), gradient.get()));
     }
   }
 
   void remember() {
-    if (memory_.size() > 2 * size_ * lbfgs_history(size_)) {
+    if (pairs_ > history_) {
       memory_.erase(memory_.begin(), memory_.begin() + static_cast<std::ptrdiff_t>(2 * size_));
+    } else {
+      ++pairs_;
     }
-    memory_.insert(memory_.end(), trial_.parameters.begin(), trial_.parameters.end());
-    memory_.insert(memory_.end(), gradient_.begin(), gradient_.end());
+    for (const std::span<const double> part :
+         {split_.part_of(trial_.parameters), split_.part_of(gradient_)}) {
+      memory_.insert(memory_.end(), part.begin(), part.end());
+    }
   }
 
   /// An error, such as a refused gradient, is kept until TAO has returned.
@@ -91,10 +117,10 @@ class TaoRound {
                                  void* context) {
     return guarded([&] {
       auto& self = *static_cast<TaoRound*>(context);
-      std::ranges::copy(ReadView(point), self.trial_.parameters.begin());
+      self.split_.join(point, self.trial_.parameters);
       self.evaluate_trial();
       *value = self.latest_.value;
-      std::ranges::copy(self.gradient_, WriteView(gradient).begin());
+      self.split_.assign(gradient, self.gradient_);
     });
   }
 
@@ -122,7 +148,10 @@ class TaoRound {
   Network trial_;
   std::vector<double>& memory_;
   const Observer& observe_;
-  std::size_t size_;
+  ParameterSplit split_;
+  std::size_t size_;  ///< Of this rank's part.
+  std::size_t history_;
+  std::size_t pairs_ = 0;  ///< In the memory.
   std::vector<double> gradient_;
   Assessment latest_;
   double accepted_value_ = HUGE_VAL;
@@ -140,6 +169,7 @@ std::size_t lbfgs_history(std::size_t parameters) {
 }
 
 bool lbfgs(Objective& objective, Network& network, OptimizerState& state, const Observer& observe) {
+  const OneBlasThread reproducible;
   return TaoRound(objective, network, state.memory, observe).solve();
 }
 

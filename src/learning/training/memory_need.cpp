@@ -8,6 +8,7 @@
 namespace fovea::learning {
 namespace {
 
+constexpr double krylov_vectors = 30;
 constexpr double tao_vectors = 38;  // Besides its history, as measured.
 
 /// Vectors of the parameters' size that an optimiser keeps for a start, and needs while it works.
@@ -16,6 +17,7 @@ std::pair<double, double> optimizer_vectors(const TrainingSetup& setup) {
   const auto history = static_cast<double>(lbfgs_history(layout.size()));
   switch (setup.optimizer) {
     case Optimizer::levenberg_marquardt:
+      if (setup.evaluator.method == GradientMethod::adjoint) return {0, krylov_vectors};
       return {0, 3 * static_cast<double>(layout.initial_state(0))};
     case Optimizer::lbfgs:
       return {2 * (history + 1), 3 * history + tao_vectors};
@@ -43,7 +45,11 @@ MemoryNeed memory_need(const TrainingSetup& setup, std::span<const Record> recor
   const auto [kept, working] = optimizer_vectors(setup);
   const auto parameters = static_cast<double>(layout.size());
   const std::size_t copies = starts + (run.options().checkpoint.empty() ? 0 : 1);
-  const double candidates = parameters * (static_cast<double>(copies) * (2 + kept) + working + 2);
+  // The ranks of a single start divide the vectors of L-BFGS among them.
+  const double optimizer = parameters * (static_cast<double>(copies) * kept + working);
+  const double divided = setup.optimizer == Optimizer::lbfgs && starts == 1 ? optimizer : 0;
+  const double candidates =
+      parameters * (2 * static_cast<double>(copies) + 4) + optimizer - divided;
   const double couplings =
       static_cast<double>(layout.synapses(layout.neurons)) * (layout.connections ? 2 : 3);
 
@@ -57,7 +63,7 @@ MemoryNeed memory_need(const TrainingSetup& setup, std::span<const Record> recor
   const double tape = tape_fits ? taped * step : 2 * std::sqrt(taped * step * neurons);
   const double method =
       setup.evaluator.method == GradientMethod::adjoint ? tape : 2 * neurons * neurons * neurons;
-  return {.divided = couplings * sizeof(double),
+  return {.divided = (couplings + divided) * sizeof(double),
           .per_rank = (2 * data + candidates + method) * sizeof(double)};
 }
 

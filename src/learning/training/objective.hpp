@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fovea/learning/evaluator.hpp"
+#include "learning/training/stability.hpp"
 
 namespace fovea::learning {
 
@@ -12,10 +13,7 @@ struct Prior {
   std::vector<bool> learned;      ///< For each parameter.
   std::vector<double> precision;  ///< Of a pull towards `centre`; empty for none.
   std::vector<double> centre;
-  /// Outside these decays a saturated neuron, or its integration, would be unstable.
-  double least_decay = 0;
-  double most_decay = 0;
-  double barrier = 0;  ///< The precision of the pull back inside.
+  StableSet stable;  ///< Outside it the objective is infinite.
 };
 
 /// How good a network is. Errors are mean squares.
@@ -34,21 +32,42 @@ class Objective {
   Objective(Evaluator& evaluator, std::span<const Record> records, Prior prior);
 
   Assessment value(const Network& network);
-  /// The gradient is zero for what is not learned.
+  /// The gradient is zero for what is not learned, and for a decay that presses on its bound.
   Assessment gradient(const Network& network, std::span<double> gradient);
   /// And so are the rows and columns of the curvature.
   Assessment curvature(const Network& network, std::span<double> gradient, Curvature& curvature);
 
+  /// The next three hold fixed what the latest gradient or curvature did. See `Evaluator`.
+  void curvature_times(const Network& network, std::span<const double> direction,
+                       std::span<double> product);
+  Assessment chord_gradient(const Network& network, const Network& other,
+                            std::span<double> gradient);
+  /// Random vectors whose covariance is the data's part of the curvature: R' times white noise.
+  [[nodiscard]] std::vector<std::vector<double>> sample_curvature(const Network& network,
+                                                                  std::size_t count);
+  /// The prior's part, which is diagonal.
+  [[nodiscard]] double prior_curvature(std::size_t place) const;
+  [[nodiscard]] bool is_free(std::size_t place) const { return free_[place]; }
+
+  /// Moves a network into the stable set, as far as its decays are learned.
+  void project(Network& network) const;
+  [[nodiscard]] const StableSet& stable_set() const { return prior_.stable; }
+  [[nodiscard]] bool learns_decays(const Layout& layout) const {
+    return prior_.learned[layout.decay(0)];
+  }
+  [[nodiscard]] GradientMethod method() const { return evaluator_.method(); }
+  [[nodiscard]] MPI_Comm comm() const { return evaluator_.comm(); }
+
  private:
-  /// Calls `pull(place, precision, offset)` for each term of the prior.
-  template <class Pull>
-  void for_each_pull(const Network& network, Pull pull) const;
+  void free_parameters(const Network& network, std::span<const double> gradient);
+  void add_pull(const Network& network, std::span<double> gradient) const;
+  void normalize(std::span<double> gradient) const;
   [[nodiscard]] Assessment assess(const Network& network, const Loss& loss) const;
-  void complete(const Network& network, std::span<double> gradient) const;
 
   Evaluator& evaluator_;
   std::span<const Record> records_;
   Prior prior_;
+  std::vector<bool> free_;
   double fitted_ = 0;  ///< The sum of the weights.
   double held_out_ = 0;
 };

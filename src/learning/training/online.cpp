@@ -20,6 +20,12 @@ TrainingOptions options_for_opening(TrainingOptions options, const Series& openi
   if (options.optimizer == Optimizer::lbfgs) {
     throw InputError("`online` needs `optimizer=lm`, adam or descent; lbfgs needs fixed data");
   }
+  options.simplify = false;  // A stretch does not hold the inputs that a dead time would need.
+  if (options.optimizer == Optimizer::levenberg_marquardt) {
+    if (options.method == GradientMethod::adjoint)
+      throw InputError("`online` with `optimizer=lm` needs `gradient=sensitivity`");
+    options.method = options.method.value_or(GradientMethod::sensitivity);
+  }
   if (!options.optimizer && make_setup(opening, options).optimizer == Optimizer::lbfgs) {
     options.optimizer = Optimizer::adam;
   }

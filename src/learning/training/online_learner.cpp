@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "fovea/core/error.hpp"
+#include "learning/training/damped_system.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -35,7 +36,7 @@ OnlineLearner::OnlineLearner(MPI_Comm comm, const TrainingSetup& setup, const On
 double OnlineLearner::follow(const Series& stretch, bool repeats_first_row) {
   Record record = sample(model_, stretch.trial(0)).record;
   if (repeats_first_row) std::fill_n(record.weights.begin(), model_.outputs.size(), 0.0);
-  Objective objective(evaluator_, {&record, 1}, {.learned = learned_});
+  Objective objective(evaluator_, {&record, 1}, {.learned = learned_, .stable = setup_.stable});
   const double error = objective.value(network_).fit;
   if (!std::isfinite(error)) {
     throw InputError("the network has become unstable; lower `rate`, or raise `horizon`");
@@ -98,9 +99,12 @@ void OnlineLearner::update_recursively(Objective& objective, double targets) {
   double damping = std::max(online_damping * recent_ * targets / (1 - kept_), least_online_damping);
   std::vector<double> step;
   for (int attempt = 0; attempt < online_attempts; ++attempt, damping *= 10) {
-    if (!damped_step(curvature, network_.layout.neurons, gradient, damping, step)) continue;
+    if (!damped_step(evaluator_.comm(), curvature, network_.layout.neurons, gradient, damping,
+                     step))
+      continue;
     Network trial = network_;
     std::ranges::transform(network_.parameters, step, trial.parameters.begin(), std::plus());
+    objective.project(trial);
     if (objective.value(trial).value < here.value) {
       network_ = std::move(trial);
       return;

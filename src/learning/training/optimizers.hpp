@@ -12,8 +12,8 @@
 namespace fovea::learning {
 
 struct OptimizerState {
-  double rate_or_damping = 0;  ///< The learning rate, or Levenberg-Marquardt's damping.
-  std::vector<double> memory{};
+  double rate_or_damping = 0;    ///< The learning rate, or Levenberg-Marquardt's damping.
+  std::vector<double> memory{};  ///< For L-BFGS, this rank's parts of its vectors.
 };
 
 /// Called after each iteration with where it has led; returns whether to go on.
@@ -31,10 +31,5 @@ bool descend(Objective& objective, Network& network, OptimizerState& state,
 
 /// How many steps L-BFGS remembers: many, where that is cheap.
 [[nodiscard]] std::size_t lbfgs_history(std::size_t parameters);
-
-/// Solves (curvature + damping I) step = -gradient. False if that is not positive definite.
-[[nodiscard]] bool damped_step(const Curvature& curvature, std::size_t neurons,
-                               const std::vector<double>& gradient, double damping,
-                               std::vector<double>& step);
 
 }  // namespace fovea::learning

@@ -8,6 +8,7 @@
 
 #include "fovea/core/error.hpp"
 #include "learning/engine/rows.hpp"
+#include "learning/training/damped_system.hpp"
 #include "learning/training/setup.hpp"
 
 namespace fovea::learning {
@@ -24,8 +25,18 @@ struct Rung {
 
 constexpr std::size_t all_steps = SIZE_MAX;
 constexpr double normal_starts = 16;
-constexpr std::array<Rung, 3> rung_table{
-    {{4096, 120, 40, 2e6, 0}, {8192, 150, 100, 5e6, 4}, {all_steps, 100, 6, 5e6, 4}}};
+
+constexpr std::array<Rung, 4> rung_table{{{4096, 20, 10, 6e5, 0},
+                                          {8192, 30, 20, 1.3e6, 8},
+                                          {8192, 60, 25, 2e6, 4},
+                                          {all_steps, 40, 3, 3e6, 4}}};
+constexpr std::size_t probe_rung = 1;
+/// A longer series is cut in four even for the last stage: pieces step side by side, and faster.
+constexpr std::size_t longest_uncut = 32768;
+/// Iterations of a first-order method that are worth one of Levenberg-Marquardt.
+constexpr double first_order_iterations = 25;
+constexpr std::size_t refined_steps = 8192;
+constexpr double refining_iterations = 10;
 constexpr double usual_work_per_step = 2e4;
 constexpr std::size_t forced_iterations = 30;
 constexpr double forcing_fade = 0.25;
@@ -38,6 +49,10 @@ double effort_factor(Effort effort) {
 /// An even number, which two ranks can share, unless it is 1.
 std::size_t whole_starts(double starts) {
   return std::max<std::size_t>(1, static_cast<std::size_t>(starts / 2) * 2);
+}
+
+std::size_t last_stage_steps(std::size_t steps) {
+  return steps > longest_uncut ? steps - 1 : all_steps;
 }
 
 std::size_t first_starts(const TrainingSetup& setup, double means) {
@@ -61,7 +76,12 @@ double work_per_step(const TrainingSetup& setup) {
   const auto neurons = static_cast<double>(layout.neurons);
   const auto stages = static_cast<double>(setup.frame.scheme.stages());
   const double adjoint = 3 * stages * static_cast<double>(layout.synapses(layout.neurons));
-  if (setup.evaluator.method == GradientMethod::adjoint) return fixed_overhead + adjoint;
+  if (setup.evaluator.method == GradientMethod::adjoint) {
+    constexpr double gradients_per_product = 1.7;
+    const bool is_matrix_free = setup.optimizer == Optimizer::levenberg_marquardt;
+    return (fixed_overhead + adjoint) *
+           (is_matrix_free ? 2 * most_conjugate_gradients * gradients_per_product : 1);
+  }
   const double columns = static_cast<double>(padded(layout.neurons)) *
                          (neurons + static_cast<double>(layout.inputs) + 3);
   const double products = setup.optimizer == Optimizer::levenberg_marquardt
@@ -70,12 +90,33 @@ double work_per_step(const TrainingSetup& setup) {
   return 2 * fixed_overhead + adjoint + columns * neurons * (neurons + stages) + products;
 }
 
+std::vector<Stage> plan_refinement(const TrainingSetup& setup, std::size_t steps) {
+  const double effort = effort_factor(setup.options.effort);
+  const std::size_t starts = setup.firsts.size();
+  // A short series gets more iterations, up to as many as the probe of a narrow network.
+  const double shortness =
+      refined_steps / static_cast<double>(std::clamp(steps, refined_steps / 4, refined_steps));
+  std::vector<Stage> stages{
+      {refined_steps, starts,
+       static_cast<std::size_t>(refining_iterations * shortness * std::sqrt(effort))}};
+  if (steps > refined_steps) {
+    // Products need pieces to step side by side, and are too dear for all of a long series.
+    const bool is_direct = setup.evaluator.method == GradientMethod::sensitivity;
+    stages.push_back(
+        {is_direct ? last_stage_steps(steps) : static_cast<std::size_t>(4 * refined_steps * effort),
+         starts, 1});
+  }
+  return stages;
+}
+
 std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps) {
   const TrainingOptions& options = setup.options;
   // First-order methods take many more iterations, each of them cheaper.
-  const double slowness = setup.optimizer == Optimizer::levenberg_marquardt ? 1 : 10;
-  const double means = effort_factor(options.effort) *
-                       std::min(1.0, usual_work_per_step / (slowness * work_per_step(setup)));
+  const double slowness =
+      setup.optimizer == Optimizer::levenberg_marquardt ? 1 : first_order_iterations;
+  const double means =
+      effort_factor(options.effort) *
+      std::min(1.0, usual_work_per_step / (std::min(slowness, 10.0) * work_per_step(setup)));
   const double length = slowness * std::sqrt(effort_factor(options.effort));
   std::size_t starts = first_starts(setup, means);
 
@@ -90,16 +131,25 @@ std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps) {
     return stages;
   }
   const double share = static_cast<double>(starts) / normal_starts;
-  for (const Rung& rung : rung_table) {
+  for (std::size_t r = 0; r < rung_table.size(); ++r) {
+    const Rung& rung = rung_table.at(r);
+    if (rung.steps == all_steps && steps <= stages.back().steps) break;
     const double runs = share * rung.budget / static_cast<double>(std::min(steps, rung.steps));
-    if (&rung != &rung_table.front())
+    const std::size_t least =
+        r == 0 ? starts : std::min(starts, whole_starts(std::max(share * rung.least_starts, 2.0)));
+    if (r == probe_rung)
       starts = std::min(
-          starts, whole_starts(std::max({runs / rung.iterations, share * rung.least_starts, 2.0})));
+          starts, whole_starts(std::max({runs / rung.iterations,
+                                         effort_factor(options.effort) * rung.least_starts, 2.0})));
     const double iterations =
-        std::clamp(runs / static_cast<double>(starts), rung.least_iterations, rung.iterations);
-    stages.push_back({rung.steps, starts, static_cast<std::size_t>(length * iterations)});
+        std::clamp(runs / static_cast<double>(least), rung.least_iterations, rung.iterations);
+    stages.push_back({.steps = rung.steps == all_steps ? last_stage_steps(steps) : rung.steps,
+                      .starts = starts,
+                      .iterations = static_cast<std::size_t>(length * iterations),
+                      .is_probe = r == probe_rung && setup.adapts_prior,
+                      .least_starts = r > probe_rung ? least : starts,
+                      .is_polish = rung.steps == all_steps});
   }
-  stages[stages.size() - 2].is_probe = setup.adapts_prior;
   return stages;
 }
 

@@ -9,44 +9,29 @@
 namespace fovea::learning {
 namespace {
 
-constexpr double longest_correlation = 100;
 /// For each target. More would flatten a network that has yet to learn anything.
 constexpr double strongest_pull = 0.004;
 /// Weights whose squares sum to more than this have shown that the prior is too narrow.
 constexpr double expected_squares = 20;
 constexpr double readout_pull = 0.3;  // Relative to the other weights'.
-constexpr double decay_floor = 0.01;
-constexpr double most_decay_per_step = 2.5;  // Classical RK4 is stable up to 2.78.
-constexpr double barrier_stiffness = 100;
+
 constexpr double largest_gain_to_ask = 5;
 constexpr double gain_per_freedom = 3;
 
-struct Errors {
-  double count = 0;
-  double variance = 0;
-  double correlation = 1;  ///< So many errors in a row tell as much as one independent error.
-};
-
-Errors measure_errors(Evaluator& evaluator, const Network& network,
-                      std::span<const Record> records) {
+ErrorSummary measure_errors(Evaluator& evaluator, const Network& network,
+                            std::span<const Record> records) {
   const std::size_t outputs = network.layout.outputs;
-  double count = 0;
-  double squares = 0;
-  double products = 0;
+  ErrorSummary errors;
   for (const Record& record : records) {
     const std::vector<double> y = evaluator.simulate(network, record).outputs;
     std::vector<double> previous(outputs, 0.0);
     for (std::size_t cell = 0; cell < y.size(); ++cell) {
       if (record.weights[cell] == 0) continue;
       const double error = y[cell] - record.targets[cell];
-      ++count;
-      squares += error * error;
-      products += error * std::exchange(previous[cell % outputs], error);
+      errors.add(error, std::exchange(previous[cell % outputs], error));
     }
   }
-  if (!(squares > 0) || !std::isfinite(squares)) return {};
-  return {count, squares / count,
-          std::clamp((squares + products) / (squares - products), 1.0, longest_correlation)};
+  return errors.squares > 0 && std::isfinite(errors.squares) ? errors : ErrorSummary{.count = 1};
 }
 
 /// A prior of unit strength: towards unit decays and gains, zero weights, and initial states that
@@ -78,23 +63,19 @@ double weighted_squares(const Network& network, const Prior& prior) {
 
 Prior make_prior(const TrainingSetup& setup, Evaluator& evaluator,
                  std::span<const Record> training_records, Candidate& candidate) {
-  Prior prior{.learned = learned_mask(setup, candidate.network.layout)};
+  Prior prior{.learned = learned_mask(setup, candidate.network.layout), .stable = setup.stable};
   double strength = setup.options.weight_decay.value_or(0.0);
   if (strength == 0 && !setup.adapts_prior) return prior;
   set_unit_pull(candidate.network, prior);
   if (setup.adapts_prior) {
     Candidate::Progress& progress = candidate.progress;
-    const Errors errors = measure_errors(evaluator, candidate.network, training_records);
-    const double variance = std::min(std::max(errors.variance, progress.best.pooled), 1.0);
-    progress.noise = variance * errors.correlation;
-    progress.evidence = errors.count / errors.correlation;
+    const ErrorSummary errors = measure_errors(evaluator, candidate.network, training_records);
+    const double variance = std::min(std::max(errors.variance(), progress.best.pooled), 1.0);
+    progress.noise = variance * errors.correlation();
+    progress.evidence = errors.evidence();
     const double widening = 1 + weighted_squares(candidate.network, prior) / expected_squares;
     strength =
         std::min(progress.prior_factor * progress.noise / widening, strongest_pull * errors.count);
-    prior.least_decay = decay_floor;
-    prior.most_decay = std::max(
-        1.0, most_decay_per_step * setup.frame.timing.unit / setup.frame.timing.longest_step);
-    prior.barrier = barrier_stiffness * errors.count * variance;
   }
   for (double& precision : prior.precision) precision *= strength;
   return prior;
@@ -113,6 +94,7 @@ void judge_probe(std::span<Candidate> candidates) {
     freedoms.push_back(static_cast<double>(candidate.network.layout.initial_state(0)) /
                        std::max(progress.evidence, 1.0));
   }
+
   if (gains.empty() || median(gains) > std::min(gain_per_freedom * median(freedoms),
                                                 std::log(largest_gain_to_ask))) {
     return;

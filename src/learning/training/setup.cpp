@@ -8,14 +8,15 @@
 #include <limits>
 
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/learning/random_network.hpp"
 #include "learning/engine/rows.hpp"
+#include "learning/training/prior.hpp"
 
 namespace fovea::learning {
 namespace {
 
 constexpr std::size_t least_hidden_neurons = 4;
+constexpr std::size_t persistence = 4;
 constexpr double default_hold_out = 0.2;
 constexpr std::size_t targets_per_state = 20;  // For each neuron of each trial.
 /// Larger nets begin with so many weights that a prior would outweigh the data.
@@ -23,6 +24,13 @@ constexpr std::size_t most_neurons_for_prior = 128;
 /// Levenberg-Marquardt's work grows with the square of the parameters.
 constexpr std::size_t most_parameters_to_choose_lm = 800;
 constexpr std::size_t most_parameters_for_lm = 6000;
+
+std::size_t default_neurons(std::size_t visible) { return padded(visible + least_hidden_neurons); }
+
+/// Sensitivities cost as much for a sparse T as for a dense one.
+std::size_t dense_parameters(const Layout& layout) {
+  return (layout.neurons + layout.outputs) * (layout.neurons + layout.inputs + 3);
+}
 
 Layout make_layout(const Series& series, const TrainingOptions& options) {
   Layout layout{.inputs = series.input_names.size(),
@@ -36,7 +44,7 @@ Layout make_layout(const Series& series, const TrainingOptions& options) {
     }
     layout = options.start->members.front().network.layout;
   } else {
-    layout.neurons = options.neurons.value_or(padded(visible + least_hidden_neurons));
+    layout.neurons = options.neurons.value_or(default_neurons(visible));
   }
   if (options.form == Form::paper && layout.neurons < visible) {
     throw InputError(fmt::format(
@@ -62,26 +70,26 @@ std::vector<Group> learned_groups(const TrainingOptions& options) {
   return {weights, input_weights, biases, decays, readout, feedthrough, offsets, initial_state};
 }
 
-Optimizer choose_optimizer(const Layout& layout, const TrainingOptions& options) {
-  // Sensitivities cost as much for a sparse T as for a dense one.
-  const std::size_t parameters =
-      (layout.neurons + layout.outputs) * (layout.neurons + layout.inputs + 3);
-  const bool by_sensitivities =
-      !options.window.enabled &&
-      options.method.value_or(GradientMethod::sensitivity) == GradientMethod::sensitivity;
+Optimizer choose_optimizer(const Layout& layout, const TrainingOptions& options, bool widens) {
+  const std::size_t parameters = dense_parameters(layout);
+  const GradientMethod method = options.method.value_or(GradientMethod::sensitivity);
   if (!options.optimizer) {
     if (options.rate) return Optimizer::adam;
-    return by_sensitivities && parameters <= most_parameters_to_choose_lm
-               ? Optimizer::levenberg_marquardt
-               : Optimizer::lbfgs;
+    const bool suits_lm = !options.window.enabled && method == GradientMethod::sensitivity &&
+                          (widens || parameters <= most_parameters_to_choose_lm);
+    return suits_lm ? Optimizer::levenberg_marquardt : Optimizer::lbfgs;
   }
   if (*options.optimizer == Optimizer::levenberg_marquardt) {
-    if (!by_sensitivities) {
-      throw InputError("`optimizer=lm` needs `gradient=sensitivity` and `attention=all`");
+    if (options.window.enabled ||
+        (method != GradientMethod::sensitivity && method != GradientMethod::adjoint)) {
+      throw InputError(
+          "`optimizer=lm` needs `gradient=sensitivity` or adjoint, and `attention=all`");
     }
-    if (parameters > most_parameters_for_lm) {
-      throw InputError(fmt::format("`optimizer=lm` takes at most {} parameters, not {}; use lbfgs",
-                                   most_parameters_for_lm, parameters));
+    if (options.method == GradientMethod::sensitivity && parameters > most_parameters_for_lm) {
+      throw InputError(
+          fmt::format("`optimizer=lm` on sensitivities takes at most {} parameters, not {}; use "
+                      "`gradient=adjoint`",
+                      most_parameters_for_lm, parameters));
     }
   }
   if (options.rate && options.optimizer != Optimizer::adam &&
@@ -92,36 +100,26 @@ Optimizer choose_optimizer(const Layout& layout, const TrainingOptions& options)
 }
 
 void set_optimizer_defaults(TrainingSetup& setup) {
+  const bool is_direct = setup.optimizer == Optimizer::levenberg_marquardt &&
+                         dense_parameters(setup.layout) <= most_parameters_to_choose_lm;
+  setup.evaluator = {.method = setup.options.method.value_or(is_direct ? GradientMethod::sensitivity
+                                                                       : GradientMethod::adjoint),
+                     .memory_budget = setup.options.memory_budget,
+                     .window = setup.options.window};
   struct Defaults {
     double rate_or_damping;
     std::size_t patience;
+    double real_gain;
   };
-  constexpr std::array<Defaults, 4> default_table{{{1e-2, 30}, {0, 200}, {1e-2, 400}, {1, 400}}};
+  constexpr std::array<Defaults, 4> default_table{
+      {{1e-2, 6, 0.02}, {0, 200, 0.005}, {1e-2, 400, 0.005}, {1, 400, 0.005}}};
   const Defaults& defaults = default_table.at(static_cast<std::size_t>(setup.optimizer));
   setup.first_rate_or_damping = setup.options.rate.value_or(defaults.rate_or_damping);
-  setup.patience = defaults.patience;
-}
-
-Network paper_network(const Layout& layout, std::span<const Record> records, Random& random) {
-  constexpr double value_range = 0.5;
-  Network network(layout);
-  const std::size_t first_output = layout.neurons - layout.outputs;
-  for (std::size_t n = 0; n < layout.neurons; ++n) {
-    // Wide nets start as lively as the paper's six neurons, and no more.
-    const double range =
-        value_range * std::sqrt(std::min(1.0, 6 / static_cast<double>(layout.fan_in(n))));
-    for (std::size_t e = 0; e < layout.fan_in(n); ++e) {
-      network.parameters[layout.synapses(n) + e] = random.uniform(-range, range);
-    }
-    if (n < layout.inputs) network.parameters[layout.input_weights(n) + n] = 1;
-    if (n >= first_output) network.parameters[layout.readout(n - first_output) + n] = 1;
-    const double hidden = random.uniform(-value_range, value_range);
-    for (const Record& record : records) {
-      network.initial_state(record.initial_state)[n] =
-          n < first_output ? hidden : record.targets[n - first_output];
-    }
-  }
-  return network;
+  // Whoever sets the iterations, or a form that holds nothing out, wants a close fit.
+  const bool persists = setup.optimizer == Optimizer::levenberg_marquardt &&
+                        (setup.options.iterations || setup.hold_out == 0);
+  setup.patience = defaults.patience * (persists ? persistence : 1);
+  setup.real_gain = defaults.real_gain / (persists ? persistence : 1);
 }
 
 }  // namespace
@@ -135,45 +133,47 @@ TrainingSetup make_setup(const Series& series, const TrainingOptions& options) {
     throw InputError(
         "`forcing` needs a dense network, as it feeds the outputs back to all neurons");
   }
-  setup.optimizer = choose_optimizer(setup.layout, options);
-  const GradientMethod natural = setup.optimizer == Optimizer::levenberg_marquardt
-                                     ? GradientMethod::sensitivity
-                                     : GradientMethod::adjoint;
-  setup.evaluator = {.method = options.method.value_or(natural),
-                     .memory_budget = options.memory_budget,
-                     .window = options.window};
-  set_optimizer_defaults(setup);
+
   const bool practical = options.form == Form::practical;
   setup.hold_out = options.hold_out.value_or(practical ? default_hold_out : 0.0);
   setup.adapts_prior = practical && !options.weight_decay && !options.window.enabled &&
                        setup.layout.neurons <= most_neurons_for_prior;
   setup.members = options.members.value_or(practical ? std::numeric_limits<int>::max() : 1);
+  setup.first_prior_factor = options.iterations || options.start ? weak_prior : strong_prior;
+
+  const auto learns = [&](Group group) { return std::ranges::count(setup.learned, group) > 0; };
+  if (learns(Group::decays) || learns(Group::weights) || learns(Group::gains)) {
+    setup.stable =
+        StableSet(setup.frame.scheme, setup.frame.timing.longest_step / setup.frame.timing.unit);
+  }
+  if (options.start) {
+    for (const Member& member : options.start->members)
+      setup.stable.admit_decays_of(member.network);
+  }
+  const bool is_free = practical && !options.start && !options.iterations &&
+                       options.learned.empty() && !setup.layout.connections &&
+                       !options.window.enabled && setup.layout.neurons <= most_neurons_for_prior;
+  setup.starts_linear = is_free;
+  setup.simplifies = is_free && options.simplify && setup.hold_out > 0;
+  const std::size_t narrow = default_neurons(setup.layout.outputs);
+  const bool widens = setup.simplifies && setup.layout.neurons > narrow;
+  setup.optimizer = choose_optimizer(setup.layout, options, widens);
+  if (widens && setup.optimizer == Optimizer::levenberg_marquardt) setup.narrow_neurons = narrow;
+  set_optimizer_defaults(setup);
   return setup;
 }
 
-Network first_network(const TrainingSetup& setup, std::span<const Record> records,
-                      std::size_t start) {
-  const Layout& layout = setup.layout;
-  if (setup.options.start) {
-    Network network = setup.options.start->members[start].network;
-    network.reset_initial_states(layout.initial_states);
-    return network;
-  }
-  Random random(keyed_bits(setup.options.seed, start));
-  if (setup.options.form == Form::paper) return paper_network(layout, records, random);
-  // Weak inputs keep the neurons in their linear range at first, where the loss has few traps.
-  const Spreads spreads{.weights = 0.7,
-                        .input_weights = 0.1,
-                        .biases = 0.05,
-                        .readout = 1.2,
-                        .initial_state = layout.inputs == 0 ? 0.3 : 0.0};
-  Network network = random_network(layout, spreads, random());
-  network.reset_initial_states(layout.initial_states);
-  const double step = setup.frame.timing.longest_step / setup.frame.timing.unit;
-  for (std::size_t n = 0; n < layout.neurons; ++n) {
-    network.parameters[layout.decay(n)] = std::min(1 / step, 1.0);  // Stable on unscaled times too.
-  }
-  return network;
+TrainingSetup resized(TrainingSetup setup, std::size_t neurons, Activation activation) {
+  setup.layout.neurons = neurons;
+  setup.layout.activation = activation;
+  setup.narrow_neurons = 0;
+  setup.firsts.clear();
+  setup.is_anchored = false;
+  setup.options.method.reset();
+  setup.options.rate.reset();
+  setup.optimizer = Optimizer::levenberg_marquardt;
+  set_optimizer_defaults(setup);
+  return setup;
 }
 
 std::vector<bool> learned_mask(const TrainingSetup& setup, const Layout& layout) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "fovea/learning/training.hpp"
+#include "learning/training/stability.hpp"
 
 namespace fovea::learning {
 
@@ -15,6 +16,9 @@ struct Stage {
   std::size_t iterations;
   double forcing = 0;
   bool is_probe = false;  ///< Tries a weaker prior, and goes back if that does not pay.
+  /// Past so many, only starts that are good enough for a model are admitted.
+  std::size_t least_starts = SIZE_MAX;
+  bool is_polish = false;  ///< Only adds data to a finished fit, and so needs less patience.
 };
 
 struct TrainingSetup {
@@ -26,14 +30,30 @@ struct TrainingSetup {
   EvaluatorOptions evaluator;
   double first_rate_or_damping = 0;
   std::size_t patience = 0;  ///< Iterations without progress that end a start's stage.
+  double real_gain = 0;      ///< The share by which the error must fall to count as progress.
   double hold_out = 0;
   bool adapts_prior = false;  ///< The weight decay follows the errors.
   std::size_t members = 1;
+  StableSet stable;
+  bool starts_linear = false;  ///< Some starts begin as the best linear model.
+  bool simplifies = false;
+  /// If not 0, networks of so many neurons are trained first, and the starts are built from them.
+  std::size_t narrow_neurons = 0;
+  std::vector<Network> firsts;  ///< What the first starts begin with.
+  double first_prior_factor = 0;
+  /// The prior also holds each start to its first answer to inputs of twice the size.
+  bool is_anchored = false;
 };
 
 /// Throws InputError if the options do not go together or the series cannot be learned from.
 [[nodiscard]] TrainingSetup make_setup(const Series& series, const TrainingOptions& options);
 
+/// The same job for networks of another size or activation, which Levenberg-Marquardt trains.
+[[nodiscard]] TrainingSetup resized(TrainingSetup setup, std::size_t neurons,
+                                    Activation activation);
+
+/// The stages for starts that are good already.
+[[nodiscard]] std::vector<Stage> plan_refinement(const TrainingSetup& setup, std::size_t steps);
 /// @param steps Of all records.
 [[nodiscard]] std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps);
 /// Multiplications that an iteration costs for each step of the data, roughly.
@@ -49,9 +69,6 @@ struct TrainingSetup {
 /// Whether the trials' first outputs differ by no more than noise would make them.
 [[nodiscard]] bool trials_begin_alike(const Series& series);
 
-/// The network that a start begins with.
-[[nodiscard]] Network first_network(const TrainingSetup& setup, std::span<const Record> records,
-                                    std::size_t start);
 /// For each parameter of `layout`, whether it is learned.
 [[nodiscard]] std::vector<bool> learned_mask(const TrainingSetup& setup, const Layout& layout);
 

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "learning/training/pieces.hpp"
+#include "learning/training/starts.hpp"
 
 namespace fovea::learning {
 namespace {

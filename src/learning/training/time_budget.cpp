@@ -5,6 +5,7 @@
 
 #include "fovea/core/comm.hpp"
 #include "learning/training/pieces.hpp"
+#include "learning/training/starts.hpp"
 
 namespace fovea::learning {
 namespace {

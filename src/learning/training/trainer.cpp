@@ -7,13 +7,18 @@
 
 #include "learning/training/forcing.hpp"
 #include "learning/training/prior.hpp"
+#include "learning/training/starts.hpp"
 
 namespace fovea::learning {
 namespace {
 
 constexpr double work_per_round = 1e10;  // For one start: about half a second.
 constexpr double rounds_of_patience = 3;
-constexpr double real_gain = 0.005;
+constexpr std::size_t polish_haste = 6;
+
+constexpr double anchor_amplitude = 2;
+constexpr double anchor_variance = 0.1;  // How far the first answer is trusted, in scaled units.
+constexpr std::size_t steps_per_anchor_step = 4;
 constexpr std::size_t typical_state_count = 24;
 constexpr std::size_t typical_states_of_large_nets = 6;
 
@@ -76,8 +81,32 @@ std::vector<Record> Trainer::training_records(const Candidate& candidate) const 
                     hold_out_of(candidate));
 }
 
+/// The data say nothing of larger inputs, and there a wide network is free to do anything, even to
+/// oscillate by itself. These records expect it to stay near its first answer. As in a Gaussian
+/// prior, their weight is the variance of the errors over the variance that is allowed.
+void Trainer::add_anchors(const Candidate& candidate, std::vector<Record>& records) {
+  const Network first = first_network(setup_, records_, candidate.progress.start);
+  const std::size_t wanted = total_steps(records) / steps_per_anchor_step;
+  for (std::size_t p = 0, steps = 0; p < pieces_.size() && steps < wanted; ++p) {
+    if (pieces_[p].first > 0) continue;
+    Record anchor = records[p];
+    for (double& input : anchor.inputs) input *= anchor_amplitude;
+    anchor.initial_state = records_[pieces_[p].record].initial_state;
+    anchor.targets = evaluator_.simulate(first, anchor).outputs;
+    anchor.initial_state = pieces_[p].state;
+    std::ranges::fill(anchor.weights,
+                      std::min(1.0, candidate.progress.best.pooled / anchor_variance));
+    anchor.held_out.clear();
+    anchor.is_prior = true;
+    steps += anchor.steps.size();
+    if (all_finite(anchor.targets)) records.push_back(std::move(anchor));
+  }
+}
+
 void Trainer::admit(Candidate& candidate) {
-  const Network whole = candidate.best_whole();
+  Network whole = candidate.best_whole();
+  const Prior bounds{.learned = learned_mask(setup_, whole.layout), .stable = setup_.stable};
+  Objective(evaluator_, {}, bounds).project(whole);
   candidate.restart(whole, start_pieces(evaluator_, records_, pieces_, whole),
                     origins_of(records_, pieces_));
   Candidate::Progress& progress = candidate.progress;
@@ -90,7 +119,8 @@ void Trainer::admit(Candidate& candidate) {
   if (stage_.iterations == 0) progress.outcome = Candidate::exhausted;
   if (stage_.forcing > 0) return;
   const std::vector<Record> records = training_records(candidate);
-  progress.best = Objective(evaluator_, records, {}).value(candidate.network);
+  progress.best =
+      Objective(evaluator_, records, {.stable = setup_.stable}).value(candidate.network);
   progress.admitted = progress.best;
   candidate.fallback = stage_.is_probe ? candidate.best : std::vector<double>();
 }
@@ -117,17 +147,19 @@ void Trainer::note_iteration(Candidate& candidate, const Network& network,
   Candidate::Progress& progress = candidate.progress;
   ++progress.iterations;
   ++progress.stale;
+
   if (assessment.pooled < progress.best.pooled) {
     progress.best = assessment;
     candidate.best = network.parameters;
   }
-  if (assessment.pooled < (1 - real_gain) * progress.last_gain) {
+  if (assessment.pooled < (1 - setup_.real_gain) * progress.last_gain) {
     progress.last_gain = assessment.pooled;
     progress.stale = 0;
   }
   const double tolerance = setup_.options.tolerance;
   if (assessment.pooled < tolerance * tolerance ||
-      progress.stale >= static_cast<std::int64_t>(setup_.patience)) {
+      progress.stale >=
+          static_cast<std::int64_t>(setup_.patience / (stage_.is_polish ? polish_haste : 1))) {
     progress.outcome = Candidate::settled;
   } else if (progress.iterations >= static_cast<std::int64_t>(stage_.iterations)) {
     progress.outcome = Candidate::exhausted;
@@ -140,6 +172,7 @@ void Trainer::train(Candidate& candidate, TimeBudget& budget,
   if (candidate.progress.outcome != Candidate::running || must_pause()) return;
   std::vector<Record> records = training_records(candidate);
   Prior prior = make_prior(setup_, evaluator_, records, candidate);
+  if (setup_.is_anchored) add_anchors(candidate, records);
   std::optional<Forcing> forcing;
   if (stage_.forcing > 0) {
     forcing.emplace(candidate.network, stage_.forcing);

@@ -28,6 +28,9 @@ class Trainer {
   void enter(const Stage& stage);
   /// Takes a start from the best that it has found so far into the current stage.
   void admit(Candidate& candidate);
+  [[nodiscard]] bool has_pieces_of(const Candidate& candidate) const {
+    return candidate.origins == origins_of(records_, pieces_);
+  }
   /// A few iterations, the same number on any machine unless `must_pause` cuts them short.
   void train(Candidate& candidate, TimeBudget& budget, const std::function<bool()>& must_pause);
   /// The best network of a start, as it goes into a model.
@@ -39,6 +42,7 @@ class Trainer {
  private:
   [[nodiscard]] HoldOut hold_out_of(const Candidate& candidate) const;
   [[nodiscard]] std::vector<Record> training_records(const Candidate& candidate) const;
+  void add_anchors(const Candidate& candidate, std::vector<Record>& records);
   [[nodiscard]] bool optimize(Objective& objective, Network& network, Candidate& candidate,
                               const Observer& observe) const;
   void note_iteration(Candidate& candidate, const Network& network,

@@ -1,209 +1,223 @@
+// Training goes from simple models to the one that was asked for: linear models give dead times and
+// starts; networks of the default size give the starts of wider ones; and in the end a linear model
+// wins if the networks predict held-out data no better.
+
 #include "fovea/learning/training.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "learning/training/prior.hpp"
+#include "fovea/core/petsc_event.hpp"
+#include "fovea/io/text_source.hpp"
+#include "learning/linear/structure.hpp"
+#include "learning/training/starts.hpp"
+#include "learning/training/successive_halving.hpp"
 #include "learning/training/summary.hpp"
-#include "learning/training/time_budget.hpp"
-#include "learning/training/trainer.hpp"
 
 namespace fovea::learning {
 namespace {
 
-/// A network joins the model if its mean square error is at most this multiple of the best.
-constexpr double worst_member = 2;
 constexpr double least_bytes_per_connection = 40;
+constexpr double seconds_for_linear_models = 1;  // With less time than this, there are none.
+constexpr std::size_t linear_members = 5;
+constexpr std::size_t most_wide_starts = 4;
+/// The most by which the winner may have a higher held-out mean square error than the loser.
+constexpr double largest_margin = 1.5;
+constexpr double hoped_gain = 1.2;       // Of a linear model, from its last iterations.
+constexpr double white_correlation = 3;  // Errors count as noise if fewer than so many make one.
+/// Marks a checkpoint whose run may have tried simpler models. Those of release 0.1 have not.
+constexpr const char* simplifies_entry = "learn.simplifies";
 
-/// Whether ranks do better with starts of their own than by sharing records or neurons.
-bool should_deal(const TrainingSetup& setup, std::size_t records, std::size_t starts,
-                 MPI_Comm comm) {
-  const bool divisible = records > 1 || is_worth_splitting(setup.layout, setup.evaluator.method);
-  return starts > 1 && (!divisible || starts >= static_cast<std::size_t>(size_of(comm)));
+/// The geometric mean over the outputs of the mean square error on held-out data.
+double held_out_variance(const Model& model) {
+  if (model.members.empty() || model.calibration.empty()) return HUGE_VAL;
+  double sum = 0;
+  for (const Calibration& output : model.calibration) sum += 2 * std::log(output.error);
+  return std::exp(sum / static_cast<double>(model.calibration.size()));
 }
 
-/// Successive halving over the starts. Every rank knows every start between rounds; during one,
-/// the ranks either deal the starts out or work on each together.
-class SuccessiveHalving {
+/// Only rank 0 holds the linear models; what it makes of them is sent to the others.
+class Training {
  public:
-  SuccessiveHalving(const TrainingSetup& setup, std::span<const Record> records,
-                    std::vector<Stage> stages, Run& run)
-      : setup_(setup),
-        records_(records),
-        stages_(std::move(stages)),
-        run_(run),
-        deals_starts_(should_deal(setup, records.size(), stages_.front().starts, run.comm())),
-        team_(deals_starts_ ? MPI_COMM_SELF : run.comm()),
-        trainer_(team_, setup, records),
-        budget_(run) {}
-
-  void run() {
-    budget_.calibrate(trainer_.evaluator(), setup_, records_, stages_.back().starts);
-    run_.resumed() != nullptr ? load(*run_.resumed()) : begin();
-    while (run_.safe_point([this](CheckpointWriter& out) { save(out); })) {
-      if (std::ranges::any_of(candidates_, is_running)) {
-        for_each_running([this](Candidate& candidate) { take_turn(candidate); });
-        report_round();
-      } else if (stage_ + 1 < stages_.size()) {
-        next_stage();
-      } else {
-        run_.set_converged(true);
-        break;
-      }
-    }
-    rank_candidates();
+  Training(TrainingSetup setup, const Series& series, Run& run)
+      : setup_(std::move(setup)), series_(series), run_(run) {
+    sample_series();
   }
 
-  [[nodiscard]] Model make_model() {
-    std::vector<Candidate::Progress> finalists;
-    for (const Candidate& candidate : candidates_) finalists.push_back(candidate.progress);
-    const double worst = worst_member * candidates_.front().progress.best.pooled;
-    std::erase_if(candidates_, [&](const Candidate& candidate) {
-      return candidate.progress.best.pooled > worst;
-    });
-    candidates_.resize(
-        std::min({candidates_.size(), setup_.members, stages_.back().starts, budget_.members()}));
-
-    Model model = setup_.frame;
-    std::vector<Candidate::Progress> chosen;
-    std::vector<HeldOutRun> runs;
-    for (const Candidate& candidate : candidates_) {
-      auto [member, held_out_run] = trainer_.finish(candidate);
-      if (!all_finite(held_out_run.outputs) || !std::isfinite(member.noise)) continue;
-      model.members.push_back(std::move(member));
-      runs.push_back(std::move(held_out_run));
-      chosen.push_back(candidate.progress);
-    }
-    if (model.members.empty()) {
+  std::optional<Model> run() {
+    const std::size_t starts = plan_stages(first_setup(), total_steps(records_)).front().starts;
+    describe_setup(setup_, series_.trials(), starts, run_);
+    if (!run_.admit(memory_need(setup_, records_, starts, run_))) return std::nullopt;
+    if (setup_.options.check_gradient) check_first_gradient(setup_, records_, run_);
+    const auto phase = run_.phase("train");
+    if (setup_.starts_linear) fit_linear_models();
+    train_first_networks();
+    if (setup_.narrow_neurons > 0 && in_time_) train_wide_networks();
+    Ensemble best = searches_.back().make_ensemble();
+    if (setup_.simplifies && in_time_) consider_linear_model(best);
+    if (best.model.members.empty()) {
       throw InputError(
           "training diverged: every start overflows on these data; leave scaling on, or shorten "
           "the steps with `substeps`");
     }
-    model.calibration = calibrate(records_, runs, model.outputs.size());
-    run_.count_updates(trainer_.cost().updates);
-    report_candidates(setup_, finalists, chosen, run_);
-    return model;
+    run_.set_converged(in_time_);
+    report_candidates(setup_, best.finalists, best.chosen, run_);
+    return std::move(best.model);
   }
 
  private:
-  static bool is_running(const Candidate& candidate) {
-    return candidate.progress.outcome == Candidate::running ||
-           candidate.progress.outcome == Candidate::waiting;
+  void sample_series() {
+    records_ = sample_all(setup_.frame, series_);
+    for (std::size_t r = 0; r < records_.size(); ++r)
+      records_[r].initial_state = r % setup_.layout.initial_states;
   }
 
-  [[nodiscard]] bool saves() const { return !run_.options().checkpoint.empty(); }
-  [[nodiscard]] bool is_stopping() const { return saves() && any_rank(team_, run_.is_stopping()); }
-  [[nodiscard]] bool is_out_of_time() const {
-    return run_.has_time_limit() && any_rank(team_, run_.seconds_left() <= 0);
+  [[nodiscard]] TrainingSetup first_setup() const {
+    return setup_.narrow_neurons > 0
+               ? resized(setup_, setup_.narrow_neurons, setup_.layout.activation)
+               : setup_;
   }
 
-  /// Starts do not affect each other within a stage, so one that sits a round out loses nothing.
-  /// A turn that a stop request cuts short is undone, for a resumed run to go on bit for bit.
-  void take_turn(Candidate& candidate) {
-    if (is_stopping() || is_out_of_time()) return;
-    std::optional<Candidate> before = saves() ? std::optional(candidate) : std::nullopt;
-    bool stopped = false;
-    trainer_.train(candidate, budget_, [&] {
-      stopped = is_stopping();
-      return stopped || is_out_of_time();
-    });
-    if (stopped && before) candidate = std::move(*before);
-  }
-
-  template <class Work>
-  void for_each_running(Work work) {
-    std::vector<Candidate*> due;
-    for (Candidate& candidate : candidates_) {
-      if (is_running(candidate)) due.push_back(&candidate);
-    }
-    if (!deals_starts_) {
-      for (Candidate* candidate : due) work(*candidate);
-      return;
-    }
-    const std::size_t ranks = size_of(run_.comm());
+  void fit_linear_models() {
+    const bool has_time = !run_.has_time_limit() ||
+                          run_.seconds_left() > seconds_for_linear_models ||
+                          run_.resumed() != nullptr;
+    static const LogEvent event("LearnLinearFit");
+    const auto timer = event.time();
+    std::vector<double> dead_times;
     agree(run_.comm(), [&] {
-      for (std::size_t i = rank_of(run_.comm()); i < due.size(); i += ranks) work(*due[i]);
+      if (rank_of(run_.comm()) != 0 || !has_time) return;
+      LinearStructure found =
+          find_linear_structure(series_, setup_.frame, setup_.layout.neurons, setup_.simplifies);
+      dead_times = std::move(found.dead_times);
+      linear_ = std::move(found.models);
     });
-    for (std::size_t i = 0; i < due.size(); ++i)
-      due[i]->share(run_.comm(), static_cast<int>(i % ranks));
-  }
+    broadcast(run_.comm(), dead_times);
+    for (const LinearModel& model : linear_) orders_.push_back(model.order);
+    broadcast(run_.comm(), orders_);
 
-  void begin() {
-    for (std::size_t start = 0; start < stages_.front().starts; ++start) {
-      const TrainingOptions& options = setup_.options;
-      Candidate candidate{
-          {.start = static_cast<std::int64_t>(start),
-           .rate_or_damping = setup_.first_rate_or_damping,
-           .prior_factor = options.iterations || options.start ? weak_prior : strong_prior}};
-      const Network network = first_network(setup_, records_, start);
-      candidate.restart(network, network, {});
-      candidates_.push_back(std::move(candidate));
+    if (std::ranges::count(dead_times, 0.0) == std::ssize(dead_times)) return;
+    for (std::size_t m = 0; m < dead_times.size(); ++m) {
+      Channel& input = setup_.frame.inputs[m];
+      input.dead_time = dead_times[m];
+      if (input.dead_time > 0)
+        run_.note(fmt::format("input {} acts after a dead time of {:.4g}", excerpt(input.name),
+                              input.dead_time));
     }
-    enter_stage();
-    // However short the time, there is one network whose error is known.
-    agree(run_.comm(), [this] { trainer_.admit(candidates_.front()); });
+    run_.figure("dead_times", dead_times);
+    sample_series();
   }
 
-  void enter_stage() {
-    trainer_.enter(stages_[stage_]);
-    budget_.enter(stages_[stage_]);
-    for (Candidate& candidate : candidates_) candidate.progress.outcome = Candidate::waiting;
+  /// Adds a start that runs as one of the linear models does.
+  void add_linear_start(TrainingSetup& setup, std::size_t model) const {
+    Network network(setup.layout);
+    if (!linear_.empty()) network = network_like(linear_[model], setup, setup.firsts.size());
+    broadcast(run_.comm(), network.parameters);
+    setup.firsts.push_back(std::move(network));
   }
 
-  void rank_candidates() {
-    if (stages_[stage_].is_probe) judge_probe(candidates_);
-    std::ranges::stable_sort(
-        candidates_, {}, [](const Candidate& candidate) { return candidate.progress.best.pooled; });
+  void search(const char* name, TrainingSetup setup, std::vector<Stage> stages) {
+    SuccessiveHalving& latest =
+        searches_.emplace_back(name, std::move(setup), records_, std::move(stages), run_);
+    in_time_ = latest.run([this](CheckpointWriter& out) {
+      out.put(simplifies_entry, 1);
+      for (const SuccessiveHalving& each : searches_) each.save(out);
+    });
   }
 
-  void next_stage() {
-    rank_candidates();
-    candidates_.resize(std::min(candidates_.size(), stages_[++stage_].starts));
-    enter_stage();
+  void train_first_networks() {
+    TrainingSetup setup = first_setup();
+    std::vector<Stage> stages = plan_stages(setup, total_steps(records_));
+    const auto fitting = static_cast<std::size_t>(
+        std::ranges::upper_bound(orders_, setup.layout.neurons) - orders_.begin());
+    // Two thirds of the starts. The others are random, in case no linear model is any good.
+    while (fitting > 0 && 3 * setup.firsts.size() < 2 * stages.front().starts)
+      add_linear_start(setup, fitting - 1);
+    search(setup_.narrow_neurons > 0 ? "learn.narrow" : "learn", std::move(setup),
+           std::move(stages));
   }
 
-  void report_round() {
-    const Candidate& best = *std::ranges::min_element(
-        candidates_, {}, [](const Candidate& candidate) { return candidate.progress.best.pooled; });
-    std::int64_t iterations = 0;
-    for (const Candidate& candidate : candidates_)
-      iterations = std::max(iterations, candidate.progress.iterations);
-    run_.count_round();
-    run_.record({{"loss", best.progress.best.fit}, {"held_out", best.progress.best.held_out}});
-    const double done =
-        static_cast<double>(iterations) / static_cast<double>(stages_[stage_].iterations);
-    run_.progress((static_cast<double>(stage_) + done) / static_cast<double>(stages_.size()));
-  }
-
-  void save(CheckpointWriter& out) const {
-    out.put("learn.stage", static_cast<std::uint64_t>(stage_));
-    out.put("learn.starts", static_cast<std::uint64_t>(candidates_.size()));
-    for (std::size_t i = 0; i < candidates_.size(); ++i) candidates_[i].save(out, i);
-  }
-
-  void load(const CheckpointReader& in) {
-    stage_ = in.get<std::uint64_t>("learn.stage");
-    for (std::size_t i = 0; i < in.get<std::uint64_t>("learn.starts"); ++i) {
-      candidates_.push_back(Candidate::load(in, i, setup_.layout));
+  /// Each start is the mean of as many of the narrow networks as fit in it.
+  void train_wide_networks() {
+    TrainingSetup setup = setup_;
+    std::vector<Network> narrow;
+    for (const Candidate& leader : searches_.back().leaders())
+      narrow.push_back(leader.best_whole());
+    const std::size_t parts = std::min(narrow.size(), setup.layout.neurons / setup.narrow_neurons);
+    const std::size_t starts = std::min(narrow.size() / parts, most_wide_starts);
+    for (std::size_t start = 0; start < starts; ++start) {
+      setup.firsts.push_back(
+          network_of_parts(std::span(narrow).subspan(start * parts, parts), setup, start));
     }
-    trainer_.enter(stages_.at(stage_));
-    budget_.enter(stages_[stage_]);
+    const Candidate::Progress& leader = searches_.back().leaders().front().progress;
+    // A linear model of higher order may hold what no narrow network could.
+    if (!orders_.empty() && orders_.back() > setup.narrow_neurons &&
+        is_linear_within(1 / 2.0, leader.best.pooled)) {
+      add_linear_start(setup, orders_.size() - 1);
+    }
+    setup.first_prior_factor = leader.prior_factor;
+    setup.is_anchored = setup.layout.inputs > 0 && setup.layout.activation == Activation::tanh;
+    std::vector<Stage> stages = plan_refinement(setup, total_steps(records_));
+    search("learn", std::move(setup), std::move(stages));
   }
 
-  const TrainingSetup& setup_;
-  std::span<const Record> records_;
-  std::vector<Stage> stages_;
+  [[nodiscard]] bool is_linear_within(double factor, double variance) const {
+    return any_rank(run_.comm(),
+                    !linear_.empty() && !(linear_.back().errors.variance() > factor * variance));
+  }
+
+  /// If its errors are mere noise, the linear model has missed nothing, and the networks must be
+  /// better by what their freedom explains, as in Akaike's criterion. If not, it must be clearly
+  /// better.
+  void consider_linear_model(Ensemble& best) {
+    const Candidate::Progress& leader = best.finalists.front();
+    const double tolerance = setup_.options.tolerance;
+    const bool is_noise = any_rank(
+        run_.comm(), !linear_.empty() && linear_.back().errors.correlation() < white_correlation);
+    const double freedom =
+        static_cast<double>(setup_.layout.initial_state(0)) / std::max(leader.evidence, 1.0);
+    const double margin = is_noise ? std::min(1 + 2 * freedom, largest_margin) : 1 / largest_margin;
+    // On short excerpts, slow modes with free starts let a high order fit what is not linear at
+    // all.
+    if (orders_.empty() || (!is_noise && orders_.back() > searches_.front().setup().layout.neurons))
+      return;
+    if (!is_linear_within(margin * hoped_gain,
+                          std::max(leader.best.held_out, tolerance * tolerance)))
+      return;
+    TrainingSetup setup = resized(setup_, orders_.back(), Activation::identity);
+    setup.adapts_prior = false;
+    while (setup.firsts.size() <
+           std::min(linear_members, setup.options.starts.value_or(linear_members))) {
+      add_linear_start(setup, orders_.size() - 1);
+    }
+    std::vector<Stage> stages = plan_refinement(setup, total_steps(records_));
+    search("learn.linear", std::move(setup), std::move(stages));
+    Ensemble linear = searches_.back().make_ensemble();
+
+    const double variance = held_out_variance(linear.model);
+    if (!any_rank(run_.comm(), variance < margin * std::max(held_out_variance(best.model),
+                                                            tolerance * tolerance)))
+      return;
+    run_.note(
+        fmt::format("a linear model of order {} predicts the held-out data as well as the "
+                    "networks, and takes their place (`simplify=no` keeps them)",
+                    orders_.back()));
+    best = std::move(linear);
+  }
+
+  TrainingSetup setup_;
+  const Series& series_;
   Run& run_;
-  bool deals_starts_;
-  MPI_Comm team_;  ///< The ranks that work on a start together.
-  Trainer trainer_;
-  TimeBudget budget_;
-  std::size_t stage_ = 0;
-  std::vector<Candidate> candidates_;
+  std::vector<Record> records_;
+  std::vector<LinearModel> linear_;
+  std::vector<std::size_t> orders_;  ///< Theirs, on all ranks.
+  std::deque<SuccessiveHalving> searches_;
+  bool in_time_ = true;
 };
 
 }  // namespace
@@ -212,24 +226,17 @@ std::optional<Model> train(const Series& series, const TrainingOptions& options,
   const double connections =
       static_cast<double>(options.neurons.value_or(0)) * static_cast<double>(options.fan_in);
   require_memory(run.comm(), {.per_rank = connections * least_bytes_per_connection}, "the network");
-  const TrainingSetup setup = make_setup(series, options);
-  std::vector<Record> records = sample_all(setup.frame, series);
-  for (std::size_t r = 0; r < records.size(); ++r) {
-    records[r].initial_state = r % setup.layout.initial_states;
-  }
-  const std::vector<Stage> stages = plan_stages(setup, total_steps(records));
-  describe_setup(setup, series.trials(), stages.front().starts, run);
-  if (!run.admit(memory_need(setup, records, stages.front().starts, run))) return std::nullopt;
-  if (options.check_gradient) check_first_gradient(setup, records, run);
-
-  SuccessiveHalving halving(setup, records, stages, run);
-  {
-    const auto phase = run.phase("train");
-    halving.run();
-  }
+  TrainingOptions settled = options;
+  if (const CheckpointReader* saved = run.resumed();
+      saved != nullptr && !saved->has(simplifies_entry))
+    settled.simplify = false;
+  std::optional<Model> model = Training(make_setup(series, settled), series, run).run();
+  if (!model) return model;
   const auto phase = run.phase("assess");
-  Model model = halving.make_model();
-  report_prediction(series, predict(run.comm(), model, series), 0, run);
+  const Layout& layout = model->members.front().network.layout;
+  run.figure("neurons", static_cast<std::int64_t>(layout.neurons));
+  run.figure("linear", layout.activation == Activation::identity);
+  report_prediction(series, predict(run.comm(), *model, series), 0, run);
   return model;
 }
 
