@@ -84,7 +84,9 @@ void turn_separating_tabs_to_spaces(std::string& line, bool& in_quotes) {
 }  // namespace
 
 bool is_ruling(std::string_view line) {
-  if (line.find_first_not_of("-=+:|,; \t") != std::string_view::npos) return is_fence(line);
+  if (line.find_first_not_of("-=+:|,; \t") != std::string_view::npos) {
+    return is_fence(line) && line.find_first_of(",;\t") == std::string_view::npos;
+  }
   return line.find("--") != std::string_view::npos || line.find("===") != std::string_view::npos;
 }
 

@@ -149,7 +149,7 @@ def test_attributes_fix_a_ring():
     assert fovea.match(a, b, attributes=False).content == fovea.match(RING, RING).content
 
 
-@pytest.mark.parametrize("key", ["weight", "capacity"])
+@pytest.mark.parametrize("key", ["weight", "type", "capacity"])
 def test_edges_values_fix_a_ring(key):
     a = RING.copy()
     nx.set_edge_attributes(a, {edge: k + 1 for k, edge in enumerate(a.edges)}, key)
@@ -164,6 +164,12 @@ def test_edges_types_are_passed_on():
     )
     assert "of 2 types" in fovea.match(layered, layered).notes[0]
     assert "types" not in fovea.match(nx.Graph(layered), RING, type=None).notes[0]
+
+
+def test_names_count_only_when_asked():
+    words = ["alder", "birch", "cedar", "elm", "hazel", "larch", "maple", "oak", "pine", "yew"]
+    a, b = nx.cycle_graph(words), nx.cycle_graph([word + " tree" for word in words])
+    assert fovea.match(a, b, names=True, trust_clues=1).to_dict() == {w: w + " tree" for w in words}
 
 
 def test_direction_counts():
