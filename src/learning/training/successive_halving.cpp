@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "fovea/core/comm.hpp"
+#include "fovea/core/error.hpp"
 #include "learning/training/forcing.hpp"
 #include "learning/training/prior.hpp"
 #include "learning/training/starts.hpp"
