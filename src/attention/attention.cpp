@@ -68,7 +68,8 @@ class BlockAttention final : public Attention {
       return std::max<std::int64_t>(1, size / block_) * std::max(1, options_.windows);
     }
     const float best = benefit_of(all_max(comm_, blocks.empty() ? 0 : std::ranges::max(blocks)));
-    const float least = best * (2 * restless * block_ > total ? near_the_best_of_many : near_the_best);
+    const float least =
+        best * (2 * restless * block_ > total ? near_the_best_of_many : near_the_best);
     const std::int64_t near = std::ranges::count_if(
         blocks, [least](std::uint64_t block) { return benefit_of(block) >= least; });
     return std::max(all_sum(comm_, near), restless / least_share_divisor);

@@ -58,7 +58,7 @@ Signs inspect(MPI_Comm comm, const std::string& path, const ProblemReadOptions& 
     } else if (!std::filesystem::is_other(path, missing)) {
       signs = signs_of(TextSource(path), options.kind);
     } else if (!options.format && options.kind != ProblemKind::image) {
-      throw InputError(path, "a pipe can be read only once, so give its --format");
+      throw InputError(path, "a pipe can be read only once, so give its `format`");
     }
   });
   broadcast(comm, signs);
@@ -76,15 +76,14 @@ std::optional<ProblemKind> stated_kind(ProblemFormat format, VariableType type) 
 
 std::string_view choices_for(ProblemFormat format) {
   if (format == ProblemFormat::gset) {
-    return "a file that opens with 'n m' may be a Gset graph or a Biq Mac matrix: give --as "
-           "maxcut, "
-           "--as ising or --as qubo";
+    return "a file that opens with 'n m' may be a Gset graph or a Biq Mac matrix: give "
+           "`as=maxcut`, `as=ising` or `as=qubo`";
   }
   if (format == ProblemFormat::coo) {
-    return "there is no line '# vartype=SPIN' or '# vartype=BINARY': give --as ising, --as qubo or "
-           "--as maxcut";
+    return "there is no line '# vartype=SPIN' or '# vartype=BINARY': give `as=ising`, `as=qubo` or "
+           "`as=maxcut`";
   }
-  return "the file does not say which energy it holds: give --as maxcut, qubo, ising or hopfield";
+  return "the file does not say which energy it holds: give `as=maxcut`, qubo, ising or hopfield";
 }
 
 bool has_edge_options(const GraphReadOptions& graph) {
@@ -110,7 +109,7 @@ ProblemReadOptions identify_problem(MPI_Comm comm, const std::string& path,
   const auto stated = stated_kind(format, signs.type);
   if (!stated && !options.kind) throw InputError(path, choices_for(format));
   if (stated && options.kind && stated != options.kind) {
-    throw InputError(path, fmt::format("the file holds a problem of the kind {}, but --as is {}",
+    throw InputError(path, fmt::format("the file holds a problem of the kind {}, but `as` is {}",
                                        name_of(*stated), name_of(*options.kind)));
   }
   if (stated) options.kind = stated;
@@ -119,7 +118,7 @@ ProblemReadOptions identify_problem(MPI_Comm comm, const std::string& path,
   if (!options.format && format == ProblemFormat::gset && options.kind == ProblemKind::qubo) {
     throw InputError(path,
                      "does a line 'i j q' count twice, as in a symmetric matrix, or once? Give "
-                     "--format biqmac for twice, or --format gset for once");
+                     "`format=biqmac` for twice, or `format=gset` for once");
   }
   // A graph's reader knows that an edge listed both ways is one edge.
   if ((format == ProblemFormat::matrix && options.kind == ProblemKind::maxcut) ||

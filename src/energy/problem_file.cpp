@@ -115,7 +115,7 @@ class ProblemReader {
     file_.names = VariableNames(NodeNames(matrix.rows, matrix.format == GraphFormat::mtx ? 1 : 0));
     if (!options_.bias.empty() || !any_rank(comm_, !matrix.vector.empty())) return;
     if (all_sum(comm_, std::ssize(matrix.vector)) != matrix.rows) {
-      throw InputError(path_, "the vector after the matrix has another length; give --bias");
+      throw InputError(path_, "the vector after the matrix has another length; give `bias`");
     }
     auto variable = static_cast<Node>(sum_before(comm_, std::ssize(matrix.vector)));
     for (const double value : matrix.vector) add_bias(variable++, value);
@@ -144,7 +144,7 @@ class ProblemReader {
     if (named.facts.format == GraphFormat::matrix) format_ = ProblemFormat::matrix;
     if (!lists_terms) note(describe(named.facts));
     if (graph.directed && kind_ == ProblemKind::maxcut) {
-      note("an arc counts whichever way it crosses the cut; see --undirected");
+      note("an arc counts whichever way it crosses the cut; see `undirected`");
     }
     both_ways_ = kind_ == ProblemKind::hopfield && !graph.directed;
   }
@@ -184,7 +184,7 @@ class ProblemReader {
   }
 
   void read_bias() {
-    if (kind_ == ProblemKind::maxcut) throw InputError("a cut has no --bias; use --as ising");
+    if (kind_ == ProblemKind::maxcut) throw InputError("a cut has no `bias`; use `as=ising`");
     const Table table = read_table(
         comm_, options_.bias, {.columns = {"node", "value"}, .decimal = options_.graph.decimal});
     const auto every_row = [](std::size_t /*row*/) { return true; };

@@ -177,6 +177,25 @@ TEST(Constraints, RandomCouplingsShowNone) {
   }
 }
 
+TEST(Constraints, AnObjectiveThatLooksLikeAPenaltyIsNotCalledBroken) {
+  Random random(1);
+  for (const Node size : {9, 21, 40}) {
+    KnownProblem cut{Domain::spin, std::vector<double>(size)};
+    KnownProblem portfolio{Domain::binary};
+    for (Node i = 0; i < size; ++i) {
+      portfolio.linear.push_back(-random.uniform(100, 900));
+      for (Node j = 0; j < i; ++j) {
+        cut.products.push_back({i, j, 1});
+        portfolio.products.push_back({i, j, random.uniform(80, 100)});
+      }
+    }
+    for (const KnownProblem& known : {cut, portfolio}) {
+      fovea::Run run(MPI_COMM_SELF);
+      EXPECT_EQ(relax(known.on(MPI_COMM_SELF), {.sweeps = 16}, run).constraints.broken, 0) << size;
+    }
+  }
+}
+
 TEST(DenseSearch, FindsAPlantedGroundStateWithWholeAndRealCouplings) {
   for (const bool whole : {true, false}) {
     // Every coupling agrees with the planted state, so no state is lower.

@@ -159,10 +159,10 @@ TEST(ProblemFile, AHopfieldMatrixHasItsSignAndItsHalf) {
 }
 
 TEST(ProblemFile, WhatIsAmbiguousNamesTheOptionThatDecides) {
-  expect_refused("--as ising, --as qubo", "0 1 1");
-  expect_refused("--as maxcut", "2 1/1 2 1");
-  expect_refused("--format biqmac", "2 1/1 2 1", as_qubo);
-  expect_refused("but --as is qubo", "# vartype=SPIN/0 1 1", as_qubo);
+  expect_refused("`as=ising`, `as=qubo`", "0 1 1");
+  expect_refused("`as=maxcut`", "2 1/1 2 1");
+  expect_refused("`format=biqmac`", "2 1/1 2 1", as_qubo);
+  expect_refused("but `as` is qubo", "# vartype=SPIN/0 1 1", as_qubo);
   expect_refused("`instance` is 3, but the file has 1", "1/1 1/1 1 7", {.instance = 3});
 }
 

@@ -68,6 +68,20 @@ class TargetFit {
     for (const auto& member : group.members) linear_[member.variable] -= group.strength;
   }
 
+  /// Whether a group leaves nothing of most of its members' linear terms, or of their couplings.
+  [[nodiscard]] bool is_exact(const Penalty& group) const {
+    constexpr double nearly = 0.05;
+    std::size_t by_terms = 0;
+    std::size_t by_couplings = 0;
+    Node previous = group.members.back().variable;
+    for (const auto& member : group.members) {
+      by_terms += std::abs(implied_target(group, member) - group.target) <= nearly ? 1 : 0;
+      by_couplings += remainder_.at(member.variable, previous) == 0 ? 1 : 0;
+      previous = member.variable;
+    }
+    return 2 * std::max(by_terms, by_couplings) > group.members.size();
+  }
+
  private:
   void add_linear(const Penalty& penalty, double sign) {
     for (const auto& [variable, weight] : penalty.members) {
@@ -190,6 +204,7 @@ std::vector<Penalty> find_penalties(const Qubo& qubo) {
   penalties.resize(sums);
   for (Penalty& sum : penalties) fit.fit_sum(sum);
   fit_groups(fit, groups, remainder.size());
+  for (Penalty& group : groups) group.doubtful = qubo.is_symmetric || !fit.is_exact(group);
   std::ranges::move(groups, std::back_inserter(penalties));
   std::erase_if(penalties, [](const Penalty& penalty) { return !is_within_reach(penalty); });
   return penalties;

@@ -33,6 +33,8 @@ struct Penalty {
   bool counts = false;   ///< All weights are 1.
   bool at_most = false;  ///< The target is 1, but the linear terms do not ask for it.
   bool whole = false;    ///< All weights are whole numbers.
+  /// The objective itself may have this form, so it counts as a constraint only where it is met.
+  bool doubtful = false;
 
   /// Variables that occur nowhere else, heaviest first. With them, the loads that meet the target
   /// are those from `low` to `high`, `step` apart.

@@ -44,7 +44,7 @@ bool is_met(const Penalty& penalty, const Bits& x) {
 
 ConstraintSummary summarise(const SplitQubo& problem, const Bits& x) {
   const std::vector<Penalty>& penalties = problem.penalties();
-  ConstraintSummary summary{.found = std::ssize(penalties)};
+  ConstraintSummary summary;
   std::vector<bool> described(penalties.size());
   Tally permutations;
   for (const auto& [rows, columns] : permutations_in(problem)) {
@@ -58,7 +58,10 @@ ConstraintSummary summarise(const SplitQubo& problem, const Bits& x) {
   for (std::size_t k = 0; k < penalties.size(); ++k) {
     const Penalty& penalty = penalties[k];
     const auto size = static_cast<double>(penalty.members.size());
-    summary.broken += is_met(penalty, x) ? 0 : 1;
+    const bool met = is_met(penalty, x);
+    if (!met && penalty.doubtful && !described[k]) continue;
+    ++summary.found;
+    summary.broken += met ? 0 : 1;
     if (described[k]) continue;
     if (penalty.counts) {
       (penalty.at_most ? optional_groups : groups).add(size, penalty.target);

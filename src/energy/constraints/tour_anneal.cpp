@@ -147,7 +147,7 @@ class TourAnneal final : public BitAnneal {
 
   Bits best() override {
     if (tour_.cities > tour_.steps) {
-      std::ranges::rotate(best_, std::ranges::find(best_, tour_.steps) + 1);
+      std::rotate(best_.begin(), std::ranges::find(best_, tour_.steps) + 1, best_.end());
     }
     Bits x(tour_.variables.size());
     for (int step = 0; step < tour_.steps; ++step) x[tour_.variable(step, best_[step])] = 1;
