@@ -30,7 +30,7 @@ CASES = [
 ]
 # Default weights serve where growth has taken without seeds, as it does on these.
 TEACHERS = ["dbp-zh-en", "srprs-de-en", "acm-dblp"]
-WEIGHT_COUNTS = {"link": 34, "two_hop": 5, "shape": 8, "profile": 2}
+WEIGHT_COUNTS = {"link": 34, "two_hop": 5, "shape": 10, "profile": 2}
 
 
 def match(fovea: Fovea, folder: Path, given: str) -> Report:

@@ -94,24 +94,13 @@ bool needs_fitted_field(const Task& task, std::span<const Edge> seeds, const Clu
   return std::ssize(seeds) >= many_seeds && of_seeds.beats_chance() && !of_seeds.is_copy_like();
 }
 
-/// A likeness of unknown worth only says where to start, so that growth can then judge it.
-Grown grow_without_likenesses(const Task& task, const ClueAnswer& by_clues, Starts starts) {
-  task.clues.set_worth_of_likenesses(0);
-  const bool uses_clues = by_clues.is_decisive && !by_clues.start;
-  const Knowledge knowledge{
-      task.knowledge.seeds,
-      uses_clues ? sure_partners(by_clues.result, fitted::sure_by_clues) : task.knowledge.start};
-  return grow({task.machine, task.graph_a, task.graph_b, task.a, task.b, knowledge, task.clues,
-               task.options, task.run},
-              starts);
-}
-
 /// @param grown Null if there was no growth.
 MatchResult fit(const Task& task, const ClueAnswer& by_clues, const Grown* grown) {
   const bool teaches = grown == nullptr || by_clues.is_borne_out || has_failed(*grown);
   if (teaches) task.clues.set_worth_of_likenesses(1);
   task.clues.set_types(nullptr);
-  return fitted::fit_field(task, by_clues.clues, teaches ? by_clues.result : MatchResult{}, grown);
+  return fitted::fit_field(task, by_clues.clues, teaches ? by_clues.result : MatchResult{},
+                           by_clues.is_borne_out, grown);
 }
 
 /// Swaps of whole clusters are beyond the field, but `refine` takes the graphs for copies, and
@@ -168,7 +157,9 @@ MatchResult match_by_likelihood(const Task& task) {
   if (grown && grown->is_fitted) return refined(*grown);
   if (grown || !is_known_to_need_fitted_field(task, seeds, by_clues)) {
     const bool is_guided = std::ssize(seeds) >= many_seeds || by_clues.is_borne_out;
-    grown = grow_without_likenesses(task, by_clues, is_guided ? Starts::one : Starts::search);
+    // Growth leaves out likenesses of unknown worth, so that it can then judge them.
+    task.clues.set_worth_of_likenesses(0);
+    grown = grow(task, is_guided ? Starts::one : Starts::search);
     calibrate_clues(task, grown->result);
     if (!needs_fitted_field(task, seeds, by_clues, *grown)) return refined(*grown);
     grown->prepared.reset();

@@ -6,6 +6,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "matching/complement.hpp"
+#include "matching/model/fit.hpp"
 #include "matching/model_choice.hpp"
 #include "matching/stages.hpp"
 #include "matching/symmetry/exact_copy.hpp"
@@ -116,6 +117,7 @@ MatchResult run_pipeline(const Graph& a, const Graph& b, const Knowledge& knowle
 }
 
 MemoryNeed memory_to_match(const Graph& a, const Graph& b, const MatchOptions& options) {
+  if (a.typed() && b.typed()) return fitted::memory_to_fit(a, b, options.effort);
   // Bytes, as measured on the arrays that are alive while the matching grows.
   const double nodes_a = a.nodes();
   const double nodes_b = b.nodes();

@@ -90,7 +90,8 @@ TEST(Evidence, LocalShapesOfExactCopiesAreEqual) {
   for (Node row = 0; row < scene.pair.a.nodes(); ++row) {
     if (scene.pair.truth[row] == no_node) continue;
     const Eigen::ArrayXXf features = scene.features(*evidence, row);
-    EXPECT_LT(features.row(scene.pair.truth[row]).abs().maxCoeff(), 0.01);
+    EXPECT_LT(features.row(scene.pair.truth[row]).head<8>().abs().maxCoeff(), 0.01);
+    EXPECT_EQ(features(scene.pair.truth[row], 8), 1);
     EXPECT_GT(features.abs().maxCoeff(), 0.1);
   }
 }

@@ -118,8 +118,8 @@ TEST(TwoSources, VectorsAndTypesThatSayNothingDoNoHarm) {
   const double plain = share_right(pair, solved(pair, {}));
   shape.vectors = 32;
   shape.vector_noise = 1000;
-  EXPECT_GT(share_right(pair, solved(pair, {}, vectors_of(generate_pair(MPI_COMM_WORLD, shape)))),
-            plain - 0.015);
+  EXPECT_EQ(share_right(pair, solved(pair, {}, vectors_of(generate_pair(MPI_COMM_WORLD, shape)))),
+            plain);
 
   shape.types = 8;
   pair.a = generate_pair(MPI_COMM_WORLD, shape).a;
@@ -129,7 +129,7 @@ TEST(TwoSources, VectorsAndTypesThatSayNothingDoNoHarm) {
   const auto first = sum_before(MPI_COMM_WORLD, std::ssize(pair.b.types.types));
   for (std::size_t k = 0; k < pair.b.types.types.size(); ++k)
     pair.b.types.types[k] = Random(first + k).below(5);
-  EXPECT_GT(share_right(pair, solved(pair, {})), plain - 0.015);
+  EXPECT_EQ(share_right(pair, solved(pair, {})), plain);
 }
 
 TEST(TwoSources, TypesTellAPathsEndsApart) {

@@ -7,6 +7,11 @@
 #include "matching/evidence/clue_kinds.hpp"
 
 namespace fovea::matching {
+namespace {
+
+bool is_heeded(const std::unique_ptr<fitted::Clue>& clue) { return clue && clue->worth > 0; }
+
+}  // namespace
 
 Clues::Clues(const Machine& machine, const Links& a, const Links& b, const Knowledge& knowledge)
     : classes_(machine, knowledge) {
@@ -40,11 +45,15 @@ Clues::Clues(const Machine& machine, const Links& a, const Links& b, const Knowl
 
 Clues::~Clues() = default;
 
+bool Clues::empty() const {
+  return classes_.empty() && !heeds_types() && std::ranges::none_of(given_, is_heeded);
+}
+
 float Clues::operator()(Node row, Node column) const {
   if (!allows(row, column)) return forbidden;
   float nats = 0;
   const auto add = [&](const std::unique_ptr<fitted::Clue>& clue) {
-    if (clue && clue->worth > 0) nats += clue->worth * clue->nats(row, column);
+    if (is_heeded(clue)) nats += clue->worth * clue->nats(row, column);
   };
   std::ranges::for_each(given_, add);
   add(types_);
@@ -54,7 +63,7 @@ float Clues::operator()(Node row, Node column) const {
 std::vector<Node> Clues::favoured(Node row) const {
   std::vector<Node> columns;
   for (const auto& clue : given_) {
-    if (clue->worth > 0) clue->propose(row, columns);
+    if (is_heeded(clue)) clue->propose(row, columns);
   }
   std::erase_if(columns, [&](Node column) { return !allows(row, column); });
   return columns;
@@ -71,7 +80,7 @@ void Clues::add_to(LocalProblem& problem, std::vector<Node> rows, std::vector<No
     }
   }
   problem.a.has_classes = !classes_.empty();
-  if (!has_likenesses() && !heeds_types()) {
+  if (!heeds_types() && std::ranges::none_of(std::span(given_).first(likenesses_), is_heeded)) {
     for (const Node row : rows)
       problem.a.bonus_keys.push_back(classes_.of_row(row) +
                                      (attributes_ ? attributes_->key_of_row(row) : 0));

@@ -24,7 +24,8 @@ class Clues {
   Clues(const Machine& machine, const Links& a, const Links& b, const Knowledge& knowledge);
   ~Clues();
 
-  [[nodiscard]] bool empty() const { return given_.empty() && !heeds_types() && classes_.empty(); }
+  /// Whether nothing counts at present.
+  [[nodiscard]] bool empty() const;
   [[nodiscard]] bool has_priors() const { return has_priors_; }
   /// Whether some clue is a likeness of unknown worth: a prior, a vector or a text.
   [[nodiscard]] bool has_likenesses() const { return likenesses_ > 0; }

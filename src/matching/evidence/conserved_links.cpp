@@ -223,6 +223,9 @@ class ConservedLinks final : public Evidence {
     terms[rarity] = p * std::max(0.0F, log_columns_ - log_degrees);
     terms[inverse_degrees] = p * inverse;
     float last_ratio = -1;
+    // A hub's links of quite other labels are many, and say next to nothing.
+    const bool is_hub = b.degree(belief.column) > 4 * width_;
+    const float least_survival = is_hub ? best_rate(best_a_, link) / 20 : 0;
     b.for_each_bundle(belief.column, [&](const LinkLabels& image, std::span<const Node> columns) {
       float most_survival = 0;
       float most_share = 0;
@@ -233,6 +236,7 @@ class ConservedLinks final : public Evidence {
           most_share = std::max(most_share, rate * link.narrowness[x] * image.narrowness[y]);
         }
       }
+      if (most_survival < least_survival) return;
       const float ratio = static_cast<float>(b.size()) * (most_share + unlabelled_share * inverse);
       terms[survived] = p * most_survival;
       terms[share] = p * most_share;
@@ -245,12 +249,12 @@ class ConservedLinks final : public Evidence {
   }
 
   void add(const Sums& terms, std::span<const Node> columns) {
-    constexpr std::int64_t reads_per_lookup = 32;
-    if (std::ssize(columns) > reads_per_lookup * width_) {
+    if (std::ssize(columns) > width_ * width_ / 4) {
       long_lists_.push_back({terms, columns});
       return;
     }
     const Sums addend = terms;
+    for (const Node column : columns) __builtin_prefetch(&columns_[column]);
     std::size_t count = touched_count_;
     for (const Node column : columns) {
       touched_[count] = column;

@@ -191,12 +191,12 @@ std::int64_t write_copy(MPI_Comm comm, const ParentGraph& parent, NoisyCopy& cop
                         const std::string& path) {
   std::string text;
   text.reserve(copy.edges() * edge_line_bytes(parent));
-  // KONECT's banner is the one way for a plain edge list to say that it is directed.
-  if (parent.directed && rank_of(comm) == 0) {
-    text += parent.weight ? "% asym weighted\n" : "% asym unweighted\n";
-  }
+  // KONECT's banner, or the words of triples, let an edge list say that it is directed.
   if (copy.types() > 0 && rank_of(comm) == 0) {
-    text += parent.weight ? "source target weight type\n" : "source target type\n";
+    text += fmt::format("{} {}relation\n", parent.directed ? "head tail" : "source target",
+                        parent.weight ? "weight " : "");
+  } else if (parent.directed && rank_of(comm) == 0) {
+    text += parent.weight ? "% asym weighted\n" : "% asym unweighted\n";
   }
   copy.for_each_edge([&](Edge edge, double weight, EdgeType type) {
     std::array<char, 64> line;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled next

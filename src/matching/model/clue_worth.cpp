@@ -77,9 +77,10 @@ fitted::Examples examples_of(const Task& task, std::span<const Edge> anchors) {
 
 void calibrate_clues(const Task& task, const MatchResult& first) {
   constexpr int newton_steps = 12;
+  constexpr float least_worth = 0.1F;  // Noise gets up to about this much.
   // Fewer than these might all be wrong together, as in a mirror image.
   constexpr std::size_t fewest_anchors = 30;
-  if (task.clues.empty() && !task.has_types()) return;
+  if (task.clues.given().empty() && !task.has_types()) return;
   const std::vector<Node> trusted = sure_partners(first, first.unrelated ? 1 : confident);
   std::vector<Edge> anchors = gather_anchors(task.a, trusted, most_anchors);
   if (task.has_types() && task.options.objective == Objective::likelihood) {
@@ -97,7 +98,8 @@ void calibrate_clues(const Task& task, const MatchResult& first) {
     const fitted::Examples examples = examples_of(task, anchors);
     worths = fitted::SoftmaxFit(examples, worths).improve(worths / 2, newton_steps);
   }
-  for (int k = 0; k < std::ssize(clues); ++k) clues[k]->worth = std::max(0.0F, worths[k]);
+  for (int k = 0; k < std::ssize(clues); ++k)
+    clues[k]->worth = worths[k] < least_worth ? 0 : worths[k];
 }
 
 }  // namespace fovea::matching

@@ -16,12 +16,13 @@ std::int32_t place_of(Node column, std::span<const Node> columns) {
 
 }  // namespace
 
-FieldNetwork::FieldNetwork(MPI_Comm comm, Field& field, Neurons start)
+FieldNetwork::FieldNetwork(Run& run, Field& field, Neurons start)
     : neurons(std::move(start)),
-      comm_(comm),
+      run_(run),
+      comm_(run.comm()),
       field_(field),
       benefits_(neurons.rows()),
-      stepper_(comm) {}
+      stepper_(run.comm()) {}
 
 std::int64_t FieldNetwork::run_round(int round, double step, std::function<void()> refit) {
   constexpr float negligible_doubt = 0.01F;
@@ -77,12 +78,18 @@ Examples FieldNetwork::structure_examples(std::span<const Edge> answers) {
 
 void FieldNetwork::evaluate(Field::Proposers proposers) {
   constexpr int price_passes = 6;
+  constexpr std::int64_t rows_between_looks = 2048;
   static const LogEvent event("FieldEvaluate");
   const auto timer = event.time();
   field_.listen(neurons.beliefs(), neurons.pinned_columns(), round_);
   if (refit_) std::exchange(refit_, nullptr)();
   LargeVector<float> fields;
+  std::int64_t done = 0;
   for (const Node row : window_->units) {
+    // A checkpoint must follow a whole round, so that the answer does not depend on the stop.
+    if (++done % rows_between_looks == 0 &&
+        (run_.seconds_left() <= 0 || (run_.options().checkpoint.empty() && run_.is_stopping())))
+      break;
     const Features features = describe(row, proposers);
     fields.resize(features.rows());
     Eigen::Map<Eigen::VectorXf, Eigen::Aligned16>(fields.data(), features.rows()).noalias() =

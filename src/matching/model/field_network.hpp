@@ -17,7 +17,7 @@ namespace fovea::matching::fitted {
 class FieldNetwork final : public Network, private Motion {
  public:
   /// Collective. `field` must outlive it, and may serve other networks between its rounds.
-  FieldNetwork(MPI_Comm comm, Field& field, Neurons start);
+  FieldNetwork(Run& run, Field& field, Neurons start);
 
   /// Attends once to the rows in doubt, and returns how many they were. Collective.
   /// @param step How far the outputs move towards the chances, from 0 to 1.
@@ -47,6 +47,7 @@ class FieldNetwork final : public Network, private Motion {
   /// Brings the chances up to date with the outputs. Without proposers no neuron changes places.
   void evaluate(Field::Proposers proposers);
 
+  Run& run_;
   MPI_Comm comm_;
   Field& field_;
   Benefits benefits_;

@@ -15,7 +15,7 @@ namespace fovea::matching::fitted {
 namespace {
 
 constexpr const char* progress_entry = "field.progress";
-constexpr std::int64_t seeds_that_need_no_help = 300;
+constexpr std::int64_t enough_anchors = 300;
 constexpr double damped_step = 0.7;
 
 struct Schedule {
@@ -37,8 +37,8 @@ Schedule schedule_for(Effort effort, Node rows) {
 
 /// A network that does not know some of the seeds, and so can be tested on them.
 struct Fold {
-  Fold(MPI_Comm comm, Field& field, Neurons start, std::vector<Edge> answers)
-      : network(comm, field, std::move(start)), held_out(std::move(answers)) {}
+  Fold(Run& run, Field& field, Neurons start, std::vector<Edge> answers)
+      : network(run, field, std::move(start)), held_out(std::move(answers)) {}
 
   FieldNetwork network;
   std::vector<Edge> held_out;
@@ -61,9 +61,10 @@ void suggest_all(const Task& task, const MatchResult& result, Neurons& neurons) 
 class FieldFit {
  public:
   FieldFit(const Task& task, std::span<Clue* const> clues, const MatchResult& by_clues,
-           const Grown* grown)
+           bool is_borne_out, const Grown* grown)
       : task_(task),
         grown_(grown),
+        is_borne_out_(is_borne_out),
         schedule_(schedule_for(task.options.effort, task.a.rows.total())),
         pair_(task.machine, task.graph_a, task.a, task.graph_b, task.b),
         field_(pair_, clues, task.clues.classes(), schedule_.width),
@@ -72,7 +73,7 @@ class FieldFit {
         seeds_(gather_anchors(task.a, task.knowledge.seeds)),
         clue_anchors_(
             gather_anchors(task.a, sure_partners(by_clues, sure_by_clues), most_anchors)) {
-    if (std::ssize(seeds_) >= seeds_that_need_no_help) clue_anchors_.clear();
+    if (std::ssize(seeds_) >= enough_anchors) clue_anchors_.clear();
     std::erase_if(clue_anchors_, [&](const Edge& anchor) {
       return std::ranges::binary_search(seeds_, anchor.from, {}, &Edge::from);
     });
@@ -100,7 +101,7 @@ class FieldFit {
     Neurons& neurons = folds_.front().network.neurons;
     neurons.adopt_outputs();
     MatchResult result = neurons.round(task_.options.top);
-    result.converged = is_done();
+    result.converged = is_done() && !any_rank(task_.a.comm, task_.run.seconds_left() <= 0);
     report(progress_.findings, field_, pair_, task_.run);
     return result;
   }
@@ -120,7 +121,7 @@ class FieldFit {
   [[nodiscard]] Neurons neurons_with(std::span<const Edge> pins) const {
     Neurons neurons(task_.a.comm, task_.a.rows, task_.b.rows.total(), schedule_.width / 2, pins);
     // Every row has its look-alikes, partner or not. One without must not price out one with.
-    if (!clue_anchors_.empty()) neurons.partnered = 0.98F;
+    if (!clue_anchors_.empty()) neurons.partnered = 0.995F;
     return neurons;
   }
 
@@ -130,7 +131,7 @@ class FieldFit {
     constexpr std::size_t few_seeds = 1000;
     constexpr Node most_rows_of_folds = 100'000;
     if (!progress_.is_fitting() || std::ssize(seeds_) < fewest_fitted_seeds) {
-      folds_.emplace_back(task_.a.comm, field_, neurons_with(seeds_), std::vector<Edge>{});
+      folds_.emplace_back(task_.run, field_, neurons_with(seeds_), std::vector<Edge>{});
       return;
     }
     const std::size_t stride = std::max(parts, seeds_.size() / most_anchors);
@@ -141,7 +142,7 @@ class FieldFit {
       std::vector<Edge> held_out;
       for (std::size_t k = 0; k < seeds_.size(); ++k)
         (k % stride == fold ? held_out : pins).push_back(seeds_[k]);
-      folds_.emplace_back(task_.a.comm, field_, neurons_with(pins), std::move(held_out));
+      folds_.emplace_back(task_.run, field_, neurons_with(pins), std::move(held_out));
     }
   }
 
@@ -154,9 +155,12 @@ class FieldFit {
   void refit(Fold& fold) {
     const int steps = progress_.round == 0 ? 12 : 2;
     if (!clue_anchors_.empty() && &fold == &folds_.front()) {
+      // A clue is surest of the rows that are easy anyway, which leave most weights undecided.
+      // Only if the graphs hardly agree with them do they overrule the defaults.
+      const float width = is_borne_out_ ? 0.06F : 1;
       const Examples examples = fold.network.structure_examples(clue_anchors_);
-      field_.structure_weights =
-          SoftmaxFit(examples, default_structure_weights_).improve(field_.structure_weights, steps);
+      field_.structure_weights = SoftmaxFit(examples, default_structure_weights_, width)
+                                     .improve(field_.structure_weights, steps);
     }
     if (fold.held_out.empty()) return;
     fold.examples = fold.network.examples(fold.held_out);
@@ -195,13 +199,13 @@ class FieldFit {
   }
 
   /// Freezes the weights, and gives all seeds to one network that starts from the folds' mean.
+  /// It attends to every row again, since some became sure under earlier weights.
   void end_fitting() {
     progress_.findings = assess(field_, held_out_examples(), default_weights_);
     progress_.final_round = 0;
     if (task_.options.trust_clues) {
       field_.weights = with_trust_in_clues(field_, default_weights_, *task_.options.trust_clues);
     }
-    if (folds_.front().held_out.empty()) return;
     std::vector<std::vector<Beliefs::OfRow>> beliefs;
     for (const Fold& fold : folds_) beliefs.push_back(fold.network.neurons.beliefs());
     folds_.clear();
@@ -255,6 +259,7 @@ class FieldFit {
 
   const Task& task_;
   const Grown* grown_;
+  bool is_borne_out_;
   Schedule schedule_;
   LabelledPair pair_;
   Field field_;
@@ -268,10 +273,24 @@ class FieldFit {
 
 }  // namespace
 
+MemoryNeed memory_to_fit(const Graph& a, const Graph& b, Effort effort) {
+  // Bytes, as measured on the arrays that are alive in a round.
+  const double nodes_a = a.nodes();
+  const double nodes = nodes_a + b.nodes();
+  const auto entries_b = static_cast<double>(entries_of(b));
+  const double entries = static_cast<double>(entries_of(a)) + entries_b;
+  const double of_neurons = 12.0 * schedule_for(effort, std::max(1, a.nodes())).width;
+  return {.divided = (of_neurons + 100) * nodes_a + 50 * nodes + 70 * entries,
+          .per_node = 300 * nodes + 30 * entries_b,
+          .per_rank = 70.0 * b.nodes()};
+}
+
 MatchResult fit_field(const Task& task, std::span<Clue* const> clues, const MatchResult& by_clues,
-                      const Grown* grown) {
+                      bool is_borne_out, const Grown* grown) {
   const auto timer = task.run.phase("fit");
-  return FieldFit(task, clues, by_clues, grown).solve();
+  require_memory(task.a.comm, memory_to_fit(task.graph_a, task.graph_b, task.options.effort),
+                 "the fitted field");
+  return FieldFit(task, clues, by_clues, is_borne_out, grown).solve();
 }
 
 }  // namespace fovea::matching::fitted
