@@ -205,11 +205,12 @@ class HeaderSearch {
 
   /// A remark may have as many words as there are columns, so for pairs it needs known names.
   void by_comment() {
-    for (auto line = opening_.comments.rbegin(); line != opening_.comments.rend(); ++line) {
+    for (std::size_t k = opening_.comments.size(); k > 0; --k) {
+      const std::string& line = opening_.comments[k - 1];
       for (const char between : {opening_.separator, blanks}) {
-        TextSource text("", *line);
+        TextSource text("", line);
         RecordReader records(text, between);
-        if (line->find('"') < line->size() || !records.next()) continue;
+        if (line.find('"') < line.size() || !records.next()) continue;
         const Cells names(records.fields().begin(), records.fields().end());
         const bool known = !of_pairs_ || has_clues(names) || !find_end_columns(names).empty();
         if (names.size() != opening_.width || !known) continue;

@@ -137,6 +137,8 @@ TEST(Columns, AreFoundByTheirNames) {
       {"id,parent,weight\n1,0,2\n2,0,3\n", "0-1:2 0-2:3"},
       {"x,relation,y\n1,7,2\n2,8,3\n", "1>2/7 2>3/8"},
       {"# weight source target\n5 1 2\n", "1-2:5"},
+      {"% asym\n% source target type\n1 2 a\n2 3 b\n", "1>2/a 2>3/b"},
+      {"% asym unweighted\nsource target type\n1 2 a\n2 3 b\n", "1>2/a 2>3/b"},
       {"# my small graph\n1 2 5\n", "1-2:5"},
   });
   const std::string biogrid =

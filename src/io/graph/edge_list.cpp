@@ -130,10 +130,9 @@ class EdgeListParser {
     listing_.declared.direction = kind.starts_with("asym") ? Stated::directed : Stated::undirected;
     if (comments.size() > 1) listing_.declared.entries = leading_count(comments[1]);
     listing_.declared.two_sided = kind.starts_with("bip");
-    is_dynamic_ = kind.find("dynamic") != std::string::npos && opening_.width > 2;
-    options.header = false;
+    is_dynamic_ = kind.find("dynamic") != std::string::npos && opening_.holds_values(2);
     if (options.columns.empty()) options.columns = {"1", "2"};
-    if ((options.weight.empty() || is_dynamic_) && opening_.width > 2) options.weight = "3";
+    if ((options.weight.empty() || is_dynamic_) && opening_.holds_values(2)) options.weight = "3";
     return options;
   }
 
