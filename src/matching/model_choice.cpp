@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "matching/evidence/attribute_table.hpp"
 #include "matching/evidence/clue_kinds.hpp"
 #include "matching/grown.hpp"
 #include "matching/model/agreement.hpp"
@@ -19,7 +20,7 @@ Agreement agreement_within(const Task& task, std::span<const Node> partners) {
   return {task, gather_anchors(task.a, partners, most_anchors), partners};
 }
 
-/// What the user's likenesses and start say alone.
+/// What the user's clues and start say alone.
 struct ClueAnswer {
   explicit ClueAnswer(const Task& task) : clues(task.clues.given()) {
     std::vector<Prior> pairs;
@@ -31,7 +32,7 @@ struct ClueAnswer {
       start = fitted::make_prior_clue({task.machine, task.a, task.b}, pairs);
       clues.push_back(start.get());
     }
-    exists = start || task.clues.has_likenesses();
+    exists = !clues.empty();
     if (!exists) return;
     // Both ends of a link must be right, so this takes pairs of which at least half are.
     constexpr double least_kept = 0.25;
@@ -71,7 +72,7 @@ bool has_failed(const Grown& grown) {
 /// Before any growth.
 bool is_known_to_need_fitted_field(const Task& task, std::span<const Edge> seeds,
                                    const ClueAnswer& by_clues) {
-  if (task.clues.has_likenesses() && by_clues.is_borne_out) return true;
+  if (!task.clues.given().empty() && by_clues.is_borne_out) return true;
   if (task.options.trust_clues && by_clues.exists) return true;
   if (std::ssize(seeds) < many_seeds) return false;
   const Agreement among_seeds(task, seeds, task.knowledge.seeds);
@@ -89,15 +90,39 @@ bool needs_fitted_field(const Task& task, std::span<const Edge> seeds, const Clu
            (std::ssize(seeds) >= fitted::fewest_fitted_seeds && !of_seeds.is_copy_like());
   }
   if (grown.census.reach() >= nearly_all_reached) return false;
-  if (task.clues.heeds_types() && task.a.rows.total() >= fewest_rows_for_default_weights)
+  if (task.clues.heeds_types() && (task.a.rows.total() >= fewest_rows_for_default_weights ||
+                                   std::ssize(seeds) >= many_seeds / 3))
     return true;
   return std::ssize(seeds) >= many_seeds && of_seeds.beats_chance() && !of_seeds.is_copy_like();
+}
+
+/// Growth leaves the clues out, so that its answer can say what they are worth. Only if it fails
+/// do the attributes, whose scale is known, help it in a second try.
+Grown grow_without_clues(const Task& task, Starts starts) {
+  constexpr const char* regrown = "grown.with_attributes";
+  const CheckpointReader* resumed = task.run.resumed();
+  task.clues.set_worth(0);
+  Grown grown = grow(task, starts);
+  if (task.clues.attributes() == nullptr) return grown;
+  const bool may_be_chance = has_failed(grown) || !grown.census.beats_chance();
+  if (may_be_chance && grown.result.converged && (resumed == nullptr || !resumed->has(regrown))) {
+    task.clues.attributes()->worth = 1;
+    grown.prepared.reset();
+    // A run of its own, which cannot take the first growth's checkpoint for one of this.
+    Run second(task.a.comm,
+               {.time_limit = task.run.seconds_left(), .cancelled = task.run.options().cancelled});
+    grown = grow({task.machine, task.graph_a, task.graph_b, task.a, task.b, task.knowledge,
+                  task.clues, task.options, second},
+                 starts);
+  }
+  task.run.also_save([](CheckpointWriter& checkpoint) { checkpoint.put(regrown, true); }, regrown);
+  return grown;
 }
 
 /// @param grown Null if there was no growth.
 MatchResult fit(const Task& task, const ClueAnswer& by_clues, const Grown* grown) {
   const bool teaches = grown == nullptr || by_clues.is_borne_out || has_failed(*grown);
-  if (teaches) task.clues.set_worth_of_likenesses(1);
+  if (teaches) task.clues.set_worth(1);
   task.clues.set_types(nullptr);
   return fitted::fit_field(task, by_clues.clues, teaches ? by_clues.result : MatchResult{},
                            by_clues.is_borne_out, grown);
@@ -157,9 +182,7 @@ MatchResult match_by_likelihood(const Task& task) {
   if (grown && grown->is_fitted) return refined(*grown);
   if (grown || !is_known_to_need_fitted_field(task, seeds, by_clues)) {
     const bool is_guided = std::ssize(seeds) >= many_seeds || by_clues.is_borne_out;
-    // Growth leaves out likenesses of unknown worth, so that it can then judge them.
-    task.clues.set_worth_of_likenesses(0);
-    grown = grow(task, is_guided ? Starts::one : Starts::search);
+    grown = grow_without_clues(task, is_guided ? Starts::one : Starts::search);
     calibrate_clues(task, grown->result);
     if (!needs_fitted_field(task, seeds, by_clues, *grown)) return refined(*grown);
     grown->prepared.reset();

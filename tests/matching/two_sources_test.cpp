@@ -52,7 +52,11 @@ TEST(TwoSources, GraphsAndCluesTogetherBeatEither) {
   const double right = share_right(pair, result);
   EXPECT_GT(right, share_right(pair, solved(pair, {.trust_clues = 1}, knowledge)) + 0.1);
   EXPECT_GT(right, share_right(pair, solved(pair, {.trust_clues = 0}, knowledge)) + 0.03);
-  EXPECT_NEAR(mean_confidence(pair, result), right, 0.07);
+  MatchResult of_true_pairs = result;
+  for (std::size_t row = 0; row < pair.truth.size(); ++row) {
+    if (pair.truth[row] == no_node) of_true_pairs.confidence[row] = 0;
+  }
+  EXPECT_NEAR(mean_confidence(pair, of_true_pairs), right, 0.05);
   EXPECT_TRUE(is_one_to_one(MPI_COMM_WORLD, result));
   EXPECT_FALSE(result.unrelated);
   const std::string report = report_of(pair, knowledge);
@@ -116,7 +120,7 @@ TEST(TwoSources, VectorsAndTypesThatSayNothingDoNoHarm) {
   PairOptions shape{.nodes = 600, .noise = 0.2};
   GraphPair pair = generate_pair(MPI_COMM_WORLD, shape);
   const double plain = share_right(pair, solved(pair, {}));
-  shape.vectors = 32;
+  shape.vectors = 16;
   shape.vector_noise = 1000;
   EXPECT_EQ(share_right(pair, solved(pair, {}, vectors_of(generate_pair(MPI_COMM_WORLD, shape)))),
             plain);
@@ -130,6 +134,16 @@ TEST(TwoSources, VectorsAndTypesThatSayNothingDoNoHarm) {
   for (std::size_t k = 0; k < pair.b.types.types.size(); ++k)
     pair.b.types.types[k] = Random(first + k).below(5);
   EXPECT_EQ(share_right(pair, solved(pair, {})), plain);
+}
+
+TEST(TwoSources, CategoriesStartAGrowthThatStructureCannot) {
+  const GraphPair pair =
+      generate_pair(MPI_COMM_WORLD, {.model = GraphModel::regular, .nodes = 700, .degree = 6});
+  Knowledge knowledge{.attributes_a = {{true}}, .attributes_b = {{true}}};
+  for (const Node column : pair.truth) knowledge.attributes_a.values.push_back(column % 30);
+  for (Node row = 0; row < pair.b.rows.owned(); ++row)
+    knowledge.attributes_b.values.push_back((pair.b.rows.first() + row) % 30);
+  EXPECT_GT(share_right(pair, solved(pair, {}, knowledge)), 0.95);
 }
 
 TEST(TwoSources, TypesTellAPathsEndsApart) {

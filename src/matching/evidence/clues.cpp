@@ -105,8 +105,8 @@ std::vector<fitted::Clue*> Clues::all() const {
   return clues;
 }
 
-void Clues::set_worth_of_likenesses(float worth) {
-  for (const auto& clue : std::span(given_).first(likenesses_)) clue->worth = worth;
+void Clues::set_worth(float worth) {
+  for (const auto& clue : given_) clue->worth = worth;
 }
 
 void Clues::set_types(std::unique_ptr<fitted::Clue> types) { types_ = std::move(types); }
