@@ -64,6 +64,8 @@ bool disagree(MPI_Comm comm, const MatchResult& x, const MatchResult& y) {
 /// With fewer, the weights are too uncertain to beat a model that is only roughly right.
 constexpr std::int64_t many_seeds = 150;
 
+constexpr double nearly_all_sure = 0.95;
+
 bool has_failed(const Grown& grown) {
   constexpr float reach_by_chance = 0.33F;
   return grown.result.unrelated || grown.census.reach() < reach_by_chance;
@@ -81,7 +83,6 @@ bool is_known_to_need_fitted_field(const Task& task, std::span<const Edge> seeds
 
 bool needs_fitted_field(const Task& task, std::span<const Edge> seeds, const ClueAnswer& by_clues,
                         const Grown& grown) {
-  constexpr float nearly_all_reached = 0.95F;
   constexpr Node fewest_rows_for_default_weights = 2000;
   if (by_clues.is_borne_out && disagree(task.a.comm, by_clues.result, grown.result)) return true;
   const Agreement of_seeds(task, seeds, grown.result.partners);
@@ -89,7 +90,7 @@ bool needs_fitted_field(const Task& task, std::span<const Edge> seeds, const Clu
     return by_clues.is_decisive ||
            (std::ssize(seeds) >= fitted::fewest_fitted_seeds && !of_seeds.is_copy_like());
   }
-  if (grown.census.reach() >= nearly_all_reached) return false;
+  if (confident_share(task, grown.result) >= nearly_all_sure) return false;
   if (task.clues.heeds_types() && (task.a.rows.total() >= fewest_rows_for_default_weights ||
                                    std::ssize(seeds) >= many_seeds / 3))
     return true;
@@ -131,7 +132,6 @@ MatchResult fit(const Task& task, const ClueAnswer& by_clues, const Grown* grown
 /// Swaps of whole clusters are beyond the field, but `refine` takes the graphs for copies, and
 /// knows little of types.
 bool gains_by_refining(const Task& task, const MatchResult& fitted) {
-  constexpr double nearly_all_sure = 0.95;
   if (!fitted.converged || task.options.trust_clues ||
       confident_share(task, fitted) >= nearly_all_sure ||
       !agreement_within(task, fitted.partners).is_copy_like()) {
