@@ -156,8 +156,8 @@ class FieldFit {
     const int steps = progress_.round == 0 ? 12 : 2;
     if (!clue_anchors_.empty() && &fold == &folds_.front()) {
       // A clue is surest of the rows that are easy anyway, which leave most weights undecided.
-      // Only if the graphs hardly agree with them do they overrule the defaults.
-      const float width = is_borne_out_ ? 0.06F : 1;
+      // Only if the graphs hardly agree with them, and no seed can, do they overrule the defaults.
+      const float width = is_borne_out_ || !fold.held_out.empty() ? 0.06F : 1;
       const Examples examples = fold.network.structure_examples(clue_anchors_);
       field_.structure_weights = SoftmaxFit(examples, default_structure_weights_, width)
                                      .improve(field_.structure_weights, steps);
@@ -167,7 +167,10 @@ class FieldFit {
     const Examples all = held_out_examples();
     // What the clues have taught needs only correcting.
     const float width = clue_anchors_.empty() ? 1 : 0.2F;
-    field_.weights = SoftmaxFit(all, default_weights_, width).improve(field_.weights, steps);
+    SoftmaxFit fit(all, default_weights_, width);
+    // The structure's worth as a whole, and the constant, are always for the seeds to say.
+    for (const int k : {0, 1}) fit.widen(field_.structure_nats() + k, 3 / width);
+    field_.weights = fit.improve(field_.weights, steps);
   }
 
   void log_round(std::int64_t window, double fraction) {

@@ -46,6 +46,9 @@ class SoftmaxFit {
   /// `examples` must outlive it.
   SoftmaxFit(const Examples& examples, Eigen::VectorXf prior_mean, float width = 1);
 
+  /// Widens the prior of one weight.
+  void widen(Eigen::Index weight, float factor) { precision_[weight] /= factor * factor; }
+
   /// Newton's method on the log posterior, which is concave.
   [[nodiscard]] Eigen::VectorXf improve(const Eigen::VectorXf& weights, int most_steps) {
     return improve_some(weights, Eigen::VectorXf::Ones(weights.size()), most_steps);
