@@ -17,6 +17,7 @@ Bad input raises ValueError or TypeError. Guesses about the input are warnings.
 """
 
 import importlib
+import os
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -37,6 +38,9 @@ if TYPE_CHECKING:
     from ._sampler import Sampler as Sampler
 
     __version__: str
+
+# Or a library that Open MPI loads would take SIGHUP for its own, and outlive the terminal.
+os.environ.setdefault("UCX_DEBUG_SIGNO", "0")
 
 # Loaded on first use, so that the program and the workers start without NumPy, and only Sampler
 # needs dimod.

@@ -30,8 +30,9 @@ os.register_at_fork(after_in_child=_renew_turn)
 
 
 def mpi_environment() -> dict[str, str]:
-    """The wheel's Open MPI must be told where pip has put it."""
-    return {} if os.path.isabs(_core.launcher) else {"OPAL_PREFIX": str(LAUNCHER.parents[1])}
+    """Defaults. Open MPI aborts without a home, and the wheel's must be told where pip put it."""
+    is_from_pip = not os.path.isabs(_core.launcher)
+    return {"HOME": "/"} | ({"OPAL_PREFIX": str(LAUNCHER.parents[1])} if is_from_pip else {})
 
 
 def _finish() -> None:
