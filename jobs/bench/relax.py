@@ -44,7 +44,7 @@ def anneal(model: dimod.BinaryQuadraticModel, seconds: float) -> tuple[float, fl
     trial = 1000
     while (spent := timed(trial)[1] - overhead) < seconds / 20:
         trial *= 3
-    return timed(round(trial * (seconds - overhead) / spent))
+    return timed(max(trial, round(trial * (seconds - overhead) / spent)))
 
 
 def written_energy(fovea: Fovea, model: dimod.BinaryQuadraticModel) -> float:
