@@ -75,6 +75,16 @@ PetscErrorCode fused_step(TS ts) {
   });
 }
 
+/// Later PETSc releases copy the state before each step, in case it is rejected. A fused step never
+/// is, and its Vec may have no array. Copying a Vec onto itself does nothing.
+void keep_no_rollback_state(auto* ts) {
+  if constexpr (requires { ts->vec_sol0; }) {
+    check(VecDestroy(&ts->vec_sol0));
+    check(PetscObjectReference(reinterpret_cast<PetscObject>(ts->vec_sol)));
+    ts->vec_sol0 = ts->vec_sol;
+  }
+}
+
 PetscErrorCode create_fused(TS ts) {
   ts->ops->step = fused_step;
   return guarded([] {});
@@ -169,6 +179,7 @@ struct Stepper::Parts {
     check(VecCreateMPIWithArray(comm, 1, static_cast<PetscInt>(size), PETSC_DECIDE, nullptr, &raw));
     solution.reset(raw);
     check(TSSetSolution(ts.get(), raw));
+    if (options.fused) keep_no_rollback_state(ts.get());
   }
 
   void supply_jacobian(Stepped& motion, double time) const {
