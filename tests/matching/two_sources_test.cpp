@@ -136,6 +136,16 @@ TEST(TwoSources, VectorsAndTypesThatSayNothingDoNoHarm) {
   EXPECT_EQ(share_right(pair, solved(pair, {})), plain);
 }
 
+TEST(TwoSources, NoiseOnUnrelatedGraphsGivesNoConfidence) {
+  for (const int width : {16, 40}) {
+    GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 500, .vectors = width});
+    GraphPair other = generate_pair(MPI_COMM_WORLD, {.nodes = 500, .vectors = width, .seed = 2});
+    pair.b = std::move(other.b);
+    pair.attributes_b = std::move(other.attributes_b);
+    EXPECT_LT(mean_confidence(pair, solved(pair, {}, vectors_of(pair))), 0.15);
+  }
+}
+
 TEST(TwoSources, CategoriesStartAGrowthThatStructureCannot) {
   const GraphPair pair =
       generate_pair(MPI_COMM_WORLD, {.model = GraphModel::regular, .nodes = 700, .degree = 6});

@@ -18,6 +18,7 @@ class Clue : public Evidence {
   /// The same, where it only has to say which of its pairs are the surest.
   [[nodiscard]] virtual float bold_nats(Node row, Node column) const { return nats(row, column); }
 
+  float share = 1;  ///< Below 1 if another clue reads the same numbers.
   float worth = 1;  ///< What one of its nats counts for.
 };
 

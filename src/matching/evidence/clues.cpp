@@ -39,6 +39,9 @@ Clues::Clues(const Machine& machine, const Links& a, const Links& b, const Knowl
   if (!compared.empty()) {
     auto table = std::make_unique<fitted::AttributeTable>(machine, of_a, of_b, compared);
     attributes_ = table.get();
+    if (numbers.size() >= shortest_vector && numbers.size() <= most_compared_numbers) {
+      table->share = given_[has_priors_ ? 1 : 0]->share = 0.5F;
+    }
     given_.push_back(std::move(table));
   }
 }
@@ -106,7 +109,7 @@ std::vector<fitted::Clue*> Clues::all() const {
 }
 
 void Clues::set_worth(float worth) {
-  for (const auto& clue : given_) clue->worth = worth;
+  for (const auto& clue : given_) clue->worth = worth * clue->share;
 }
 
 void Clues::set_types(std::unique_ptr<fitted::Clue> types) { types_ = std::move(types); }

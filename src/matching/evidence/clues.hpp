@@ -50,7 +50,7 @@ class Clues {
   /// @param rows, columns The global ids of the problem's nodes, ascending.
   void add_to(LocalProblem& problem, std::vector<Node> rows, std::vector<Node> columns) const;
 
-  /// Of all that were given.
+  /// Of all that were given, each by its share.
   void set_worth(float worth);
   /// @param types Null if they say nothing.
   void set_types(std::unique_ptr<fitted::Clue> types);

@@ -24,7 +24,8 @@ MatchResult match_by_clues(const Task& task, std::span<Clue* const> clues) {
     columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
     fields.assign(padded_size(columns.size()), -log_columns);
     for (std::size_t k = 0; k < columns.size(); ++k) {
-      for (const Clue* clue : clues) fields[k] += clue->bold_nats(rows.first() + row, columns[k]);
+      for (const Clue* clue : clues)
+        fields[k] += clue->share * clue->bold_nats(rows.first() + row, columns[k]);
     }
     neurons.list(row, columns, candidates);
     set_odds(fields, candidates);

@@ -91,7 +91,8 @@ void calibrate_clues(const Task& task, const MatchResult& first) {
     table->expect_identical(identical_share(*table, anchors));
 
   const auto clues = task.clues.all();
-  Eigen::VectorXf worths = Eigen::VectorXf::Ones(std::ssize(clues));
+  Eigen::VectorXf worths(clues.size());
+  std::ranges::transform(clues, worths.data(), &fitted::Clue::share);
   if (anchors.size() >= fewest_anchors && !clues.empty()) {
     for (fitted::Clue* clue : clues) clue->worth = 1;
     sort_by_degree(task.a, anchors);
