@@ -46,6 +46,7 @@ Panel history_panel(const std::string& key) {
       {"sure", "Progress of the matching", "nodes with a confident partner"},
       {"score", "Quality of the matching", "score, in conserved edges"},
       {"window", "Window of attention", "neurons being updated"},
+      {"misfit", "Best fit of the template so far", "disagreements with the template"},
       {"cost", "Best assignment so far", "cost"},
       {"energy", "Progress of the relaxation", "energy, or weight of the cut"},
       {"loss", "Fit to the training data", "loss"},

@@ -32,6 +32,7 @@ Chart fit_chart(const Series& series, const std::vector<double>& predicted) {
   const std::size_t outputs = series.output_names.size();
   Chart chart{
       "Fit of " + series.output_names.front(), "time", {}, {{"measured", {}}, {"predicted", {}}}};
+  chart.y_label = series.output_names.front();
   for (std::size_t row = 0; row < trial.times.size() && chart.x.size() < chart_rows; ++row) {
     if (std::isnan(trial.outputs[row * outputs])) continue;
     chart.x.push_back(trial.times[row]);
