@@ -41,9 +41,7 @@ class Labelled:
 
 
 def write_rows(path: Path, header: str, rows: Iterable[Iterable[object]]) -> Path:
-    path.write_text(
-        header + "\n" + "".join(",".join(map(str, one)) + "\n" for one in rows)
-    )
+    path.write_text(header + "\n" + "".join(",".join(map(str, one)) + "\n" for one in rows))
     return path
 
 
@@ -81,9 +79,7 @@ def labelled(shared: Path, name: str) -> Labelled:
     elif model == "geometric":
         graph = igraph.Graph.GRG(int(nodes), (3.2 / int(nodes)) ** 0.5)
     else:
-        graph = igraph.Graph.Read_Ncol(
-            str(shared / f"data/graphs/{name}.edges"), directed=False
-        )
+        graph = igraph.Graph.Read_Ncol(str(shared / f"data/graphs/{name}.edges"), directed=False)
     graph.simplify()
     return Labelled(graph, random.choices(range(LABELS), k=graph.vcount()))
 
@@ -93,39 +89,25 @@ def cut(large: Labelled, size: int, draw: int) -> tuple[Labelled, list[int]]:
     random.seed(1000 * size + draw)
     met: dict[int, None] = {}
     while len(met) < size:
-        walk = large.graph.random_walk(
-            random.randrange(large.graph.vcount()), 1000 * size
-        )
+        walk = large.graph.random_walk(random.randrange(large.graph.vcount()), 1000 * size)
         met = dict.fromkeys(walk)
     planted = random.sample(list(met)[:size], size)
     pairs = itertools.combinations(range(size), 2)
     edges = [
-        (i, j)
-        for i, j in pairs
-        if large.graph.get_eid(planted[i], planted[j], error=False) >= 0
+        (i, j) for i, j in pairs if large.graph.get_eid(planted[i], planted[j], error=False) >= 0
     ]
-    return Labelled(
-        igraph.Graph(size, edges), [large.labels[k] for k in planted]
-    ), planted
+    return Labelled(igraph.Graph(size, edges), [large.labels[k] for k in planted]), planted
 
 
 def missing(small: Labelled, large: Labelled, images: list[int]) -> int:
     edges = small.graph.get_edgelist()
-    return sum(
-        large.graph.get_eid(images[i], images[j], error=False) < 0 for i, j in edges
-    )
+    return sum(large.graph.get_eid(images[i], images[j], error=False) < 0 for i, j in edges)
 
 
-def seek(
-    fovea: Fovea, small: Labelled, large: Labelled, stem: Path, with_labels: bool
-) -> Report:
+def seek(fovea: Fovea, small: Labelled, large: Labelled, stem: Path, with_labels: bool) -> Report:
     """With the fit's missing edges, counted here, and each node's image and confidence."""
     own = small.write(fovea.work / "template")
-    clues = (
-        ["--attributes", f"{own}.csv", f"{stem}.csv", "--same", "label"]
-        if with_labels
-        else []
-    )
+    clues = ["--attributes", f"{own}.csv", f"{stem}.csv", "--same", "label"] if with_labels else []
     report = solve(fovea, f"{own}.edges", f"{stem}.edges", *clues)
     rows = sorted(read_rows(fovea.work / "matches.csv"), key=lambda one: int(one["a"]))
     images = [int(one["b"]) for one in rows]
@@ -157,22 +139,15 @@ CALIBRATION = ("mean confidence", "as planted", "as planted at >= .95")
 
 
 def exact(fovea: Fovea, args: argparse.Namespace) -> None:
-    heading(
-        "graph", "template", "exact", "longest solve s", "longest whole s", *CALIBRATION
-    )
+    heading("graph", "template", "exact", "longest solve s", "longest whole s", *CALIBRATION)
     for name in args.graphs or ("github", "power-law-1000000"):
         large = labelled(args.shared, name)
         stem = large.write(fovea.work / "large")
         for size in (10, 30, 100, 300):
             cuts = [cut(large, size, draw) for draw in range(args.draws)]
-            runs = [
-                (seek(fovea, small, large, stem, True), planted)
-                for small, planted in cuts
-            ]
+            runs = [(seek(fovea, small, large, stem, True), planted) for small, planted in cuts]
             found = f"{sum(r['lacks'] == 0 for r, _ in runs)} of {args.draws}"
-            seconds = [
-                f"{max(r[key] for r, _ in runs):.2f}" for key in ("solve", "cpu")
-            ]
+            seconds = [f"{max(r[key] for r, _ in runs):.2f}" for key in ("solve", "cpu")]
             row(name, size, found, *seconds, *calibration(runs))
 
 
@@ -181,43 +156,41 @@ def lad(small: Labelled, large: Labelled, with_labels: bool) -> Callable[[], boo
     for node, label in enumerate(large.labels):
         having[label].append(node)
     domains = [having[label] for label in small.labels] if with_labels else None
-    return lambda: large.graph.subisomorphic_lad(
-        small.graph, domains=domains, induced=False
-    )
+    return lambda: large.graph.subisomorphic_lad(small.graph, domains=domains, induced=False)
 
 
 def vf2(small: Labelled, large: Labelled, with_labels: bool) -> Callable[[], bool]:
-    graphs = [rustworkx.PyGraph(), rustworkx.PyGraph()]
+    graphs: list[rustworkx.PyGraph[int, None]] = [rustworkx.PyGraph(), rustworkx.PyGraph()]
     for graph, one in zip(graphs, (large, small), strict=True):
         graph.add_nodes_from(one.labels)
         graph.add_edges_from_no_data(one.graph.get_edgelist())
     matcher = int.__eq__ if with_labels else None
     return lambda: rustworkx.is_subgraph_isomorphic(
-        *graphs, node_matcher=matcher, id_order=False, induced=False
+        graphs[0], graphs[1], node_matcher=matcher, id_order=False, induced=False
     )
 
 
-def peer_seconds(search: Callable[[], bool], limit: int) -> float | None:
-    """Processor seconds of the call alone, in a process that ends at the limit."""
+def peer_seconds(search: Callable[[], bool], limit: int) -> float:
+    """Processor seconds of the call alone, or 0 if it has no answer at the limit."""
 
     def attempt(pipe: Connection) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
         resource.setrlimit(resource.RLIMIT_AS, (PEER_BYTES, PEER_BYTES))
-        start = time.process_time()
+        start = time.thread_time()
         if search():
-            pipe.send(time.process_time() - start)
+            pipe.send(time.thread_time() - start)
 
     here, there = multiprocessing.Pipe()
     process = multiprocessing.get_context("fork").Process(target=attempt, args=(there,))
     process.start()
     process.join()
-    return here.recv() if here.poll() else None
+    return float(here.recv()) if here.poll() else 0
 
 
 def peers(fovea: Fovea, args: argparse.Namespace) -> None:
     heading("graph", "labels", "template", "fovea s", "LAD s", "VF2 s")
-    cases = []
+    cases: list[list[float]] = []  # 0 where there was no answer
     for name in args.graphs or ("arenas", "power", "facebook", "github"):
         large = labelled(args.shared, name)
         stem = large.write(fovea.work / "large")
@@ -226,12 +199,12 @@ def peers(fovea: Fovea, args: argparse.Namespace) -> None:
         ):
             small, _ = cut(large, size, draw)
             report = seek(fovea, small, large, stem, with_labels)
-            times = [report["solve"] if report["lacks"] == 0 else None]
+            times = [report["solve"] if report["lacks"] == 0 else 0]
             for peer in (lad, vf2):
                 times.append(
                     peer_seconds(peer(small, large, with_labels), args.peer_seconds)
                     if args.peer_seconds
-                    else None
+                    else 0
                 )
             cases.append(times)
             row(
@@ -281,14 +254,10 @@ def inexact(fovea: Fovea, args: argparse.Namespace) -> None:
         whole = labelled(args.shared, name)
         large = Labelled(whole.graph.copy(), whole.labels)
         random.seed(name)
-        large.graph.delete_edges(
-            [k for k in range(whole.graph.ecount()) if random.random() < 0.1]
-        )
+        large.graph.delete_edges([k for k in range(whole.graph.ecount()) if random.random() < 0.1])
         stem = large.write(fovea.work / "large")
         cuts = [cut(whole, 100, draw) for draw in range(args.draws)]
-        runs = [
-            (seek(fovea, small, large, stem, True), planted) for small, planted in cuts
-        ]
+        runs = [(seek(fovea, small, large, stem, True), planted) for small, planted in cuts]
         lacks = [r["lacks"] for r, _ in runs]
         lost = [missing(small, large, planted) for small, planted in cuts]
         good = sum(x <= y for x, y in zip(lacks, lost, strict=True))
@@ -315,17 +284,11 @@ def compare(
     """One row: the graphs together, and some pairs of them. `names` maps a thing to its node."""
 
     def table(stem: str, things: Iterable[str]) -> Path:
-        members = [
-            (x, k + 1, of[x]) for x in things for k, of in enumerate(names) if x in of
-        ]
+        members = [(x, k + 1, of[x]) for x in things for k, of in enumerate(names) if x in of]
         return write_rows(fovea.work / f"{stem}.csv", "group,graph,node", members)
 
     def pair_table(stem: str, things: Iterable[str], i: int, j: int) -> Path:
-        both = [
-            (names[i][x], names[j][x])
-            for x in things
-            if x in names[i] and x in names[j]
-        ]
+        both = [(names[i][x], names[j][x]) for x in things if x in names[i] and x in names[j]]
         return write_rows(fovea.work / f"{stem}.csv", "a,b", both)
 
     things = sorted(set().union(*names))
@@ -372,15 +335,10 @@ def worms(fovea: Fovea, args: argparse.Namespace) -> None:
     random.seed(1)
     paths, names = [], []
     for k in range(1, 9):
-        arcs = [
-            list(one.values())
-            for one in read_rows(args.shared / f"data/worms/worm{k}.csv")
-        ]
+        arcs = [list(one.values()) for one in read_rows(args.shared / f"data/worms/worm{k}.csv")]
         of = renamed(end for arc in arcs for end in arc[:2])
         rows = [(of[x], of[y], *rest) for x, y, *rest in arcs]
-        paths.append(
-            write_rows(fovea.work / f"worm{k}.csv", "source,target,weight,type", rows)
-        )
+        paths.append(write_rows(fovea.work / f"worm{k}.csv", "source,target,weight,type", rows))
         names.append(of)
     compare(
         fovea,
@@ -415,14 +373,10 @@ def main() -> None:
     sections = {one.__name__: one for one in (exact, peers, inexact, worms, copies)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path)
-    parser.add_argument(
-        "--sections", nargs="+", choices=sections, default=list(sections)
-    )
+    parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))
     parser.add_argument("--graphs", nargs="+", help="in place of a section's own")
     parser.add_argument("--draws", type=int, default=3)
-    parser.add_argument(
-        "--peer-seconds", type=int, default=10, help="0 leaves the peers out"
-    )
+    parser.add_argument("--peer-seconds", type=int, default=10, help="0 leaves the peers out")
     fovea, args = parse(parser)
     for name in args.sections:
         sections[name](fovea, args)

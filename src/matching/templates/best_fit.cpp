@@ -16,7 +16,8 @@ constexpr int fresh_searches = 6;
 /// Beams widen until one takes this much, which is a few hundredths of a second.
 constexpr std::int64_t most_beam_work = 1 << 23;
 constexpr std::int64_t most_beam_cells = 1 << 22;
-constexpr int repair_width = 24;
+constexpr double narrowest_repair = 8;
+constexpr double widest_repair = 1024;
 
 int misfit_between(const Problem& problem, const Fit& fit, Node node, Node other) {
   return problem.misfit(problem.small.find(node, other), problem.large.find(fit[node], fit[other]));
@@ -28,18 +29,22 @@ std::int64_t total_misfit(const Problem& problem, const Fit& fit, std::span<cons
   return sum;
 }
 
-/// Takes the columns from the nodes nearest to one end of a misfit pair, on one side or on both.
+/// Takes the columns from a cluster around one end of a misfit pair, on one side of it or on both.
+/// The cluster grows by the node that has most of its links in it, give or take.
 Fit without_surroundings(const Problem& problem, Fit fit, Edge pair, Random& random) {
   if (random.below(2) == 0) std::swap(pair.from, pair.to);
-  const auto count = static_cast<std::size_t>(std::pow(fit.size() + 1.0, random.uniform()));
   const Node barrier = random.below(2) == 0 ? pair.to : no_node;
-  std::vector<Node> freed{pair.from};
-  fit[pair.from] = no_node;
-  for (std::size_t k = 0; k < freed.size(); ++k) {
-    std::swap(freed[k], freed[k + random.below(freed.size() - k)]);
-    for (const Node other : problem.small[freed[k]]) {
-      if (freed.size() >= count) return fit;
-      if (other != barrier && std::exchange(fit[other], no_node) != no_node) freed.push_back(other);
+  std::vector<double> pull(fit.size());
+  pull[pair.from] = 1;
+  for (auto count = static_cast<int>(std::pow(fit.size() + 1.0, random.uniform())); count > 0;
+       --count) {
+    const auto node = static_cast<Node>(std::ranges::max_element(pull) - pull.begin());
+    if (pull[node] == 0) break;
+    fit[node] = no_node;
+    pull[node] = 0;
+    for (const Node other : problem.small[node]) {
+      if (other == barrier || fit[other] == no_node) continue;
+      pull[other] += random.uniform() / problem.small.degree(other);
     }
   }
   return fit;
@@ -55,10 +60,13 @@ std::int64_t repair(const Problem& problem, Beam& beam, Fit& fit, std::int64_t w
   for (auto pairs = misfit_pairs(problem, fit); !pairs.empty() && spent < work;) {
     const std::int64_t before = beam.work();
     Fit trial = without_surroundings(problem, fit, pairs[random.below(pairs.size())], random);
+    // Narrow beams are tried often and wide ones seldom, for equal shares of the work.
+    const auto width =
+        static_cast<int>(narrowest_repair / random.uniform(narrowest_repair / widest_repair, 1));
     std::vector<Edge> open = pairs;
     std::erase_if(
         open, [&](Edge pair) { return trial[pair.from] != no_node && trial[pair.to] != no_node; });
-    if (beam.complete(trial, repair_width, total_misfit(problem, fit, open) + 1, random()) &&
+    if (beam.complete(trial, width, total_misfit(problem, fit, open) + 1, random()) &&
         trial != fit) {
       fit = trial;
       pairs = misfit_pairs(problem, fit);
@@ -120,7 +128,7 @@ class BestFitSearch {
 
   [[nodiscard]] BestFit answer(std::int64_t least_misfit) const {
     BestFit found{best_, FitMarginals(problem_.small.size()), is_proved(least_misfit)};
-    found.marginals.add(independent_, 1);
+    found.marginals.add_repeated(independent_, 1);
     found.marginals.set_total(static_cast<double>(independent_.size()) / problem_.small.size() + 1);
     return found;
   }
@@ -176,7 +184,7 @@ class BestFitSearch {
     result.work = beam_.work() - before;
     const std::int64_t allowance =
         std::min(most_beam_work, state_.width * problem_.small.size() * 256);
-    result.work += repair(problem_, beam_, fit, allowance, random);
+    result.work += repair(problem_, beam_, fit, (result.beam_work > 0 ? 1 : 3) * allowance, random);
     result.misfit = total_misfit(problem_, fit, misfit_pairs(problem_, fit));
     return result;
   }

@@ -19,7 +19,7 @@ constexpr Node most_template_nodes = 1024;
 // Work at normal effort, in units of a few nanoseconds.
 constexpr std::int64_t probing_work = std::int64_t{1} << 29;
 constexpr std::int64_t exhausting_work = std::int64_t{1} << 27;
-constexpr std::int64_t best_fit_work = std::int64_t{1} << 29;
+constexpr std::int64_t best_fit_work = std::int64_t{1} << 30;
 constexpr std::int64_t counting_work = std::int64_t{1} << 19;
 /// Whoever lists fits can wait this much longer for their exact shares.
 constexpr std::int64_t patience_of_listing = 64;
