@@ -17,7 +17,7 @@ constexpr int fresh_searches = 6;
 constexpr std::int64_t most_beam_work = 1 << 23;
 constexpr std::int64_t most_beam_cells = 1 << 22;
 constexpr double narrowest_repair = 8;
-constexpr double widest_repair = 1024;
+constexpr std::int64_t widest_repair = 1024;
 
 int misfit_between(const Problem& problem, const Fit& fit, Node node, Node other) {
   return problem.misfit(problem.small.find(node, other), problem.large.find(fit[node], fit[other]));
@@ -52,17 +52,18 @@ Fit without_surroundings(const Problem& problem, Fit fit, Edge pair, Random& ran
 
 /// Accepts ties too, so that the fit drifts. Returns the work done.
 std::int64_t repair(const Problem& problem, Beam& beam, Fit& fit, std::int64_t work,
-                    Random& random) {
+                    std::int64_t widest, Random& random, const Run& run) {
   const std::int64_t nodes = problem.small.size();
   const std::int64_t work_of_review =
       16 * (problem.induced ? nodes * nodes / 2 : problem.small.first_link(nodes));
   std::int64_t spent = 0;
-  for (auto pairs = misfit_pairs(problem, fit); !pairs.empty() && spent < work;) {
+  for (auto pairs = misfit_pairs(problem, fit);
+       !pairs.empty() && spent < work && run.seconds_left() > 0;) {
     const std::int64_t before = beam.work();
     Fit trial = without_surroundings(problem, fit, pairs[random.below(pairs.size())], random);
     // Narrow beams are tried often and wide ones seldom, for equal shares of the work.
-    const auto width =
-        static_cast<int>(narrowest_repair / random.uniform(narrowest_repair / widest_repair, 1));
+    const auto width = static_cast<int>(
+        narrowest_repair / random.uniform(narrowest_repair / static_cast<double>(widest), 1));
     std::vector<Edge> open = pairs;
     std::erase_if(
         open, [&](Edge pair) { return trial[pair.from] != no_node && trial[pair.to] != no_node; });
@@ -87,7 +88,7 @@ class BestFitSearch {
     std::vector<Result> results;
     std::vector<Node> fits;
     for (int search = shares.first(); search < shares.first() + shares.owned(); ++search) {
-      if (state_.round > 0 && run_.seconds_left() <= 0) break;
+      if ((state_.round > 0 || search > 0) && run_.seconds_left() <= 0) break;
       Fit fit;
       results.push_back(run_search(search, fit));
       fits.insert(fits.end(), fit.begin(), fit.end());
@@ -129,7 +130,8 @@ class BestFitSearch {
   [[nodiscard]] BestFit answer(std::int64_t least_misfit) const {
     BestFit found{best_, FitMarginals(problem_.small.size()), is_proved(least_misfit)};
     found.marginals.add_repeated(independent_, 1);
-    found.marginals.set_total(static_cast<double>(independent_.size()) / problem_.small.size() + 1);
+    found.marginals.set_total(
+        (static_cast<double>(independent_.size()) / problem_.small.size() + 1) / trust());
     return found;
   }
 
@@ -167,6 +169,21 @@ class BestFitSearch {
     return state_.is_proved != 0 || state_.misfit <= least_misfit;
   }
 
+  /// Searches also agree on a place that is the best by mere chance. Misfits at chance places vary
+  /// like a count, by their root, so the best must lead the best fit elsewhere by more than that.
+  [[nodiscard]] double trust() const {
+    std::int64_t elsewhere = INT32_MAX;
+    for (auto next = independent_.begin(); next != independent_.end(); next += std::ssize(best_)) {
+      const Fit fit(next, next + std::ssize(best_));
+      const auto shared = std::inner_product(fit.begin(), fit.end(), best_.begin(), 0, std::plus{},
+                                             std::equal_to{});
+      if (2 * shared >= std::ssize(best_)) continue;
+      elsewhere = std::min(elsewhere, total_misfit(problem_, fit, misfit_pairs(problem_, fit)));
+    }
+    const double lead = static_cast<double>(elsewhere - state_.misfit) + 0.5;
+    return -std::expm1(-lead * lead / (2 * static_cast<double>(elsewhere + 1)));
+  }
+
   Result run_search(int search, Fit& fit) {
     Random random(keyed_bits(problem_.seed, state_.round, search));
     const auto width = static_cast<int>(state_.width);
@@ -184,7 +201,8 @@ class BestFitSearch {
     result.work = beam_.work() - before;
     const std::int64_t allowance =
         std::min(most_beam_work, state_.width * problem_.small.size() * 256);
-    result.work += repair(problem_, beam_, fit, (result.beam_work > 0 ? 1 : 3) * allowance, random);
+    result.work += repair(problem_, beam_, fit, (result.beam_work > 0 ? 1 : 3) * allowance,
+                          std::min(widest_repair, 4 * state_.width), random, run_);
     result.misfit = total_misfit(problem_, fit, misfit_pairs(problem_, fit));
     return result;
   }
