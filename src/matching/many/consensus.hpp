@@ -45,7 +45,7 @@ class Consensus {
   std::vector<std::string> type_names;  ///< Of all graphs; empty unless each has types.
 
  private:
-  [[nodiscard]] std::vector<Link> links_of(std::size_t graph, std::span<const Node> groups) const;
+  [[nodiscard]] std::vector<Link> links_of(std::size_t which, std::span<const Node> groups) const;
   void merge(std::size_t graph, std::span<const Node> groups, int sign);
 
   std::span<const Graph* const> graphs_;

@@ -179,6 +179,7 @@ ExactSearch::Listing ExactSearch::list(std::int64_t most, std::int64_t work, con
   const std::int64_t nodes = problem_.small.size();
   const Partition shares = Partition::even(comm, lane_count);
   std::vector<Lane> lanes;
+  lanes.reserve(shares.owned());
   for (Node k = 0; k < shares.owned(); ++k)
     lanes.push_back({static_cast<std::size_t>(shares.first() + k)});
   Listing listing;
