@@ -38,7 +38,8 @@ struct ClueAnswer {
     constexpr double least_kept = 0.25;
     result = fitted::match_by_clues(task, clues);
     const std::vector<Node> sure = sure_partners(result, fitted::sure_by_clues);
-    is_decisive = !gather_anchors(task.a, sure, 1).empty();
+    is_decisive = !gather_anchors(task.a, sure, 1).empty() ||
+                  agreement_within(task, result.partners).beats_chance();
     const Agreement agreement = agreement_within(task, sure);
     is_borne_out = agreement.beats_chance() && agreement.kept() >= least_kept;
   }
@@ -47,7 +48,7 @@ struct ClueAnswer {
   std::vector<fitted::Clue*> clues;
   bool exists = false;
   MatchResult result;
-  bool is_decisive = false;   ///< It is sure of some pair.
+  bool is_decisive = false;   ///< It is sure of some pair, or its pairs conserve links.
   bool is_borne_out = false;  ///< By the links between its sure pairs.
 };
 
@@ -71,6 +72,8 @@ bool has_failed(const Grown& grown) {
   return grown.result.unrelated || grown.census.reach() < reach_by_chance;
 }
 
+bool may_be_chance(const Grown& grown) { return has_failed(grown) || !grown.census.beats_chance(); }
+
 /// Before any growth.
 bool is_known_to_need_fitted_field(const Task& task, std::span<const Edge> seeds,
                                    const ClueAnswer& by_clues) {
@@ -85,14 +88,17 @@ bool needs_fitted_field(const Task& task, std::span<const Edge> seeds, const Clu
                         const Grown& grown) {
   constexpr Node fewest_rows_for_default_weights = 2000;
   if (by_clues.is_borne_out && disagree(task.a.comm, by_clues.result, grown.result)) return true;
+  const bool has_some_seeds = std::ssize(seeds) >= many_seeds / 3;
+  // Seeds can judge the clues and types where so weak a growth cannot.
+  if (has_some_seeds && may_be_chance(grown) && (by_clues.exists || task.has_types())) return true;
   const Agreement of_seeds(task, seeds, grown.result.partners);
   if (has_failed(grown)) {
     return by_clues.is_decisive ||
            (std::ssize(seeds) >= fitted::fewest_fitted_seeds && !of_seeds.is_copy_like());
   }
   if (confident_share(task, grown.result) >= nearly_all_sure) return false;
-  if (task.clues.heeds_types() && (task.a.rows.total() >= fewest_rows_for_default_weights ||
-                                   std::ssize(seeds) >= many_seeds / 3))
+  if (task.clues.heeds_types() &&
+      (task.a.rows.total() >= fewest_rows_for_default_weights || has_some_seeds))
     return true;
   return std::ssize(seeds) >= many_seeds && of_seeds.beats_chance() && !of_seeds.is_copy_like();
 }
@@ -105,8 +111,8 @@ Grown grow_without_clues(const Task& task, Starts starts) {
   task.clues.set_worth(0);
   Grown grown = grow(task, starts);
   if (task.clues.attributes() == nullptr) return grown;
-  const bool may_be_chance = has_failed(grown) || !grown.census.beats_chance();
-  if (may_be_chance && grown.result.converged && (resumed == nullptr || !resumed->has(regrown))) {
+  if (may_be_chance(grown) && grown.result.converged &&
+      (resumed == nullptr || !resumed->has(regrown))) {
     task.clues.attributes()->worth = 1;
     grown.prepared.reset();
     // A run of its own, which cannot take the first growth's checkpoint for one of this.

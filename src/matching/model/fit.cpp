@@ -99,7 +99,9 @@ class FieldFit {
     }
     if (progress_.is_fitting()) end_fitting();
     Neurons& neurons = folds_.front().network.neurons;
-    neurons.adopt_outputs();
+    // As in Laplace's rule of succession, n right answers cannot vouch for more than n / (n + 2).
+    const auto tested = static_cast<float>(progress_.findings.held_out);
+    neurons.adopt_outputs(tested == 0 ? 1 : tested / (tested + 2));
     MatchResult result = neurons.round(task_.options.top);
     result.converged = is_done() && !any_rank(task_.a.comm, task_.run.seconds_left() <= 0);
     report(progress_.findings, field_, pair_, task_.run);

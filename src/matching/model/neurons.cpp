@@ -115,10 +115,11 @@ void Neurons::relax_prices(int passes) {
   }
 }
 
-void Neurons::adopt_outputs() {
+void Neurons::adopt_outputs(float trust) {
   for (Node row = 0; row < rows_.owned(); ++row) {
+    if (is_pinned(row)) continue;
     std::size_t place = first_place(row);
-    for (Neuron& one : (*this)[row]) one.chance = std::clamp(outputs_[place++], 0.0F, 1.0F);
+    for (Neuron& one : (*this)[row]) one.chance = trust * std::clamp(outputs_[place++], 0.0F, 1.0F);
   }
 }
 

@@ -63,8 +63,8 @@ class Neurons {
   void suggest(Node row, Marginal belief);
   /// Passes messages between rows and columns, and updates the chances. Collective.
   void relax_prices(int passes);
-  /// Takes each neuron's output for its chance.
-  void adopt_outputs();
+  /// Takes each neuron's output, times `trust`, for its chance. Pins stay certain.
+  void adopt_outputs(float trust);
 
   /// What each row's neighbours hear.
   [[nodiscard]] std::vector<Beliefs::OfRow> beliefs() const;
