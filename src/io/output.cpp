@@ -43,37 +43,6 @@ bool is_device_or_pipe(const std::string& path) {
                    "cannot write: " + std::generic_category().message(error));
 }
 
-/// Standard output, a device or a pipe. A failed write is reported by `finish`, so that the other
-/// ranks are not left waiting to send.
-class Stream {
- public:
-  explicit Stream(const std::string& path) : path_(path) {
-    const auto stream = standard_stream(path);
-    descriptor_ = stream ? dup(*stream) : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (descriptor_ < 0) fail_writing(path, errno);
-  }
-  ~Stream() { close(descriptor_); }
-  Stream(const Stream&) = delete;
-  Stream& operator=(const Stream&) = delete;
-
-  void write(std::string_view bytes) {
-    while (!bytes.empty() && failure_ == 0) {
-      const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-      if (written >= 0) bytes.remove_prefix(written);
-      if (written < 0 && errno != EINTR) failure_ = errno;
-    }
-  }
-
-  void finish() const {
-    if (failure_ != 0) fail_writing(path_, failure_);
-  }
-
- private:
-  std::string path_;
-  int descriptor_ = -1;
-  int failure_ = 0;
-};
-
 /// Gives all parts, in order and in pieces, to `write` on rank 0.
 void relay_parts(MPI_Comm comm, std::string_view part,
                  const std::function<void(std::string_view)>& write) {
@@ -106,10 +75,41 @@ bool same_file(const std::string& first, const std::string& second) {
 
 }  // namespace
 
+/// Standard output, a device or a pipe. A failed write is reported by `finish`, so that the other
+/// ranks are not left waiting to send.
+class OutputStream {
+ public:
+  explicit OutputStream(const std::string& path) : path_(path) {
+    const auto stream = standard_stream(path);
+    descriptor_ = stream ? dup(*stream) : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (descriptor_ < 0) fail_writing(path, errno);
+  }
+  ~OutputStream() { close(descriptor_); }
+  OutputStream(const OutputStream&) = delete;
+  OutputStream& operator=(const OutputStream&) = delete;
+
+  void write(std::string_view bytes) {
+    while (!bytes.empty() && failure_ == 0) {
+      const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+      if (written >= 0) bytes.remove_prefix(written);
+      if (written < 0 && errno != EINTR) failure_ = errno;
+    }
+  }
+
+  void finish() const {
+    if (failure_ != 0) fail_writing(path_, failure_);
+  }
+
+ private:
+  std::string path_;
+  int descriptor_ = -1;
+  int failure_ = 0;
+};
+
 void check_writable(const std::string& path) {
   if (memory_file(path) != nullptr) return;
   if (standard_stream(path)) {
-    const Stream trial(path);
+    const OutputStream trial(path);
   } else if (!is_device_or_pipe(path)) {
     const AtomicFile trial(MPI_COMM_SELF, path);
   } else if (access(path.c_str(), W_OK) != 0) {
@@ -139,10 +139,10 @@ void write_parts(MPI_Comm comm, const std::string& path, std::string_view part, 
 struct PartWriter::State {
   MPI_Comm comm;
   std::string path;
-  std::string* text = nullptr;       ///< Of a file in memory.
-  std::unique_ptr<Stream> stream{};  ///< On rank 0.
-  std::list<AtomicFile> draft{};     ///< Of a regular file.
-  bool is_relayed = false;           ///< Some rank cannot reach the draft.
+  std::string* text = nullptr;             ///< Of a file in memory.
+  std::unique_ptr<OutputStream> stream{};  ///< On rank 0.
+  std::list<AtomicFile> draft{};           ///< Of a regular file.
+  bool is_relayed = false;                 ///< Some rank cannot reach the draft.
   std::int64_t relayed = 0;
 };
 
@@ -153,7 +153,7 @@ PartWriter::PartWriter(MPI_Comm comm, std::string path) : state_(new State{comm,
     state_->text = &file->emplace<std::string>();
   } else if (any_rank(comm, leads && (standard_stream(name) || is_device_or_pipe(name)))) {
     agree(comm, [&] {
-      if (leads) state_->stream = std::make_unique<Stream>(name);
+      if (leads) state_->stream = std::make_unique<OutputStream>(name);
     });
   } else {
     agree(comm, [&] {
