@@ -98,7 +98,7 @@ section_kills() {
   generate energy --as hopfield --size 200x200 --scale 0.3 --bias bias.csv -o hopfield.mtx
   generate series --steps 400 --noise 0.02 -o series.csv
   trial "1 2 3" match pair-10000/{a,b}.edges
-  trial "1 2 3" match pair-10000/{a,b}.edges --whole-limit 0
+  trial "1 2 3" match pair-10000/{a,b}.edges
   trial "1 2 3" relax cut.txt --as maxcut
   trial "1 2 3" relax hopfield.mtx --as hopfield --bias bias.csv
   trial "1 2 3" learn series.csv --inputs u --outputs y --effort fast

@@ -66,7 +66,7 @@ refused() {
 "$FOVEA" generate pair --nodes 10000 --noise 0.05 -o pair --quiet
 "$FOVEA" generate energy --as maxcut --size 40x40 -o cut.txt --quiet
 "$FOVEA" generate series --steps 200 --noise 0.02 -o series.csv --quiet
-check match pair/a.edges pair/b.edges --whole-limit 0 --effort fast
+check match pair/a.edges pair/b.edges --effort fast
 check relax cut.txt --as maxcut
 check learn series.csv --inputs u --outputs y --starts 4 --iterations 20
 

@@ -87,7 +87,7 @@ def worms(*seeds: str) -> Maker:
         graphs: list[list[Edge]] = []
         for worm in list(itertools.combinations(range(1, 9), 2))[draw.number - 1]:
             with (draw.data / f"worms/worm{worm}.csv").open() as file:
-                graphs.append([tuple(row[:3]) for row in csv.reader(file)][1:])
+                graphs.append([tuple(row[:3]) for row in list(csv.reader(file))[1:]])
         draw.pair_by_name(graphs[0], graphs[1], seeds)
 
     return make

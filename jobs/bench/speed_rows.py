@@ -59,7 +59,7 @@ TABLES = {
             "--effort fast", "--effort high", "--top 5", "--directed", "--seeds @pair/seeds.csv",
             "--prior @pair/prior.csv", "--attributes @pair/a.csv @pair/b.csv",
             "--start @pair/truth.csv", "--objective overlap", "--attention all",
-            "--attention jumping", "--window 25%", "--control neural", "--whole-limit 0",
+            "--attention jumping", "--window 25%", "--control neural",
             "--checkpoint {scratch}/saved",
         ),
         *variants(

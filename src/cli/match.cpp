@@ -74,10 +74,6 @@ class MatchCommand final : public Command {
     add_attention(options, options_.attention);
     options.group("Across ranks");
     options
-        .add("whole-limit", "N", options_.whole_limit,
-             "every rank holds a pair whole if each graph has at most N nodes and 128 N edges")
-        .at_least(0);
-    options
         .add("ranks-per-node", "N", options_.ranks_per_node,
              "let only N ranks share memory, to imitate more nodes; 0 for all of a node")
         .at_least(0)

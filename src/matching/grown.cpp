@@ -1,6 +1,7 @@
 #include "matching/grown.hpp"
 
-#include "matching/refine/regions.hpp"
+#include "fovea/core/comm.hpp"
+#include "matching/grow/prepared_pair.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -10,41 +11,14 @@ constexpr const char* grown_census = "grown.census";
 constexpr const char* grown_fitted = "grown.is_fitted";
 constexpr const char* grown_trust = "grown.trust";
 constexpr const char* grown_proof = "grown.is_proof";
+constexpr const char* grown_confirmed = "grown.is_confirmed";
+constexpr const char* grown_unweighted = "grown.ignores_weights";
+
+std::string rival_key(std::size_t rival, const char* part) {
+  return "rival." + std::to_string(rival) + "." + part;
+}
 
 }  // namespace
-
-void GrowthLog::add(const Window& window, double sure) {
-  constexpr double typical_updates_per_row = 1.5;
-  run_.count_round();
-  run_.count_updates(std::ssize(window.units));
-  run_.record({{"sure", sure}, {"window", static_cast<double>(window.size)}});
-  updates_ += static_cast<double>(window.size);
-  run_.progress(1 - std::exp(-2 * updates_ / (typical_updates_per_row * rows_)));
-}
-
-Grown grow_whole(const Task& task, const LocalProblem& problem, const Matching& start,
-                 const Run::Save& save_before) {
-  Run& run = task.run;
-  const auto timer = run.phase("grow");
-  Grown grown;
-  if (rank_of(run.comm()) == 0) {
-    const double seconds_for_refining = run.has_time_limit() ? run.seconds_left() / 3 : 0;
-    GrowthLog log(run, problem.a.size());
-    const MatchOptions& options = task.options;
-    const auto must_stop = [&] {
-      return run.seconds_left() <= seconds_for_refining || run.is_stopping();
-    };
-    grown = search_growths(
-        problem, start, {options.attention, options.effort, options.seed, options.top, must_stop},
-        [&](const Window& window, double sure) { log.add(window, sure); });
-  }
-  if (any_rank(run.comm(), run.is_stopping())) std::ignore = run.safe_point(save_before);
-  broadcast(run.comm(), grown.census);
-  broadcast(run.comm(), grown.trust);
-  broadcast(run.comm(), grown.is_proof);
-  grown.result = scatter_result(task, std::move(grown.result));
-  return grown;
-}
 
 double confident_share(const Task& task, const MatchResult& result) {
   const std::int64_t rows =
@@ -53,25 +27,15 @@ double confident_share(const Task& task, const MatchResult& result) {
          std::min(task.a.rows.total(), task.b.rows.total());
 }
 
-std::shared_ptr<const PreparedPair> prepare_pair(const Task& task) {
+std::shared_ptr<const PreparedPair> prepare_pair(const Task& task, bool ignores_weights) {
   PairBonus bonus;
   if (!task.clues.empty()) {
     bonus = [&task](Node row, Node column) {
       return task.clues(task.a.rows.first() + row, column);
     };
   }
-  return std::make_shared<PreparedPair>(task.machine, task.a, task.b, bonus);
-}
-
-MatchResult finish_by_regions(const Task& task, const Grown& grown) {
-  MatchResult result = grown.result;
-  apply_trust(task, grown.trust, result);
-  if (!result.converged) return result;
-  calibrate_clues(task, result);
-  const auto pair = grown.prepared ? grown.prepared : prepare_pair(task);
-  refine_regions(task, *pair, grown.trust, result,
-                 [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
-  return result;
+  return std::make_shared<PreparedPair>(task.machine, task.a, task.b, bonus,
+                                        ProfileOptions{.ignores_weights = ignores_weights});
 }
 
 void apply_trust(const Task& task, float trust, MatchResult& result) {
@@ -80,6 +44,24 @@ void apply_trust(const Task& task, float trust, MatchResult& result) {
     if (seeds.empty() || seeds[row] == no_node) result.confidence[row] *= trust;
   }
   for (Alternative& one : result.alternatives) one.probability *= trust;
+}
+
+void save_rivals(std::span<const Rival> rivals, CheckpointWriter& checkpoint) {
+  for (std::size_t k = 0; k < rivals.size(); ++k) {
+    checkpoint.put_slices(rival_key(k, "partners"), rivals[k].partners);
+    checkpoint.put_slices(rival_key(k, "confidence"), rivals[k].confidence);
+  }
+}
+
+std::vector<Rival> load_rivals(const Task& task, const CheckpointReader& checkpoint) {
+  const Partition& rows = task.a.rows;
+  std::vector<Rival> rivals;
+  for (std::size_t k = 0; checkpoint.has(rival_key(k, "partners")); ++k) {
+    rivals.push_back({std::vector<Node>(rows.owned()), std::vector<float>(rows.owned())});
+    checkpoint.read_slice(rival_key(k, "partners"), rows.first(), rivals.back().partners);
+    checkpoint.read_slice(rival_key(k, "confidence"), rows.first(), rivals.back().confidence);
+  }
+  return rivals;
 }
 
 void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoint) {
@@ -93,6 +75,9 @@ void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoi
   if (grown.is_fitted) checkpoint.put(grown_fitted, true);
   if (grown.trust < 1) checkpoint.put(grown_trust, grown.trust);
   if (grown.is_proof) checkpoint.put(grown_proof, true);
+  if (grown.is_confirmed) checkpoint.put(grown_confirmed, true);
+  if (grown.ignores_weights) checkpoint.put(grown_unweighted, true);
+  save_rivals(grown.result.rivals, checkpoint);
 }
 
 std::optional<Grown> load_grown(const Task& task) {
@@ -108,10 +93,14 @@ std::optional<Grown> load_grown(const Task& task) {
     result.alternatives.push_back(one);
   }
   result.unrelated = checkpoint->get<bool>("grown.unrelated");
+  result.rivals = load_rivals(task, *checkpoint);
   return Grown{std::move(result),
                checkpoint->has(grown_census) ? checkpoint->get<Census>(grown_census) : Census{},
                checkpoint->has(grown_trust) ? checkpoint->get<float>(grown_trust) : 1,
-               checkpoint->has(grown_proof), checkpoint->has(grown_fitted)};
+               checkpoint->has(grown_proof),
+               checkpoint->has(grown_fitted),
+               checkpoint->has(grown_confirmed),
+               checkpoint->has(grown_unweighted)};
 }
 
 }  // namespace fovea::matching

@@ -53,6 +53,8 @@ void summarise(const Graph& a, const Graph& b, const MatchResult& result, Run& r
                        a.nodes(), score.conserved_edges, score.edges,
                        100 * score.edge_correctness()));
   summarise_confidence(a, result, run);
+  if (!result.converged)
+    run.warn("`time_limit` cut the work short, so more time may change this matching");
   if (result.exact_copy) run.note("the graphs are exact copies of each other");
   if (result.unrelated) {
     run.warn(

@@ -29,7 +29,9 @@ struct Grown {
   float trust = 1;
   /// Whether its sure rows alone prove that the graphs are related, as they cannot in clusters.
   bool is_proof = false;
-  bool is_fitted = false;  ///< It comes from the fitted field, and not from growth.
+  bool is_fitted = false;        ///< It comes from the fitted field, and not from growth.
+  bool is_confirmed = false;     ///< Growths from other starts would come to the same.
+  bool ignores_weights = false;  ///< They misled growth.
   /// What growth prepared and `refine` would prepare again; may be reset to free its memory.
   std::shared_ptr<const PreparedPair> prepared{};
 };
@@ -38,13 +40,18 @@ struct Grown {
 /// from `refine` or `save_grown`, that is the answer, whoever made it.
 [[nodiscard]] Grown grow(const Task& task, Starts starts);
 
-/// Repairs and samples what is in doubt, and gives each row its confidence.
+/// Repairs and samples what is in doubt, pools replicas and rivals, and gives each row its
+/// confidence. If the time limit has cut any stage, the run is then marked as timed out.
 [[nodiscard]] MatchResult refine(const Task& task, const Grown& grown);
+
+/// What `refine` does where little is in doubt or the pair is too large to hold: it repairs and
+/// samples regions, with the rest held still.
+[[nodiscard]] MatchResult refine_by_regions(const Task& task, const Grown& grown);
 
 /// For the checkpoints of a stage between the two.
 void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoint);
 
-/// Whether every rank can afford to hold both graphs.
+/// Whether every rank can afford to hold both graphs, and the effort to refine all of their rows.
 [[nodiscard]] bool is_held_whole(const Graph& a, const Graph& b, const MatchOptions& options);
 
 /// The ends of arcs that a graph's links have, on all ranks.

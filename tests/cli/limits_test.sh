@@ -52,7 +52,7 @@ expect_text full.txt "No space left"
 
 # MPI's own buffers take half of this, which leaves too little for sharing the second graph.
 fovea generate pair --nodes 2000 --noise 0.05 -o pair
-match=(match pair/a.edges pair/b.edges --whole-limit 0 --effort fast --quiet)
+match=(match pair/a.edges pair/b.edges --effort fast --quiet)
 fovea "${match[@]}" -o roomy.csv
 mounted 16m /dev/shm mpirun -n 2 "$FOVEA" "${match[@]}" -o cramped.csv
 cmp roomy.csv cramped.csv

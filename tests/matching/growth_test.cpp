@@ -4,9 +4,9 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "fovea/run/stop.hpp"
+#include "matching/grow/growth.hpp"
 #include "matching/grow/prices.hpp"
 #include "matching/match_cases.hpp"
-#include "matching/start/search.hpp"
 #include "petsc_option.hpp"
 #include "run/scratch_path.hpp"
 
@@ -45,7 +45,7 @@ TEST(ColumnPrices, PricesAreTheSumsOfTheRivalsOdds) {
 
 TEST(Growth, FindsAPowerLawPairAndKnowsHowWell) {
   const GraphPair pair = power_law_pair();
-  const MatchResult result = solved(pair, growth_only);
+  const MatchResult result = grown_only(pair);
   EXPECT_TRUE(is_one_to_one(MPI_COMM_WORLD, result));
   EXPECT_GT(share_right(pair, result), 0.93);
   EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.02);
@@ -54,27 +54,25 @@ TEST(Growth, FindsAPowerLawPairAndKnowsHowWell) {
 
 TEST(Growth, IgnitesARandomPairWithoutSeeds) {
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.model = GraphModel::er, .nodes = 1500});
-  EXPECT_GT(share_right(pair, solved(pair, growth_only)), 0.99);
+  EXPECT_GT(share_right(pair, grown_only(pair)), 0.99);
 }
 
 TEST(Growth, HeedsDirectionAndWeights) {
   const GraphPair pair = generate_pair(
       MPI_COMM_WORLD, {.model = GraphModel::connectome, .nodes = 400, .degree = 30, .noise = 0.3});
-  EXPECT_GT(share_right(pair, solved(pair, growth_only)), 0.95);
+  EXPECT_GT(share_right(pair, grown_only(pair)), 0.95);
 }
 
 TEST(Growth, FindsTheLandmarksOfAMesh) {
   const GraphPair pair =
-      generate_pair(MPI_COMM_SELF, {.model = GraphModel::mesh, .nodes = 900, .noise = 0.05});
-  const LocalProblem problem{Links(pair.a, {}).gathered(Gather::to_all),
-                             Links(pair.b, {}).gathered(Gather::to_all)};
-  EXPECT_GT(share_right(pair, search_growths(problem, {}, {}).result), 0.95);
+      generate_pair(MPI_COMM_WORLD, {.model = GraphModel::mesh, .nodes = 900, .noise = 0.05});
+  EXPECT_GT(share_right(pair, grown_only(pair)), 0.95);
 }
 
 TEST(Growth, SaysWhenGraphsAreUnrelated) {
   GraphPair pair = generate_pair(MPI_COMM_WORLD, {.model = GraphModel::er, .nodes = 600});
   pair.b = generate_pair(MPI_COMM_WORLD, {.model = GraphModel::er, .nodes = 600, .seed = 2}).b;
-  const MatchResult result = solved(pair, growth_only);
+  const MatchResult result = grown_only(pair);
   EXPECT_TRUE(result.unrelated);
   EXPECT_EQ(std::ranges::count_if(result.confidence, [](float chance) { return chance >= 0.9F; }),
             0);
@@ -103,9 +101,8 @@ TEST(Growth, AWindowDoesLessWorkThanFullAttentionForTheSameAnswer) {
 TEST(Growth, RunsOnAStockTimeStepper) {
   const PetscOption type("-ts_type", "rk");
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 300});
-  EXPECT_GT(
-      share_right(pair, solved(pair, {.effort = Effort::fast, .attention = {}, .whole_limit = 0})),
-      0.93);
+  EXPECT_GT(share_right(pair, solved_by_regions(pair, {.effort = Effort::fast, .attention = {}})),
+            0.93);
 }
 
 void expect_same_answer(const MatchResult& spread, const MatchResult& alone) {
@@ -118,10 +115,9 @@ TEST(PartitionedMatch, DoesNotDependOnRanksOrNodes) {
   for (const GraphModel model : {GraphModel::power_law, GraphModel::components}) {
     const PairOptions shape{
         .model = model, .nodes = 400, .directed = model == GraphModel::components, .noise = 0.25};
-    const MatchResult alone =
-        solved(generate_pair(MPI_COMM_SELF, shape), {.top = 3, .whole_limit = 0});
-    const MatchResult spread = solved(generate_pair(MPI_COMM_WORLD, shape),
-                                      {.top = 3, .whole_limit = 0, .ranks_per_node = 2});
+    const MatchResult alone = solved_by_regions(generate_pair(MPI_COMM_SELF, shape), {.top = 3});
+    const MatchResult spread =
+        solved_by_regions(generate_pair(MPI_COMM_WORLD, shape), {.top = 3, .ranks_per_node = 2});
     expect_same_answer(spread, alone);
     EXPECT_TRUE(is_one_to_one(MPI_COMM_WORLD, spread));
   }
@@ -129,7 +125,7 @@ TEST(PartitionedMatch, DoesNotDependOnRanksOrNodes) {
 
 TEST(PartitionedMatch, GoesOnFromEveryCheckpointToTheSameAnswer) {
   const PairOptions shape{.nodes = 200, .noise = 0.25};
-  const MatchOptions options{.top = 2, .attention = {}, .whole_limit = 0};
+  const MatchOptions options{.top = 2, .attention = {}};
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, shape);
   const ScratchPath scratch;
   std::optional<MatchResult> resumed;
@@ -139,14 +135,14 @@ TEST(PartitionedMatch, GoesOnFromEveryCheckpointToTheSameAnswer) {
     fovea::Run run(MPI_COMM_WORLD, {.checkpoint = scratch.path()});
     if (interruptions < stops) request_stop();
     try {
-      resumed = match(pair.a, pair.b, {}, options, run);
+      resumed = solved_by_regions(pair, options, run);
     } catch (const Interrupted&) {
       ++interruptions;
     }
   }
   take_stop_request();
   EXPECT_GT(interruptions, 10);
-  expect_same_answer(*resumed, solved(generate_pair(MPI_COMM_SELF, shape), options));
+  expect_same_answer(*resumed, solved_by_regions(generate_pair(MPI_COMM_SELF, shape), options));
 }
 
 TEST(PartitionedMatch, GoesOnFromACheckpointOfVersion1) {
@@ -155,9 +151,7 @@ TEST(PartitionedMatch, GoesOnFromACheckpointOfVersion1) {
     const std::string path = FOVEA_TESTS_FOLDER "/matching/" + stage + "-version-1.checkpoint";
     fovea::Run run(MPI_COMM_WORLD, {.checkpoint = path, .checkpoint_every = 1e9});
     EXPECT_NE(run.resumed(), nullptr);
-    const MatchOptions options =
-        stage == "refining" ? MatchOptions{} : MatchOptions{.whole_limit = 0};
-    EXPECT_GT(share_right(pair, match(pair.a, pair.b, {}, options, run)), 0.7);
+    EXPECT_GT(share_right(pair, match(pair.a, pair.b, {}, {}, run)), 0.7);
   }
 }
 
@@ -165,7 +159,7 @@ TEST(PartitionedMatch, RegionsMatchWhatGrowthCannotReach) {
   const GraphPair pair = generate_pair(
       MPI_COMM_WORLD, {.model = GraphModel::components, .nodes = 300, .one_sided = true});
   const Score score = score_matching(
-      pair.a, pair.b, solved(pair, {.objective = Objective::overlap, .whole_limit = 0}).partners);
+      pair.a, pair.b, solved_by_regions(pair, {.objective = Objective::overlap}).partners);
   EXPECT_GE(static_cast<double>(score.conserved_edges),
             0.95 * static_cast<double>(count_edges(pair.b)));
 }

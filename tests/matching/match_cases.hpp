@@ -7,16 +7,36 @@
 #include "fovea/matching/generate.hpp"
 #include "fovea/matching/match.hpp"
 #include "fovea/matching/score.hpp"
+#include "matching/stages.hpp"
 
 namespace fovea::matching::cases {
-
-/// Keeps even a small pair partitioned, and stops after growth.
-inline const MatchOptions growth_only{.effort = Effort::fast, .whole_limit = 0};
 
 inline MatchResult solved(const GraphPair& pair, const MatchOptions& options,
                           const Knowledge& knowledge = {}) {
   Run run(pair.a.comm);
   return match(pair.a, pair.b, knowledge, options, run);
+}
+
+/// Takes even a small pair the way that large ones go.
+inline MatchResult solved_by_regions(const GraphPair& pair, const MatchOptions& options, Run& run) {
+  const LinkKind kind{pair.a.directed, pair.a.weighted};
+  const Machine machine{run.comm(), options.ranks_per_node};
+  const Links a(pair.a, kind);
+  const Links b(pair.b, kind);
+  const Knowledge knowledge;
+  Clues clues(machine, a, b, knowledge);
+  const Task task{machine, pair.a, pair.b, a, b, knowledge, clues, options, run};
+  return refine_by_regions(task, grow(task, Starts::search));
+}
+
+inline MatchResult solved_by_regions(const GraphPair& pair, const MatchOptions& options) {
+  Run run(pair.a.comm);
+  return solved_by_regions(pair, options, run);
+}
+
+/// With fast effort, regions only pair the components that growth cannot reach.
+inline MatchResult grown_only(const GraphPair& pair) {
+  return solved_by_regions(pair, {.effort = Effort::fast});
 }
 
 inline double share_right(const GraphPair& pair, const MatchResult& result) {

@@ -35,9 +35,6 @@ struct MatchOptions {
   std::optional<double> trust_clues{};
   /// Moves the window of rows while the matching grows.
   AttentionOptions attention{.share = 1.0 / 32};
-  /// Every rank holds a pair whole if neither graph has more nodes than this, nor more edges than
-  /// 128 times as many. A larger pair stays partitioned.
-  Node whole_limit = 1 << 16;
   int ranks_per_node = 0;  ///< If positive, splits real nodes into imitated ones of this size.
 };
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "matching/grow/network.hpp"
+#include "matching/sorted.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -88,6 +89,29 @@ Census take_census(const GrowthNetwork& network) {
   return {share(sums.a_sure_ends, sums.a_ends), share(sums.b_sure_ends, sums.b_ends),
           share(sums.conserved, sums.a_known), share(sums.conserved, sums.b_known),
           share(sums.surprise, sums.sure_rows) / (2 * per_nat * cost_of_choice)};
+}
+
+bool weights_agree(const GrowthNetwork& network) {
+  const PreparedPair& pair = network.pair();
+  const Links& a = pair.a.links;
+  const ColumnGraph& b = pair.b();
+  if (!pair.a.has_marks || b.marks.empty()) return !pair.a.has_marks && b.marks.empty();
+  const auto beliefs = network.beliefs();
+  const Node stride = a.rows.total() / census_rows + 1;
+  std::int64_t log_odds = 0;
+  for (Node row = (stride - a.rows.first() % stride) % stride; row < a.rows.owned();
+       row += stride) {
+    if (!beliefs[row].is_sure()) continue;
+    for (auto link = a.offsets[row]; link < a.offsets[row + 1]; ++link) {
+      const Node* image =
+          find_sorted(b[beliefs[row].column], beliefs[pair.matrix.columns()[link]].column);
+      if (image == nullptr) continue;
+      const float odds = pair.agreement(pair.a.marks[link], b.marks[image - b.neighbours.data()]);
+      log_odds += std::lround(per_nat * std::log(odds));
+    }
+  }
+  // Between unrelated weights, the mean is about -0.3 nats.
+  return all_sum(a.comm, log_odds) > 0;
 }
 
 }  // namespace fovea::matching

@@ -18,11 +18,16 @@ struct Census {
 
   /// How much of the smaller graph is matched.
   [[nodiscard]] float reach() const { return std::max(sure_in_a, sure_in_b); }
+  /// Whether that is more than a chance fit around the start covers.
+  [[nodiscard]] bool has_spread() const { return reach() >= 0.15F; }
   [[nodiscard]] bool beats_chance() const { return evidence >= 1.2F; }
   [[nodiscard]] bool fits_closely() const { return std::max(kept_in_a, kept_in_b) >= 0.93F; }
 };
 
 /// Collective.
 [[nodiscard]] Census take_census(const GrowthNetwork& network);
+
+/// Whether a sample of the conserved links has weights that are alike in both graphs. Collective.
+[[nodiscard]] bool weights_agree(const GrowthNetwork& network);
 
 }  // namespace fovea::matching

@@ -18,7 +18,7 @@ ColumnGraph::ColumnGraph(const Machine& machine, const GraphSide& side, LargeVec
   }
   offsets = shared_offsets_.emplace(machine, side.links.global_offsets()).values();
   neighbours = shared_neighbours_.emplace(machine, side.links.neighbours).values();
-  if (side.links.has_weights) marks = shared_marks_.emplace(machine, side.marks).values();
+  if (side.has_marks) marks = shared_marks_.emplace(machine, side.marks).values();
   profiles = shared_profiles_.emplace(machine, own).values();
 }
 

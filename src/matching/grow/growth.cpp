@@ -59,6 +59,7 @@ Growth::Growth(const PreparedPair& pair, const AttentionOptions& attention, Watc
 void Growth::reset() {
   network_.reset();
   place_ = {};
+  stopped_ = false;
 }
 
 void Growth::relax() {
@@ -216,9 +217,36 @@ void Growth::wake_doubtful() {
   }
 }
 
-void Growth::insist(Hint hint) {
-  network_.add_hints(std::span(&hint, 1));
-  relax();
+// One pair seldom settles its surroundings, as when a mesh could still turn about it, so the
+// likeliest pairs next to it are taken on trust too.
+void Growth::spread_from(Hint guess) {
+  constexpr int most_trusted = 6;
+  constexpr int enough_sure_rows = 30;
+  for (int trusted = 0; trusted < most_trusted && guess.column != no_node && !is_over();
+       ++trusted) {
+    guess.log_odds = start_log_odds;
+    network_.add_hints(std::span(&guess, 1));
+    relax();
+    const auto beliefs = network_.beliefs();
+    int sure = 0;
+    int best_chance = 0;
+    guess = {};
+    for (Node row = 0; row < std::ssize(beliefs); ++row) {
+      const Belief belief = beliefs[row];
+      sure += belief.is_sure() ? 1 : 0;
+      if (belief.chance <= best_chance || belief.is_sure() || network_.row(row).hinted) continue;
+      best_chance = belief.chance;
+      guess = {row, belief.column};
+    }
+    if (sure >= enough_sure_rows) return;
+  }
+}
+
+Matching Growth::sure_pairs() const {
+  Matching pairs(network_.pair().a.links.rows.owned());
+  std::ranges::transform(network_.beliefs().first(pairs.size()), pairs.begin(),
+                         [](Belief belief) { return belief.is_sure() ? belief.column : no_node; });
+  return pairs;
 }
 
 MatchResult Growth::round(int top) {

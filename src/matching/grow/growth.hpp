@@ -21,6 +21,9 @@ struct StartPairs {
   float caution = 0;  ///< Taken off every field, in nats, so that a wrong region dies out.
 };
 
+/// Of a growth from a doubtful start.
+inline constexpr float trial_caution = 1;
+
 /// Takes a network through the stages of growth. All operations are collective.
 class Growth {
  public:
@@ -34,8 +37,9 @@ class Growth {
   /// Spreads from the pairs as far as caution allows.
   /// @param resumed A checkpoint from `save`, of a growth from the same pairs, or null.
   void spread(const StartPairs& pairs, const CheckpointReader* resumed = nullptr);
-  /// Adds a hint that stays, and spreads from it.
-  void insist(Hint hint);
+  /// Spreads from one pair that is taken on trust. For a lone rank.
+  void spread_from(Hint guess);
+
   /// Ends the growth if what has spread so far is what unrelated graphs would show.
   void give_up_if_hopeless();
   /// Spreads further with less caution, then settles the doubtful rows with the losses that it
@@ -48,6 +52,8 @@ class Growth {
   /// May be called from the watcher.
   void save(CheckpointWriter& checkpoint) const;
 
+  /// The column of each owned row that is sure of one.
+  [[nodiscard]] Matching sure_pairs() const;
   [[nodiscard]] const GrowthNetwork& network() const { return network_; }
   /// Whether growth has come further than it would between unrelated graphs.
   [[nodiscard]] bool has_taken(const Census& census) const;

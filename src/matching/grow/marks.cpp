@@ -8,7 +8,7 @@
 
 namespace fovea::matching {
 
-LargeVector<Mark> marks_of(const Links& links) {
+LargeVector<Mark> marks_of(const Links& links, bool ignores_weights) {
   if (!links.has_weights) return {};
   // In fixed point, so that the sums do not depend on the rank count.
   constexpr float per_nat = 64;
@@ -27,6 +27,7 @@ LargeVector<Mark> marks_of(const Links& links) {
 
   const auto mark = [&](float weight) -> std::int8_t {
     if (weight == 0) return 0;
+    if (ignores_weights) return Mark::middle;
     const double score = (static_cast<double>(level(weight)) - mean) / spread;
     const double size = std::clamp(Mark::middle + Mark::unit * score, 1.0, 2.0 * Mark::middle - 1);
     return static_cast<std::int8_t>(std::lround(std::copysign(size, weight)));

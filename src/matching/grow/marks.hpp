@@ -18,7 +18,7 @@ struct Mark {
 };
 
 /// Beside the links' neighbours; empty if they have no weights. Collective.
-[[nodiscard]] LargeVector<Mark> marks_of(const Links& links);
+[[nodiscard]] LargeVector<Mark> marks_of(const Links& links, bool ignores_weights = false);
 
 /// How much likelier two marks are on corresponding links than on unrelated ones.
 class MarkAgreement {

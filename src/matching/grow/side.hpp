@@ -13,6 +13,7 @@ struct ProfileOptions {
   /// Besides the degrees and weights up to three links away, the shape of a ball of some hundred
   /// nodes. The graph must be held whole.
   bool with_ball_shapes = false;
+  bool ignores_weights = false;  ///< Marks then tell only which way arcs run.
   /// Asked now and then. Far profiling takes long, and is left unfinished if it says so.
   std::function<bool()> must_stop = [] { return false; };
 };
@@ -23,11 +24,13 @@ struct GraphSide {
   GraphSide(const Links& source, const ProfileOptions& options)
       : links(source),
         profiling(options),
-        marks(marks_of(links)),
+        has_marks(links.has_weights && (links.directed || !options.ignores_weights)),
+        marks(has_marks ? marks_of(links, options.ignores_weights) : LargeVector<Mark>{}),
         degrees(links.comm, links.offsets) {}
 
   const Links& links;
   ProfileOptions profiling;
+  bool has_marks;
   LargeVector<Mark> marks;
   DegreeTable degrees;
 };

@@ -102,7 +102,7 @@ Matching decode(Model model, const Symmetry& symmetry, const Marginals& marginal
 }
 
 std::vector<float> rate_partners(const Model& model, const Marginals& marginals,
-                                 const Matching& partner) {
+                                 const Matching& partner, float trust) {
   std::vector<float> confidence(partner.size());
   Node left_over = std::max(model.a.size(), model.b.size());
   for (Node row = 0; row < model.a.size(); ++row) {
@@ -113,7 +113,10 @@ std::vector<float> rate_partners(const Model& model, const Marginals& marginals,
   for (Node row = 0; row < model.a.size(); ++row) {
     if (partner[row] == no_node || !marginals.choices(row).empty()) continue;
     const bool isolated = model.a.degree(row) + model.b.degree(partner[row]) == 0;
-    confidence[row] = (isolated ? 1.F : 0.5F) / static_cast<float>(left_over);
+    confidence[row] = trust * (isolated ? 1.F : 0.5F) / static_cast<float>(left_over);
+  }
+  for (Node row = 0; row < model.a.size(); ++row) {
+    if (model.a.pinned[row] != 0) confidence[row] = 1;
   }
   return confidence;
 }

@@ -13,8 +13,9 @@ namespace fovea::matching::refining {
                               const Matching& likeliest, std::uint64_t key);
 
 /// For each row, the probability of its partner; 0 where it has none.
+/// @param trust Scales the rows that are paired by elimination.
 [[nodiscard]] std::vector<float> rate_partners(const Model& model, const Marginals& marginals,
-                                               const Matching& partner);
+                                               const Matching& partner, float trust = 1);
 
 /// For each row, up to `count` likely columns other than its partner.
 [[nodiscard]] std::vector<Alternative> list_alternatives(const Symmetry& symmetry,

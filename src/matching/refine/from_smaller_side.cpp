@@ -29,13 +29,20 @@ LocalProblem turned_round(LocalProblem problem) {
   return turned;
 }
 
-MatchResult turned_round(MatchResult found, Node columns) {
+Rival turned_round(const Rival& found, Node columns) {
   std::vector<float> confidence(columns);
   for (Node row = 0; row < std::ssize(found.partners); ++row) {
     if (found.partners[row] != no_node) confidence[found.partners[row]] = found.confidence[row];
   }
-  found.confidence = std::move(confidence);
-  found.partners = turned_round(found.partners, columns);
+  return {turned_round(found.partners, columns), std::move(confidence)};
+}
+
+MatchResult turned_round(MatchResult found, Node columns) {
+  if (found.deciding_node != no_node) found.deciding_node = found.partners[found.deciding_node];
+  Rival answer = turned_round(Rival{found.partners, found.confidence}, columns);
+  found.partners = std::move(answer.partners);
+  found.confidence = std::move(answer.confidence);
+  for (Rival& rival : found.rivals) rival = turned_round(rival, columns);
   for (Alternative& one : found.alternatives) std::swap(one.row, one.column);
   return found;
 }
@@ -48,8 +55,10 @@ MatchResult refine_from_smaller_side(LocalProblem problem, const Matching& start
   const Node rows = problem.a.size();
   const Node columns = problem.b.size();
   if (rows / 2 <= columns) return refine_in_vicinity(problem, start, options, run, save_context);
+  RefineOptions turned = options;
+  for (Matching& rival : turned.rivals) rival = turned_round(rival, columns);
   return turned_round(refine_in_vicinity(turned_round(std::move(problem)),
-                                         turned_round(start, columns), options, run, save_context),
+                                         turned_round(start, columns), turned, run, save_context),
                       rows);
 }
 

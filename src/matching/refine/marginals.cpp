@@ -80,13 +80,22 @@ void sample_chains(const Workspace& space, const Symmetry& symmetry, const Chain
     pairing.return_to_base();
   }
   counts.samples += all_sum(space.comm, samples);
-  const std::vector<PairCount> votes = all_gather(space.comm, counter.finish());
-  counts.votes.insert(counts.votes.end(), votes.begin(), votes.end());
-  merge_votes(counts.votes);
+  counts.add(all_gather(space.comm, counter.finish()));
+}
+
+void SampleCounts::add(std::span<const PairCount> more, std::int64_t factor) {
+  for (const auto& [row, column, count] : more) votes.push_back({row, column, count * factor});
+  merge_votes(votes);
+}
+
+SampleCounts single_sample(const Pairing& pairing, const Symmetry& symmetry) {
+  SampleCounter counter(symmetry);
+  counter.count(pairing);
+  return {1, counter.finish()};
 }
 
 void mark_doubtful(const Pairing& pairing, const Symmetry& symmetry, SampleCounts& counts) {
-  const Marginals marginals(symmetry, counts, pairing);
+  const Marginals marginals(symmetry, counts);
   counts.doubtful.assign(pairing.matching().size(), 0);
   for (const Node row : pairing.model().free_rows) {
     const Node column = pairing.column_of(row);
@@ -95,18 +104,11 @@ void mark_doubtful(const Pairing& pairing, const Symmetry& symmetry, SampleCount
   }
 }
 
-Marginals::Marginals(const Symmetry& symmetry, const SampleCounts& counts, const Pairing& fallback)
-    : symmetry_(&symmetry), offsets_(fallback.matching().size() + 1) {
-  SampleCounts single;
-  if (counts.samples == 0) {
-    SampleCounter counter(symmetry);
-    counter.count(fallback);
-    single = {1, counter.finish()};
-  }
-  const SampleCounts& counted = counts.samples == 0 ? single : counts;
-  for (const auto& [row, column, count] : counted.votes) {
+Marginals::Marginals(const Symmetry& symmetry, const SampleCounts& counts)
+    : symmetry_(&symmetry), offsets_(symmetry.rows.leader.size() + 1) {
+  for (const auto& [row, column, count] : counts.votes) {
     const double pairs = 1.0 * symmetry.rows.size[row] * symmetry.columns.size[column];
-    const double share = static_cast<double>(count) / static_cast<double>(counted.samples);
+    const double share = static_cast<double>(count) / static_cast<double>(counts.samples);
     choices_.push_back({column, static_cast<float>(share / pairs)});
     ++offsets_[row + 1];
   }

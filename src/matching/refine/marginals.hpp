@@ -22,7 +22,13 @@ struct SampleCounts {
   std::int64_t samples = 0;
   std::vector<PairCount> votes;
   std::vector<char> doubtful;  ///< The rows that later chains attend to; empty at first.
+
+  /// Adds `factor` times the counts of `more`, and leaves `samples` as it is.
+  void add(std::span<const PairCount> more, std::int64_t factor = 1);
 };
+
+/// The pairing as the only sample.
+[[nodiscard]] SampleCounts single_sample(const Pairing& pairing, const Symmetry& symmetry);
 
 /// Sets `doubtful` from the votes so far: the rows that were seen in more than one place.
 void mark_doubtful(const Pairing& pairing, const Symmetry& symmetry, SampleCounts& counts);
@@ -47,8 +53,7 @@ class Marginals {
     float probability;
   };
 
-  /// Without samples, `fallback` is the only one.
-  Marginals(const Symmetry& symmetry, const SampleCounts& counts, const Pairing& fallback);
+  Marginals(const Symmetry& symmetry, const SampleCounts& counts);
 
   [[nodiscard]] float operator()(Node row, Node column) const;
   /// The orbits that a row was seen in, ascending, with the probability of each of their columns.

@@ -55,6 +55,10 @@ double looseness(const Noise& noise) {
   return std::clamp((noise.dispersion - 1.2) / 0.5, 0.0, 1.0);
 }
 
+double share_for(const Plan& plan, const Noise& noise) {
+  return std::lerp(plan.nested_share, 1.0, two_sidedness(noise));
+}
+
 std::int64_t scaled(std::int64_t amount, double factor) {
   return static_cast<std::int64_t>(static_cast<double>(amount) * factor);
 }
@@ -84,6 +88,10 @@ Plan make_plan(const Model& model, const RefineOptions& options, double seconds)
   plan.chains = preset.chains;
   // In a loose fit most rows are in doubt, so large problems cannot get by on less for each.
   const bool has_time = work == wanted;
+  // Where one graph lies within the other, a large pair does as well with a third of the work.
+  plan.nested_share =
+      std::clamp(3000 / static_cast<double>(model.free_rows.size() + 1), 1.0 / 3, 1.0);
+  plan.is_cut = !has_time;
   plan.loose_extra =
       has_time ? std::clamp(static_cast<double>(model.free_rows.size()) / 3000, 0.5, 3.0) : 0.5;
   plan.chain = {.cycles = preset.cycles,
@@ -97,7 +105,7 @@ Plan make_plan(const Model& model, const RefineOptions& options, double seconds)
 
 RepairPlan repair_plan(const Plan& plan, const Noise& noise) {
   RepairPlan repair = plan.repair;
-  repair.work = scaled(repair.work, 1 - 0.7 * looseness(noise));
+  repair.work = scaled(repair.work, share_for(plan, noise) * (1 - 0.7 * looseness(noise)));
   return repair;
 }
 
@@ -106,7 +114,7 @@ ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
   ChainPlan chain = plan.chain;
   if (plan.repair.work > 0) {
     for (Cooling* part : {&chain.melting, &chain.between_samples}) {
-      part->work = scaled(part->work, 1 + plan.loose_extra * looseness(noise));
+      part->work = scaled(part->work, share_for(plan, noise) + plan.loose_extra * looseness(noise));
       part->sweeps = static_cast<int>(scaled(part->sweeps, 1 + looseness(noise)));
     }
   }

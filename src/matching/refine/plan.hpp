@@ -15,8 +15,10 @@ struct Plan {
   int polishing_lanes = 1;
   RepairPlan repair;
   int chains = 1;
-  double loose_extra = 0;  ///< The chains' further work if the fit is loose, against their own.
-  ChainPlan chain;         ///< Without its temperatures.
+  bool is_cut = false;      ///< By the time limit.
+  double nested_share = 1;  ///< Of the work, if only one graph has lost arcs.
+  double loose_extra = 0;   ///< The chains' further work if the fit is loose, against their own.
+  ChainPlan chain;          ///< Without its temperatures.
 };
 
 /// @param seconds What a time limit leaves; the plan shrinks so that every stage gets its turn.

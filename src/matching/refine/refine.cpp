@@ -4,17 +4,20 @@
 #include <optional>
 
 #include "fovea/core/comm.hpp"
+#include "matching/on_first_rank.hpp"
 #include "matching/refine/decision.hpp"
 #include "matching/refine/exhaustive.hpp"
 #include "matching/refine/plan.hpp"
+#include "matching/refine/replicas.hpp"
 #include "matching/refine/verdict.hpp"
 
 namespace fovea::matching {
 namespace refining {
 namespace {
 
-/// The first four raise the likelihood and sample it; the next three raise an explicit objective.
-enum class Stage : std::int32_t { quench, polish, repair, settle, aim, anneal, pursue, done };
+/// For each replica, the first four raise the likelihood and sample it, and `next` follows. The
+/// three between them raise an explicit objective instead. Checkpoints hold these numbers.
+enum class Stage : std::int32_t { quench, polish, repair, settle, aim, anneal, pursue, done, next };
 
 /// With the arrays of `Refiner::save`, all that a checkpoint needs.
 struct Position {
@@ -33,8 +36,7 @@ class Refiner {
         save_context_(save_context),
         model_(problem),
         symmetry_(model_),
-        evidence_(model_),
-        plan_(make_plan(model_, options, all_min(run.comm(), run.seconds_left()))) {}
+        evidence_(model_) {}
 
   MatchResult solve(const Matching& start) {
     if (run_.resumed() != nullptr && holds_refinement(*run_.resumed())) {
@@ -44,10 +46,13 @@ class Refiner {
       if (is_explicit()) start_ = start;
       rebuild(start);
     }
-    while (at_.stage != Stage::done && safe_point()) {
-      step();
-    }
-    return conclude();
+    plan();
+    while (at_.stage != Stage::done && safe_point()) step();
+    const auto timer = run_.phase("pool");
+    const bool is_finished = at_.stage == Stage::done && !(is_explicit() && is_cut_);
+    MatchResult result = is_explicit() ? conclude_explicit() : conclude();
+    result.converged = is_finished && !any_rank(run_.comm(), out_of_time());
+    return result;
   }
 
  private:
@@ -56,7 +61,23 @@ class Refiner {
     return run_.has_time_limit() && run_.seconds_left() <= 0;
   }
   [[nodiscard]] Workspace space() {
-    return {run_.comm(), &*pairing_, &*sampler_, keyed_bits(options_.seed, at_.stage)};
+    return {run_.comm(), &*pairing_, &*sampler_,
+            keyed_bits(options_.seed + golden_step * replicas_.size(), at_.stage)};
+  }
+
+  [[nodiscard]] bool starts_dense() const {
+    return origin_ == Origin::avoiding || origin_ == Origin::dense || origin_ == Origin::consensus;
+  }
+
+  void plan() {
+    RefineOptions own{options_.objective, options_.effort};
+    own.budget = options_.budget * replica_budget(origin_, options_);
+    plan_ = make_plan(model_, own, all_min(run_.comm(), run_.seconds_left()));
+    is_cut_ = plan_.is_cut;
+    // A window over the whole pair may leave for another solution.
+    if (origin_ == Origin::rival || starts_dense()) {
+      plan_.repair.whole_pair = WholePair::never;
+    }
   }
 
   bool safe_point() {
@@ -72,6 +93,8 @@ class Refiner {
     out.put("refine.samples", counts_.samples);
     out.put_array("refine.votes", counts_.votes);
     out.put_array("refine.doubtful", counts_.doubtful);
+    out.put("refine.origin", origin_);
+    save_replicas(replicas_, out);
   }
 
   void load(const CheckpointReader& in) {
@@ -80,6 +103,8 @@ class Refiner {
     tried_ = in.get_array<std::uint8_t>("refine.tried");
     counts_ = {in.get<std::int64_t>("refine.samples"), in.get_array<PairCount>("refine.votes"),
                in.get_array<char>("refine.doubtful")};
+    if (in.has("refine.origin")) origin_ = in.get<Origin>("refine.origin");
+    replicas_ = load_replicas(in);
     rebuild(in.get_array<Node>("refine.matching"));
   }
 
@@ -101,6 +126,8 @@ class Refiner {
   void step() {
     const auto timer = run_.phase(at_.stage == Stage::settle ? "settle" : "repair");
     switch (at_.stage) {
+      case Stage::next:
+        return begin_next_replica();
       case Stage::quench:
         return quench();
       case Stage::polish:
@@ -125,12 +152,14 @@ class Refiner {
   }
 
   void quench() {
+    if (origin_ == Origin::rival) refit();
     const bool solved = solve_exhaustively(*pairing_);
     if (!solved && !conserves_everything(*pairing_)) polish(space(), 1, plan_.quenching);
     refit();
     at_.stage = solved ? Stage::settle : Stage::polish;
     // The orbits say all that there is to say of an exact copy.
-    if (conserves_everything(*pairing_)) at_.stage = is_explicit() ? Stage::aim : Stage::done;
+    if (!conserves_everything(*pairing_)) return;
+    at_.stage = is_explicit() ? Stage::aim : replicas_.empty() ? Stage::done : Stage::settle;
   }
 
   [[nodiscard]] Verdict verdict() const {
@@ -140,8 +169,8 @@ class Refiner {
   /// Repair makes something of a chance fit only with a window that covers the whole pair.
   [[nodiscard]] bool is_hopeless() const {
     constexpr float least_hope = 1e-3F;
-    return !is_explicit() && options_.effort != Effort::high && !model_.problem->bonus &&
-           model_.problem->pinned.empty() && !fits_one_window(model_) &&
+    return !is_explicit() && replicas_.empty() && options_.effort != Effort::high &&
+           !model_.problem->bonus && model_.problem->pinned.empty() && !fits_one_window(model_) &&
            verdict().trust < least_hope;
   }
 
@@ -154,8 +183,10 @@ class Refiner {
       run_.record({{"score", static_cast<double>(pairing_->score()) / model_.edge},
                    {"window", static_cast<double>(at_.repair.window)}});
       run_.progress(static_cast<double>(at_.repair.work) / static_cast<double>(plan.work + 1));
-      return safe_point() &&
-             !(run_.has_time_limit() && any_rank(run_.comm(), run_.seconds_left() < reserve));
+      const bool is_late =
+          run_.has_time_limit() && any_rank(run_.comm(), run_.seconds_left() < reserve);
+      is_cut_ = is_cut_ || is_late;
+      return safe_point() && !is_late;
     });
     at_.repair = {};
     tried_.clear();
@@ -163,16 +194,79 @@ class Refiner {
   }
 
   void settle() {
-    const int stop = at_.chains < scouting_chains ? scouting_chains : plan_.chains;
+    // Work that was cut short to be sure of an answer leaves the rest of the time to the chains.
+    const int chains = is_cut_ && !is_explicit() ? std::numeric_limits<int>::max() : plan_.chains;
+    const int stop = at_.chains < scouting_chains ? scouting_chains : chains;
     const int last = std::min(stop, at_.chains + size_of(run_.comm()));
     sample_chains(space(), symmetry_,
                   chain_plan(plan_, at_.noise, evidence_.temperature(at_.noise) / model_.edge),
                   at_.chains, last, counts_);
     at_.chains = last;
-    if (last == scouting_chains) mark_doubtful(*pairing_, symmetry_, counts_);
-    run_.progress(1.0 * last / plan_.chains);
+    if (last == scouting_chains && counts_.samples > 0)
+      mark_doubtful(*pairing_, symmetry_, counts_);
+    run_.progress(std::min(1.0, 1.0 * last / plan_.chains));
     const bool in_doubt = last < scouting_chains || std::ranges::count(counts_.doubtful, 1) > 0;
-    if (last == plan_.chains || !in_doubt) at_.stage = is_explicit() ? Stage::aim : Stage::done;
+    if (last < chains && in_doubt) return;
+    if (!is_explicit() && counts_.samples > 0) keep_replica();
+    at_.stage = is_explicit() ? Stage::aim : counts_.samples > 0 ? Stage::next : Stage::done;
+    if (at_.stage == Stage::next) counts_ = {};
+  }
+
+  [[nodiscard]] Replica replica() const {
+    return {{origin_, verdict(), at_.noise, pairing_->score()},
+            pairing_->matching(),
+            counts_.samples > 0 ? counts_ : single_sample(*pairing_, symmetry_)};
+  }
+
+  void keep_replica() { replicas_.push_back(replica()); }
+
+  void begin_next_replica() {
+    const auto origin = next_origin(model_, symmetry_, replicas_, options_);
+    if (!origin) {
+      at_.stage = Stage::done;
+      return;
+    }
+    const Replica& best = best_of(replicas_);
+    Matching start;
+    if (origin == Origin::rival) {
+      start = options_.rivals[replicas_.size() - 1];
+    } else if (origin == Origin::planted || origin == Origin::scratch) {
+      const auto timer = run_.phase("grow");
+      on_first_rank(
+          run_, [this](CheckpointWriter& out) { save(out); },
+          [&](const std::function<bool()>& is_late) {
+            start = grown_start(model_, symmetry_, *origin, best, space().key, is_late);
+          });
+      broadcast(run_.comm(), start);
+    }
+    origin_ = *origin;
+    plan();
+    at_ = {.noise = origin == Origin::scratch ? evidence_.guess() : best.summary.noise};
+    if (starts_dense()) start = dense_start(best.likeliest);
+    rebuild(start);
+  }
+
+  /// The best of a few windows over all the rows that start unpaired.
+  Matching dense_start(const Matching& known) {
+    constexpr double window_share = 0.25;  // of the repair's work
+    rebuild(origin_ == Origin::consensus ? consensus_of(replicas_) : Matching{});
+    if (origin_ == Origin::avoiding) {
+      // A pair of the known solution loses a quarter of what it holds there.
+      const Pairing held(model_, known);
+      std::vector<Score> penalties(known.size());
+      for (const Node row : model_.free_rows) penalties[row] = held.holding(row).score / 4;
+      model_.bonus = [&known, penalties, given = model_.bonus](Node row, Node column) {
+        return (given ? given(row, column) : 0) - (known[row] == column ? penalties[row] : 0);
+      };
+    }
+    RepairProgress progress;
+    const auto work =
+        static_cast<std::int64_t>(window_share * static_cast<double>(plan_.repair.work)) + 1;
+    repair(space(), at_.noise, {work, work, plan_.repair.tries, WholePair::always}, progress,
+           tried_, [] { return true; });
+    tried_.clear();
+    model_.bonus = nullptr;
+    return pairing_->matching();
   }
 
   /// Goes on from the better of the likeliest matching and the user's start.
@@ -186,20 +280,25 @@ class Refiner {
     if (is_best || solve_exhaustively(*pairing_)) at_.stage = Stage::done;
   }
 
+  /// The likelihood's samples rate the matching that the objective has chosen.
+  MatchResult conclude_explicit() {
+    if (at_.stage <= Stage::aim) aim();
+    return rated(replica());
+  }
+
   MatchResult conclude() {
-    const auto timer = run_.phase("settle");
-    MatchResult result;
-    result.converged = at_.stage == Stage::done && !any_rank(run_.comm(), out_of_time());
-    if (is_explicit() && at_.stage <= Stage::aim) aim();
-    const Marginals marginals(symmetry_, counts_, *pairing_);
-    const auto [unrelated, trust] = verdict();
-    if (is_explicit() || counts_.samples == 0) {
-      pairing_->fill_up(model_.free_rows, model_.free_columns);
-      result.partners = pairing_->matching();
-    } else {
-      result.partners = decode(model_, symmetry_, marginals, pairing_->matching(), options_.seed);
-    }
-    result.unrelated = unrelated;
+    if (counts_.samples > 0) keep_replica();
+    if (replicas_.empty()) return rated(replica());
+    evidence_.apply(best_of(replicas_).summary.noise, model_);
+    return pool(model_, symmetry_, replicas_, options_);
+  }
+
+  /// The present matching as it is.
+  MatchResult rated(const Replica& lone) {
+    const Marginals marginals(symmetry_, lone.counts);
+    const auto [unrelated, trust] = lone.summary.verdict;
+    pairing_->fill_up(model_.free_rows, model_.free_columns);
+    MatchResult result{.partners = pairing_->matching(), .unrelated = unrelated};
     result.confidence = rate_partners(model_, marginals, result.partners);
     for (const Node row : model_.free_rows) {
       if (result.partners[row] == no_node) continue;
@@ -212,7 +311,7 @@ class Refiner {
     return result;
   }
 
-  RefineOptions options_;
+  const RefineOptions& options_;
   Run& run_;
   const Run::Save& save_context_;
   Model model_;
@@ -226,6 +325,9 @@ class Refiner {
   Matching start_;  // kept for an explicit objective, which must not fall below it
   std::vector<std::uint8_t> tried_;
   SampleCounts counts_;
+  Origin origin_ = Origin::given;
+  std::vector<Replica> replicas_;  // that are finished
+  bool is_cut_ = false;            // this replica's work, by the time limit
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// Stages 2 and 3 of matching: repair by jumping windows, then settling by sampling.
+// Refinement: repair by jumping windows, then sampling, for each of a few replicas that are pooled.
 
 #include <cstdint>
 #include <vector>
@@ -14,9 +14,12 @@ struct RefineOptions {
   Objective objective = Objective::likelihood;
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
-  int top = 1;               ///< Candidates wanted for each row, its partner included.
-  double budget = 1;         ///< Scales the work that `effort` allows for each unpinned row.
-  bool are_related = false;  ///< Known already, however much of the matching is chance.
+  int top = 1;                     ///< Candidates wanted for each row, its partner included.
+  double budget = 1;               ///< Scales the work that `effort` allows for each unpinned row.
+  bool are_related = false;        ///< Known already, however much of the matching is chance.
+  bool is_confirmed = false;       ///< Other searches would come to the start too.
+  std::int64_t solutions = 1;      ///< Whole matchings wanted, the answer included.
+  std::vector<Matching> rivals{};  ///< Further starts, each of which may be another solution.
 };
 
 /// Improves a matching and says how sure each row is. With an explicit objective, every node of

@@ -134,13 +134,6 @@ bool spans_the_graph(const PreparedPair& pair, std::span<const char> open) {
          pair.a.degrees.mean() > percolating_degree && !is_dust(pair.b());
 }
 
-/// Where much is in doubt, each row gets less, so that the time stays near that of growth.
-double budget_for(const Regions& regions, Node rows) {
-  constexpr double least = 0.02;
-  const double fully_served = 10'000 + 0.01 * rows;
-  return std::clamp(fully_served / static_cast<double>(regions.open_rows + 1), least, 1.0);
-}
-
 bool only_packs(const Task& task) {
   return task.options.effort == Effort::fast && task.options.objective == Objective::likelihood;
 }
@@ -167,7 +160,7 @@ bool solve_region(const Task& task, const PreparedPair& pair, const Regions& reg
     return true;
   }
   RefineOptions options = task.refine_options();
-  options.budget = budget_for(regions, task.a.rows.total());
+  options.budget = affordable_budget(regions.open_rows, task.a.rows.total());
   Run alone(MPI_COMM_SELF, {.time_limit = task.run.seconds_left()});
   const MatchResult refined = refine_in_vicinity(part.problem, packing.pairs, options, alone);
   part.report(refined, findings);
@@ -196,6 +189,14 @@ void apply(const Task& task, std::span<const Finding> findings, MatchResult& res
 }
 
 }  // namespace
+
+double affordable_budget(std::int64_t open_rows, Node rows) {
+  constexpr double least = 0.02;
+  const double fully_served = 10'000 + 0.01 * rows;
+  return std::clamp(fully_served / static_cast<double>(open_rows + 1), least, 1.0);
+}
+
+bool holds_regions(const CheckpointReader& checkpoint) { return checkpoint.has(regions_done); }
 
 void refine_regions(const Task& task, const PreparedPair& pair, float trust, MatchResult& result,
                     const Run::Save& save_context) {

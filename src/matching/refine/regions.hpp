@@ -14,4 +14,11 @@ namespace fovea::matching {
 void refine_regions(const Task& task, const PreparedPair& pair, float trust, MatchResult& result,
                     const Run::Save& save_context);
 
+/// The share of the full work that each open row gets. Where many are open it is less, so that the
+/// time stays near that of growth.
+[[nodiscard]] double affordable_budget(std::int64_t open_rows, Node rows);
+
+/// Whether a checkpoint was written by `refine_regions`.
+[[nodiscard]] bool holds_regions(const CheckpointReader& checkpoint);
+
 }  // namespace fovea::matching

@@ -58,6 +58,13 @@ class JumpingWindows : public Network {
                                           fewest_lanes, most_lanes))),
         benefits_(Partition({0, finder_.sites()}, 0)) {
     tried_.resize(finder_.sites());
+    const bool keeps_pairs = plan.whole_pair == WholePair::always;
+    std::ranges::copy_if(model_.free_rows, std::back_inserter(whole_.rows), [&](Node row) {
+      return !keeps_pairs || pairing_.column_of(row) == no_node;
+    });
+    std::ranges::copy_if(model_.free_columns, std::back_inserter(whole_.columns), [&](Node column) {
+      return !keeps_pairs || pairing_.row_of(column) == no_node;
+    });
     for (Node site = 0; site < finder_.sites(); ++site) appraise(site);
   }
 
@@ -135,13 +142,27 @@ class JumpingWindows : public Network {
     const std::size_t size = std::max(model_.free_rows.size(), model_.free_columns.size());
     const std::int64_t cost = Softassign::cost(size, model_.a.arcs.size() + model_.b.arcs.size());
     const std::int64_t turn = progress_.rounds * lanes_.total() + lane;
+    if (plan_.whole_pair != WholePair::if_loose) return plan_.whole_pair == WholePair::always;
     // The first may overdraw the budget, since nothing else can help without a start.
     return loose_ && fits_one_window(model_) &&
            cost * (turn + 1) <= plan_.work * (turn == 0 ? 3 : 0.5);
   }
 
+  /// `whole_`, without the nodes that have since been paired with one outside it.
+  [[nodiscard]] Patch closed_whole() const {
+    Patch patch = whole_;
+    const auto is_outside = [](std::span<const Node> nodes, Node node) {
+      return node != no_node && !std::ranges::binary_search(nodes, node);
+    };
+    std::erase_if(patch.rows,
+                  [&](Node row) { return is_outside(whole_.columns, pairing_.column_of(row)); });
+    std::erase_if(patch.columns,
+                  [&](Node column) { return is_outside(whole_.rows, pairing_.row_of(column)); });
+    return patch;
+  }
+
   Patch choose_patch(Node lane, Random& random) {
-    if (dense_ && wants_whole_pair(lane)) return {model_.free_rows, model_.free_columns};
+    if (dense_ && wants_whole_pair(lane)) return closed_whole();
     const auto size = static_cast<double>(size_);
     std::vector<Node> seeds{seeds_[lane % seeds_.size()]};
     const auto extra = static_cast<int>(
@@ -180,6 +201,7 @@ class JumpingWindows : public Network {
   std::vector<std::uint8_t>& tried_;
   PatchFinder finder_;
   Softassign window_;
+  Patch whole_;  // what a window over the whole pair covers
   bool loose_;
   bool dense_ = true;     // how this round rematches its patches
   std::size_t size_ = 0;  // of this round's patches

@@ -38,10 +38,15 @@ struct RepairProgress {
   Yield thermal;
 };
 
+/// When windows cover the whole pair, if it fits one. With `always` they leave out the pairs that
+/// repair starts with.
+enum class WholePair { if_loose, always, never };
+
 struct RepairPlan {
   std::int64_t work = 0;
   std::int64_t patience = 0;  ///< Work without a gain after which to stop.
   int tries = 0;              ///< Windows that a site may sit in for nothing.
+  WholePair whole_pair = WholePair::if_loose;
 };
 
 /// Jumps dense windows to the frustrated sites until none is left, or no window helps. Collective.

@@ -11,6 +11,7 @@ constexpr int anneal_steps = 24;
 constexpr double time_step = 0.7;
 constexpr double first_sharpness = 0.4;
 constexpr double last_sharpness = 6;
+constexpr double ordinary_degree = 16;
 constexpr float self_excitation = 0.5F;  // pushes beliefs that tie to a decision
 constexpr float hint_noise = 0.3F;       // breaks symmetries
 constexpr int balancing_passes = 4;
@@ -151,8 +152,14 @@ void Softassign::set_hints(const Patch& patch, Random& random) {
 /// Leaves in `odds_` and `scale_` the beliefs that the present field calls for.
 void Softassign::balance_odds(double time) {
   const double progress = std::min(1.0, time / (time_step * (anneal_steps - 1)));
-  const auto sharpness =
-      static_cast<float>(first_sharpness * std::pow(last_sharpness / first_sharpness, progress));
+  // Fields grow with the degree, and where only weights tell nodes apart they must not freeze
+  // early.
+  const double degree =
+      static_cast<double>(among_rows_[0].entries.size()) / static_cast<double>(size_);
+  const double first =
+      first_sharpness /
+      (model_->rule == Rule::closeness ? std::max(1.0, degree / ordinary_degree) : 1);
+  const auto sharpness = static_cast<float>(first * std::pow(last_sharpness / first, progress));
   for (int way = 0; way < (model_->problem->directed ? 2 : 1); ++way) {
     spread_rows(among_rows_[way], belief_.data(), odds_.data(), side_, false);
     transpose_table(odds_.data(), scratch_.data(), side_);

@@ -58,7 +58,11 @@ class Vicinity {
   }
 
   [[nodiscard]] MatchResult outward(MatchResult found) const {
-    for (Node& column : found.partners) column = column == no_node ? no_node : columns_[column];
+    const auto restore = [this](Node& column) {
+      column = column == no_node ? no_node : columns_[column];
+    };
+    std::ranges::for_each(found.partners, restore);
+    for (Rival& rival : found.rivals) std::ranges::for_each(rival.partners, restore);
     for (Alternative& one : found.alternatives) one.column = columns_[one.column];
     return found;
   }
@@ -96,12 +100,16 @@ MatchResult refine_in_vicinity(const LocalProblem& problem, const Matching& star
   if (problem.b.size() <= 2 * size) return refine(problem, start, options, run, save_context);
   std::vector<Node> centres = start;
   centres.insert(centres.end(), problem.pinned.begin(), problem.pinned.end());
+  for (const Matching& rival : options.rivals)
+    centres.insert(centres.end(), rival.begin(), rival.end());
   for (const auto& columns : problem.favoured) {
     centres.insert(centres.end(), columns.begin(), columns.end());
   }
   const Vicinity vicinity(problem, columns_around(problem.b, centres, size));
+  RefineOptions inner = options;
+  for (Matching& rival : inner.rivals) rival = vicinity.inward(std::move(rival));
   return vicinity.outward(
-      refine(vicinity.problem(), vicinity.inward(start), options, run, save_context));
+      refine(vicinity.problem(), vicinity.inward(start), inner, run, save_context));
 }
 
 }  // namespace fovea::matching

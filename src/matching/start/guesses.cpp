@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "fovea/attention/selection.hpp"
+#include "fovea/core/random.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -75,6 +76,32 @@ std::vector<Node> by_degree(const ColumnGraph& b, std::vector<Node> columns) {
   return columns;
 }
 
+/// The last node that a breadth-first search reaches, from each of a few random nodes.
+std::vector<Node> extremities(const Links& graph) {
+  constexpr int sources = 8;
+  constexpr std::size_t most = 4;
+  const Node size = graph.rows.owned();
+  std::vector<Node> found;
+  std::vector<Node> order;
+  std::vector<Node> distance;
+  for (int source = 0; source < sources && found.size() < most; ++source) {
+    order = {Random(keyed_bits(size, source)).below(size)};
+    distance.assign(size, no_node);
+    distance[order.front()] = 0;
+    for (std::size_t next = 0; next < order.size(); ++next) {
+      for (const Node other : graph[order[next]]) {
+        if (distance[other] != no_node) continue;
+        distance[other] = distance[order[next]] + 1;
+        order.push_back(other);
+      }
+    }
+    if (2 * std::ssize(order) < size) continue;
+    if (distance[order.back()] < std::log2(size) + 2) break;
+    if (std::ranges::find(found, order.back()) == found.end()) found.push_back(order.back());
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<Hint> guess_hubs(const PreparedPair& pair) {
@@ -112,6 +139,19 @@ std::vector<Hint> guess_landmarks(const PreparedPair& pair) {
       {rows.size(), most_landmarks, most_pairs / (columns.size() + 1) + least_landmarks}));
   std::ranges::sort(rows);
   return compare(pair, rows, by_degree(pair.b(), std::move(columns)));
+}
+
+std::vector<Hint> guess_extremities(const Links& a, const Links& b) {
+  const std::vector<Node> rows = extremities(a);
+  const std::vector<Node> columns = extremities(b);
+  std::vector<Hint> guesses;
+  // Successive guesses share no node, since noise may have moved one.
+  for (std::size_t shift = 0; shift < columns.size(); ++shift) {
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      guesses.push_back({rows[k], columns[(k + shift) % columns.size()]});
+    }
+  }
+  return guesses;
 }
 
 }  // namespace fovea::matching

@@ -15,4 +15,8 @@ namespace fovea::matching {
 /// Between the rows whose profiles are most unusual and all columns. For a lone rank.
 [[nodiscard]] std::vector<Hint> guess_landmarks(const PreparedPair& pair);
 
+/// All pairs of the nodes that lie farthest out in each graph, such as the corners of a mesh. None
+/// if paths are as short as in a random graph. For a lone rank.
+[[nodiscard]] std::vector<Hint> guess_extremities(const Links& a, const Links& b);
+
 }  // namespace fovea::matching

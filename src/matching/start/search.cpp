@@ -4,48 +4,23 @@
 
 #include "fovea/core/random.hpp"
 #include "matching/start/guesses.hpp"
+#include "matching/start/rivals.hpp"
 
 namespace fovea::matching {
 namespace {
 
-constexpr float spanning_reach = 0.92F;
 constexpr float promising_reach = 0.75F;
-constexpr float confirming_reach = 0.15F;
-constexpr float trial_caution = 1;
-constexpr float least_rich_degree = 6;
-constexpr float guess_log_odds = 4;
 
-/// Row updates that the search may spend: enough for a few growths at any size.
-std::int64_t allowance(Effort effort, std::int64_t rows) {
-  const std::int64_t normal = std::min(100 * rows, 3'000'000 + 12 * rows);
+/// Row updates that the search may spend. Landmarks are of use where a graph is thin or lies in
+/// space, and there it is enough for a few growths at any size.
+std::int64_t allowance(Effort effort, const PreparedPair& pair) {
+  constexpr float thin_degree = 4;
+  const std::int64_t rows = pair.a.links.rows.total();
+  const bool may_be_spatial = pair.is_clustered() || pair.a.degrees.mean() < thin_degree;
+  const std::int64_t normal = may_be_spatial ? std::min(100 * rows, 3'000'000 + 12 * rows)
+                                             : std::min(100 * rows, 1'000'000 - 4 * rows);
   if (effort == Effort::normal) return normal;
   return effort == Effort::fast ? normal / 4 : normal * 10;
-}
-
-bool has_hubs(const LinkGraph& graph) {
-  constexpr double least_spread = 1.4;  // of the mean square of the degree, over its squared mean
-  double squares = 0;
-  for (Node node = 0; node < graph.size(); ++node)
-    squares += 1.0 * graph.degree(node) * graph.degree(node);
-  const auto ends = static_cast<double>(graph.neighbours.size());
-  return squares * graph.size() >= least_spread * ends * ends;
-}
-
-bool proves_relation(const GrowthNetwork& network) {
-  constexpr float most_density =
-      0.06F;  // the census knows the chance of a link only if it is small
-  const PreparedPair& pair = network.pair();
-  const Census census = take_census(network);
-  return !pair.is_clustered() && census.beats_chance() && census.reach() >= confirming_reach &&
-         pair.b().degrees.mean() < most_density * static_cast<float>(pair.b().size());
-}
-
-Matching sure_pairs(const Growth& growth) {
-  Matching pairs;
-  for (const Belief belief : growth.network().beliefs()) {
-    pairs.push_back(belief.is_sure() ? belief.column : no_node);
-  }
-  return pairs;
 }
 
 Matching shared_pairs(Matching some, const Matching& others) {
@@ -57,89 +32,129 @@ Matching shared_pairs(Matching some, const Matching& others) {
 
 class Search {
  public:
-  Search(const LocalProblem& problem, const SearchOptions& options, const RoundObserver& observe)
+  Search(const LocalProblem& problem, const SearchOptions& options)
       : problem_(problem),
         options_(options),
         random_(options.seed),
         a_(problem.a, problem.directed),
         b_(problem.b, problem.directed),
-        updates_left_(allowance(options.effort, problem.a.size())),
-        watcher_([this, &observe](const Window& window, double sure) {
+        near_({}, a_, b_, problem.bonus, {.ignores_weights = options.ignores_weights}),
+        updates_left_(allowance(options.effort, near_)),
+        extremities_(guess_extremities(a_, b_)),
+        watcher_([this](const Window& window, double sure) {
           updates_left_ -= window.size;
-          observe(window, sure);
+          options_.observe(window, sure);
           return in_time_ = !options_.must_stop();
-        }) {
+        }),
+        growth_(near_, options.attention, watcher_) {
     for (Node row = 0; row < std::ssize(problem.favoured); ++row) {
       for (const Node column : problem.favoured[row]) favoured_.push_back({row, column});
     }
   }
 
-  Grown run(const Matching& start) {
-    const PreparedPair near({}, a_, b_, problem_.bonus);
-    const auto hubs = guess_hubs(near);
-    Growth growth(near, options_.attention, watcher_);
-    growth.spread({problem_.pinned, start, favoured_, [&] { return std::vector(hubs); }});
-    consider(growth);
-    // Hubs and weights are landmarks enough, once growth from them has come some way.
-    const bool has_landmarks =
-        (a_.has_weights || has_hubs(problem_.a)) && near.a.degrees.mean() >= least_rich_degree;
-    confirmed_ = confirmed_ || (has_landmarks && best_reach_ >= 2 * confirming_reach);
-    // The balls of a small part do not look like those of the whole.
-    if (!is_done() && near.part == Part::neither) {
-      try_landmarks();
-      if (near.is_clustered() && best_reach_ >= promising_reach) remove_slips(growth);
-      growth.reset();
-      growth.spread({problem_.pinned, best_, favoured_, [&] { return std::vector(hubs); },
-                     near.due_caution()});
+  FoundStart improve(const Matching& first, const Census& census) {
+    consider(first, census);
+    if (updates_left_ <= 0) return {best_};
+    const PreparedPair far = prepare_far();
+    const auto landmarks = guess_landmarks(far);
+    const auto singles = in_order_of_trial(landmarks);
+    if (!is_done()) try_landmarks(far, landmarks, singles);
+
+    FoundStart found{best_, {}, trust(), confirmed_};
+    if (!in_time_ || !best_census_.has_spread() ||
+        !may_have_rivals(MPI_COMM_SELF, best_, landmarks, problem_.pinned)) {
+      return found;
     }
-    const bool is_proof = proves_relation(growth.network());
-    // Repair follows, and sorts out dense clusters far sooner than growth would.
-    if (!has_landmarks || !near.is_clustered() || best_reach_ < 3 * confirming_reach)
-      growth.settle(/*passes=*/is_proof ? 2 : 1);
-    const Census census = take_census(growth.network());
-    return {growth.round(options_.top), census, trust(), is_proof};
+    MatchResult answer = finished(best_, {});
+    const Matching before = answer.partners;
+    find_rivals(far,
+                {landmarks, extremities_, singles, problem_.pinned, options_.attention, watcher_},
+                answer);
+    for (std::size_t row = 0; row < before.size() && answer.partners != before; ++row) {
+      found.pairs[row] = answer.confidence[row] > promising_reach ? answer.partners[row] : no_node;
+    }
+    found.rivals = std::move(answer.rivals);
+    return found;
+  }
+
+  Matching replica(const Matching& planted) {
+    random_.shuffle(extremities_);
+    const auto hubs = half_of(guess_hubs(near_));
+    if (!planted.empty() || near_.part != Part::neither) return finished(planted, hubs).partners;
+    growth_.spread({problem_.pinned, {}, favoured_, [&] { return hubs; }});
+    consider(growth_.sure_pairs(), take_census(growth_.network()));
+    if (!is_done()) {
+      const PreparedPair far = prepare_far();
+      const auto landmarks = half_of(guess_landmarks(far));
+      try_landmarks(far, landmarks, in_order_of_trial(landmarks));
+    }
+    return finished(best_, hubs).partners;
   }
 
  private:
   [[nodiscard]] bool is_done() const { return confirmed_ || updates_left_ <= 0 || !in_time_; }
 
+  [[nodiscard]] PreparedPair prepare_far() const {
+    return {{}, a_, b_, problem_.bonus, {true, options_.ignores_weights, options_.must_stop}};
+  }
+
+  [[nodiscard]] std::vector<Hint> half_of(std::vector<Hint> guesses) const {
+    std::erase_if(
+        guesses, [this](const Hint& hint) { return keyed_bits(options_.seed, hint.row) % 2 == 0; });
+    return guesses;
+  }
+
+  MatchResult finished(const Matching& start, const std::vector<Hint>& guesses) {
+    growth_.reset();
+    growth_.spread(
+        {problem_.pinned, start, favoured_, [&] { return guesses; }, near_.due_caution()});
+    growth_.settle(1);
+    return growth_.round();
+  }
+
   /// A lattice fits itself in many ways, and none of them shows any doubt.
   [[nodiscard]] float trust() const {
     constexpr float comparable = 0.75F;
     const auto alike = std::ranges::count_if(
-        close_fits_, [this](float reach) { return reach >= comparable * best_reach_; });
+        close_fits_, [this](float reach) { return reach >= comparable * best_census_.reach(); });
     return 1 / static_cast<float>(std::max<std::ptrdiff_t>(1, alike));
   }
 
-  void try_landmarks() {
-    const PreparedPair far({}, a_, b_, problem_.bonus,
-                           {.with_ball_shapes = true, .must_stop = options_.must_stop});
-    const auto landmarks = guess_landmarks(far);
+  void try_landmarks(const PreparedPair& far, const std::vector<Hint>& landmarks,
+                     std::span<const Hint> singles) {
     Growth growth(far, options_.attention, watcher_);
-    growth.spread(
-        {problem_.pinned, {}, favoured_, [&] { return std::vector(landmarks); }, trial_caution});
-    consider(growth);
-    for (const Hint& guess : in_order_of_trial(landmarks)) {
+    growth.spread({problem_.pinned, {}, favoured_, [&] { return landmarks; }, trial_caution});
+    consider(growth.sure_pairs(), take_census(growth.network()));
+    for (const Hint& guess : extremities_) {
       if (is_done()) break;
       growth.reset();
-      if (best_reach_ >= promising_reach) {
-        growth.spread({problem_.pinned, patch_of_best(), {}, {}, trial_caution});
-      } else {
-        grow_from(guess, growth);
-      }
-      consider(growth);
+      growth.spread({.seeds = problem_.pinned, .caution = trial_caution});
+      growth.spread_from(guess);
+      const Census census = take_census(growth.network());
+      consider(growth.sure_pairs(), census);
+      if (census.reach() >= promising_reach) break;
     }
+    for (const Hint& guess : singles) {
+      if (is_done()) break;
+      growth.reset();
+      const bool is_promising = best_census_.reach() >= promising_reach;
+      growth.spread(
+          {problem_.pinned, is_promising ? patch_of_best() : Matching{}, {}, {}, trial_caution});
+      if (!is_promising) growth.spread_from(guess);
+      consider(growth.sure_pairs(), take_census(growth.network()));
+    }
+    if (near_.is_clustered() && best_census_.reach() >= promising_reach) remove_slips();
   }
 
   /// A region can slip by a link or so and still conserve most of its links. Another growth seldom
   /// slips in the same place, so the rows where the two differ are grown again, while that helps.
-  void remove_slips(Growth& growth) {
+  void remove_slips() {
     constexpr int most_failures = 3;
     constexpr int least_gain = 20;
     const auto grown_from = [&](const Matching& start) {
-      growth.reset();
-      growth.spread({problem_.pinned, start, {}, {}, trial_caution});
-      return sure_pairs(growth);
+      growth_.reset();
+      growth_.spread({problem_.pinned, start, {}, {}, trial_caution});
+      return growth_.sure_pairs();
     };
     best_ = grown_from(best_);
     for (int failures = 0; failures < most_failures && updates_left_ > 0 && in_time_;) {
@@ -187,51 +202,25 @@ class Search {
     return patch;
   }
 
-  /// One pair seldom settles its surroundings, as when a mesh could still turn about it, so the
-  /// likeliest pairs next to it are taken on trust too.
-  void grow_from(Hint guess, Growth& growth) {
-    constexpr int most_trusted = 6;
-    constexpr int has_taken = 30;
-    growth.spread({.seeds = problem_.pinned, .caution = trial_caution});
-    for (int trusted = 0; trusted < most_trusted && guess.column != no_node; ++trusted) {
-      growth.insist({guess.row, guess.column, guess_log_odds});
-      const auto beliefs = growth.network().beliefs();
-      int sure = 0;
-      int best_chance = 0;
-      guess = {};
-      for (Node row = 0; row < problem_.a.size(); ++row) {
-        const Belief belief = beliefs[row];
-        sure += belief.is_sure() ? 1 : 0;
-        if (belief.chance <= best_chance || belief.is_sure()) continue;
-        if (growth.network().row(row).hinted) continue;
-        best_chance = belief.chance;
-        guess = {row, belief.column};
-      }
-      if (sure >= has_taken) return;
-    }
-  }
-
   /// Keeps the sure pairs of the best growth so far. Once two growths from different pairs mostly
   /// agree, it keeps only the pairs that they share, since their mistakes seldom coincide.
-  void consider(const Growth& growth) {
-    const Census census = take_census(growth.network());
+  void consider(Matching sure, const Census& census) {
     updates_left_ -= problem_.a.size() / 8 + 1;  // for the scans of all rows
-    Matching sure = sure_pairs(growth);
     int agreement = 0;
     for (std::size_t row = 0; row < best_.size(); ++row) {
       if (best_[row] != no_node && sure[row] != no_node)
         agreement += best_[row] == sure[row] ? 1 : -1;
     }
-    const bool is_large = std::min(census.reach(), best_reach_) >= confirming_reach;
+    const bool is_large = census.has_spread() && best_census_.has_spread();
     const bool agrees = is_large && agreement > 0;
     // Only the first growth is trusted on its own: later ones have many more chances to go wrong.
-    confirmed_ = agrees || (best_.empty() && census.reach() >= spanning_reach);
+    confirmed_ = agrees || (best_.empty() && spans(census));
     if (agreement <= 0 && census.fits_closely()) close_fits_.push_back(census.reach());
     if (agrees) {
       best_ = shared_pairs(std::move(sure), best_);
-    } else if (best_.empty() || census.reach() > best_reach_) {
+    } else if (best_.empty() || census.reach() > best_census_.reach()) {
       best_ = std::move(sure);
-      best_reach_ = census.reach();
+      best_census_ = census;
     }
   }
 
@@ -240,22 +229,30 @@ class Search {
   Random random_;
   Links a_;
   Links b_;
+  PreparedPair near_;
   std::vector<Hint> favoured_;
   std::int64_t updates_left_;
   bool in_time_ = true;
+  std::vector<Hint> extremities_;
   Growth::Watcher watcher_;
+  Growth growth_;  // on `near_`
 
   Matching best_;
-  float best_reach_ = 0;
+  Census best_census_;
   std::vector<float> close_fits_;  ///< The reach of each that differed from the best before it.
   bool confirmed_ = false;
 };
 
 }  // namespace
 
-Grown search_growths(const LocalProblem& problem, const Matching& start,
-                     const SearchOptions& options, const RoundObserver& observe) {
-  return Search(problem, options, observe).run(start);
+FoundStart search_starts(const LocalProblem& problem, const Matching& first, const Census& census,
+                         const SearchOptions& options) {
+  return Search(problem, options).improve(first, census);
+}
+
+Matching grow_replica(const LocalProblem& problem, const Matching& planted,
+                      const SearchOptions& options) {
+  return Search(problem, options).replica(planted);
 }
 
 }  // namespace fovea::matching

@@ -1,27 +1,42 @@
+// Growth needs a few right pairs to start from. These are serial, for a pair that is held whole.
 #pragma once
 
-#include "fovea/run/effort.hpp"
+#include "fovea/matching/match.hpp"
 #include "matching/grow/growth.hpp"
-#include "matching/stages.hpp"
+#include "matching/local_problem.hpp"
 
 namespace fovea::matching {
 
 struct SearchOptions {
-  AttentionOptions attention;
+  AttentionOptions attention = MatchOptions{}.attention;
   Effort effort = Effort::normal;
   std::uint64_t seed = 1;
-  int top = 1;
+  bool ignores_weights = false;
   std::function<bool()> must_stop = [] { return false; };  ///< Asked often.
+  /// Told of each round, and of the share of the rows that are then sure.
+  std::function<void(const Window&, double sure)> observe = [](const Window&, double) {};
 };
 
-using RoundObserver = std::function<void(const Window&, double sure)>;
+struct FoundStart {
+  Matching pairs;
+  std::vector<Rival> rivals{};
+  /// The chance that it is right as a whole, given the other growths that fitted closely.
+  float trust = 1;
+  bool is_confirmed = false;  ///< One growth spanned the pair, or two of them agreed.
+};
 
-/// Grows a matching of a pair that is held whole, and tries other pairs until one growth spans
-/// the pair, two of them agree, or the effort is spent. Serial.
-/// @param start A matching to grow from first, or empty.
-/// @param observe Told of each round, and of the share of the rows that are then sure.
-[[nodiscard]] Grown search_growths(
-    const LocalProblem& problem, const Matching& start, const SearchOptions& options,
-    const RoundObserver& observe = [](const Window&, double) {});
+/// Whether a growth has matched nearly all of the smaller graph.
+[[nodiscard]] inline bool spans(const Census& census) { return census.reach() >= 0.92F; }
+
+/// Tries further starts after a first growth, until one is confirmed or the effort is spent, and
+/// then looks for its rivals.
+/// @param first The sure pairs of that growth.
+[[nodiscard]] FoundStart search_starts(const LocalProblem& problem, const Matching& first,
+                                       const Census& census, const SearchOptions& options);
+
+/// A matching that owes as little as possible to an earlier one. It grows from a random half of the
+/// guesses, and from `planted`; if that is empty, it has a search of its own.
+[[nodiscard]] Matching grow_replica(const LocalProblem& problem, const Matching& planted,
+                                    const SearchOptions& options);
 
 }  // namespace fovea::matching

@@ -1,0 +1,44 @@
+// One chain near one answer cannot see its rivals. So a pair that is in doubt is solved several
+// times from independent starts, and the samples of these replicas are pooled.
+#pragma once
+
+#include "matching/refine/evidence.hpp"
+#include "matching/refine/marginals.hpp"
+#include "matching/refine/refine.hpp"
+#include "matching/refine/verdict.hpp"
+
+namespace fovea::matching::refining {
+
+/// Where a replica starts.
+enum class Origin : std::int32_t {
+  given,
+  rival,      ///< Another start of the caller's.
+  avoiding,   ///< A window over the whole pair, in which the best replica's pairs are penalised.
+  dense,      ///< Such a window without the penalty.
+  consensus,  ///< A window over the rows on which the replicas of the best solution differ.
+  planted,    ///< A growth from a few of the best replica's pairs.
+  scratch,    ///< A search of its own.
+};
+
+struct Replica {
+  struct Summary {
+    Origin origin = Origin::given;
+    Verdict verdict;
+    Noise noise;
+    Score score = 0;  ///< Under its own noise.
+  };
+
+  Summary summary;
+  Matching likeliest;
+  SampleCounts counts;  ///< At least one sample.
+};
+
+[[nodiscard]] const Replica& best_of(std::span<const Replica> replicas);
+
+/// Groups the replicas that mostly agree into solutions, weighs those, and gives the likeliest as
+/// the answer, with probabilities over all of them.
+/// @param model Must score by the noise of the best replica.
+[[nodiscard]] MatchResult pool(const Model& model, const Symmetry& symmetry,
+                               std::span<const Replica> replicas, const RefineOptions& options);
+
+}  // namespace fovea::matching::refining

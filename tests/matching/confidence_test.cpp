@@ -1,0 +1,203 @@
+// Pairs on which one chain near one answer is far too sure.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <sstream>
+
+#include "fovea/core/random.hpp"
+#include "io/sample_file.hpp"
+#include "matching/match_cases.hpp"
+#include "matching/symmetry/score_difference.hpp"
+
+namespace fovea::matching::cases {
+namespace {
+
+using samples::graph_from;
+
+GraphPair copies_of_edges(const std::ostringstream& edges, PairOptions options) {
+  const NamedGraph parent = graph_from(edges.str());
+  options.parent = &parent.graph;
+  return generate_pair(MPI_COMM_WORLD, options);
+}
+
+/// A graph with hubs and its mirror image, joined.
+GraphPair mirrored_pair(Node half, Node links, const PairOptions& options) {
+  Random random(half);
+  std::ostringstream edges;
+  for (Node node = 1; node < half; ++node) {
+    for (Node link = 0; link < links; ++link) {
+      const auto other = static_cast<Node>(node * std::pow(random.uniform(), 2));
+      const Node across = random.below(5) == 0 ? half : 0;
+      edges << node << ' ' << other + across << '\n';
+      edges << node + half << ' ' << other + half - across << '\n';
+    }
+  }
+  return copies_of_edges(edges, options);
+}
+
+GraphPair ring_pair(std::uint64_t key, double noise) {
+  constexpr Node nodes = 200;
+  Random random(key);
+  std::ostringstream edges;
+  for (Node node = 0; node < nodes; ++node) {
+    for (Node step = 1; step <= 4; ++step) {
+      const Node far = random.below(20) == 0 ? 5 + random.below(nodes - 9) : step;
+      edges << node << ' ' << (node + far) % nodes << '\n';
+    }
+  }
+  return copies_of_edges(edges, {.noise = noise, .seed = key});
+}
+
+/// The rows at 0.95 or more, and how many of them are wrong.
+std::pair<int, int> sure_and_wrong(const GraphPair& pair, const MatchResult& result) {
+  std::array<int, 2> counts{};
+  for (std::size_t row = 0; row < pair.truth.size(); ++row) {
+    if (result.confidence[row] < 0.95F) continue;
+    ++counts[0];
+    counts[1] += result.partners[row] == pair.truth[row] ? 0 : 1;
+  }
+  all_reduce(MPI_COMM_WORLD, std::span(counts), MPI_SUM);
+  return {counts[0], counts[1]};
+}
+
+double best_solution_right(const GraphPair& pair, const MatchResult& result) {
+  double best = share_right(pair, result);
+  for (const Rival& rival : result.rivals) {
+    best = std::max(best, share_right(pair, {.partners = rival.partners}));
+  }
+  return best;
+}
+
+TEST(ScoreDifference, IsTheLeadOverItsScatter) {
+  ScoreDifference difference;
+  for (const double rival : {-4.0, 2.0, -4.0, 2.0}) difference.add(0, rival);
+  EXPECT_DOUBLE_EQ(difference.lag(/*search_error=*/0), 4 / std::sqrt(2 * 4 * 9.0));
+  EXPECT_DOUBLE_EQ(difference.lag(/*search_error=*/0, /*most_variance=*/4), 2);
+  EXPECT_DOUBLE_EQ(ScoreDifference::odds(ScoreDifference::tolerated_lag), 0.5);
+}
+
+TEST(Rivals, ANoisyGridHasEightSolutionsOfWhichOneIsTrue) {
+  const GraphPair pair =
+      generate_pair(MPI_COMM_WORLD, {.model = GraphModel::grid, .nodes = 400, .noise = 0.03});
+  const MatchResult result = solved(pair, {.solutions = 20});
+  EXPECT_EQ(result.rivals.size(), 7);
+  EXPECT_NEAR(mean_confidence(pair, result), 1.0 / 8, 0.03);
+  EXPECT_GT(best_solution_right(pair, result), 0.97);
+  EXPECT_FALSE(result.unrelated);
+}
+
+TEST(Rivals, AMirrorImageIsOfferedAndOneSeedDecides) {
+  const GraphPair pair = mirrored_pair(100, 5, {.noise = 0.15});
+  const MatchResult result = solved(pair, {.solutions = 2});
+  EXPECT_EQ(result.solution_probabilities.size(), 2);
+  EXPECT_NEAR(mean_confidence(pair, result), 0.5, 0.1);
+  EXPECT_GT(best_solution_right(pair, result), 0.9);
+  EXPECT_NE(result.deciding_node, no_node);
+
+  std::vector<Node> seeds(pair.truth.size(), no_node);
+  if (pair.a.rows.owns(result.deciding_node)) {
+    const Node row = result.deciding_node - pair.a.rows.first();
+    seeds[row] = pair.truth[row];
+  }
+  const MatchResult decided = solved(pair, {}, {.seeds = seeds});
+  EXPECT_GT(share_right(pair, decided), 0.9);
+  EXPECT_GT(mean_confidence(pair, decided), 0.85);
+}
+
+TEST(Rivals, ShareTheConfidenceOfAPairThatIsRefinedByRegions) {
+  const GraphPair pair = mirrored_pair(300, 4, {});
+  const MatchResult result = solved_by_regions(pair, {.solutions = 2});
+  EXPECT_NEAR(mean_confidence(pair, result), 0.5, 0.05);
+  EXPECT_GT(best_solution_right(pair, result), 0.95);
+}
+
+TEST(Rivals, APairWithOneClearAnswerHasNone) {
+  const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 300});
+  const MatchResult result = solved(pair, {.solutions = 3});
+  EXPECT_TRUE(result.rivals.empty());
+  EXPECT_TRUE(result.solution_probabilities.empty());
+  EXPECT_GT(mean_confidence(pair, result), 0.95);
+}
+
+TEST(Relatedness, RingsThatShareOnlyTheirModelHaveNoSureRow) {
+  GraphPair pair = ring_pair(1, 0);
+  pair.b = ring_pair(2, 0).b;
+  const MatchResult result = solved(pair, {});
+  EXPECT_LT(mean_confidence(pair, result), 0.35);
+  EXPECT_EQ(sure_and_wrong(pair, result).first, 0);
+}
+
+TEST(Replicas, MakeTheSureRowsOfAForestRight) {
+  Random random(1);
+  std::ostringstream edges;
+  for (Node first = 0, size = 0; first < 800; first += size) {
+    size = 5 + random.below(26);
+    for (Node child = 1; child < size; ++child) {
+      edges << first + child << ' ' << first + random.below(child) << '\n';
+    }
+  }
+  const GraphPair pair = copies_of_edges(edges, {.noise = 0.05});
+  const MatchResult result = solved(pair, {});
+  const auto [sure, wrong] = sure_and_wrong(pair, result);
+  EXPECT_GT(sure, 80);
+  EXPECT_LE(wrong, sure / 20);
+}
+
+TEST(Replicas, DoNotDependOnTheRankCount) {
+  const PairOptions shape{.model = GraphModel::tree, .nodes = 200};
+  const MatchResult alone = solved(generate_pair(MPI_COMM_SELF, shape), {});
+  const MatchResult spread = solved(generate_pair(MPI_COMM_WORLD, shape), {});
+  EXPECT_EQ(all_gather(MPI_COMM_WORLD, spread.partners), alone.partners);
+  EXPECT_EQ(all_gather(MPI_COMM_WORLD, spread.confidence), alone.confidence);
+}
+
+TEST(Weights, PlacePartOfAPointSet) {
+  Random random(5);
+  std::vector<std::pair<double, double>> points(20);
+  for (auto& [x, y] : points) std::tie(x, y) = std::pair{random.uniform(), random.uniform()};
+  std::ranges::sort(points);
+  const auto distances = [&](Node count, std::uint64_t salt) {
+    std::ostringstream edges;
+    for (Node i = 0; i < count; ++i) {
+      for (Node j = 0; j < i; ++j) {
+        edges << 'p' << i << " p" << j << ' '
+              << std::hypot(points[i].first - points[j].first, points[i].second - points[j].second)
+              << '\n';
+      }
+    }
+    return graph_from(edges.str(), {.salt = salt});
+  };
+  const NamedGraph a = distances(10, 0);
+  const NamedGraph b = distances(20, 1);
+  std::vector<Node> rows(a.graph.rows.owned());
+  std::iota(rows.begin(), rows.end(), a.graph.rows.first());
+  fovea::Run run(MPI_COMM_WORLD);
+  EXPECT_EQ(match(a.graph, b.graph, {}, {}, run).partners, b.names.find(a.names.names_of(rows)));
+}
+
+TEST(Weights, ThatSayNothingDoNoHarm) {
+  GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 3000, .weighted = true});
+  for (const bool is_constant : {false, true}) {
+    for (Node row = 0; row < pair.b.rows.owned(); ++row) {
+      for (auto entry = pair.b.offsets[row]; entry < pair.b.offsets[row + 1]; ++entry) {
+        const auto [low, high] = std::minmax({pair.b.rows.first() + row, pair.b.neighbours[entry]});
+        pair.b.weights[entry] = is_constant ? 1 : std::exp(Random(keyed_bits(low, high)).normal());
+      }
+    }
+    EXPECT_GT(share_right(pair, solved(pair, {.effort = Effort::fast})), 0.98) << is_constant;
+  }
+}
+
+TEST(TimeLimit, ARunIsFinishedOrSaysThatItWasCut) {
+  const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.model = GraphModel::mesh, .nodes = 2500});
+  for (const double seconds : {0.0, 0.3}) {
+    fovea::Run run(MPI_COMM_WORLD, {.time_limit = seconds});
+    const MatchResult result = match(pair.a, pair.b, {}, {}, run);
+    EXPECT_NE(result.converged, run.timed_out());
+    EXPECT_TRUE(run.timed_out() || share_right(pair, result) > 0.98);
+    EXPECT_TRUE(is_one_to_one(MPI_COMM_WORLD, result));
+  }
+}
+
+}  // namespace
+}  // namespace fovea::matching::cases
