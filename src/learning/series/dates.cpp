@@ -1,6 +1,12 @@
 #include "learning/series/dates.hpp"
 
+// GCC cannot see that the library's parser sets the seconds before it reads them.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <date/date.h>
+#pragma GCC diagnostic pop
 
 #include <algorithm>
 #include <array>
