@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: jobs/bench-learn.sh SHARED_FOLDER
-#            [--sections speed|peers|ranks|window|series|trajectories ...]
+#            [--sections speed|peers|ranks|window|series|sizes|trajectories ...]
 #            [--only PATTERN] [--work FOLDER]
 # Measures learn's gradients beside a jitted JAX scan and diffrax, and its fits to real series, and
 # prints Markdown tables. SHARED_FOLDER holds data/series. Inputs and the peers stay in build/bench.

@@ -133,6 +133,18 @@ class Bench:
                 text = " / ".join(f"{error / size:.3f}" for error in errors)
                 print_row(folder, seed, run["seconds"]["total"], run["members"], f"{text} {unit}")
 
+    def sizes(self) -> None:
+        heading("F-16, neurons", "seed", "seconds", "networks", "mean RMSE")
+        train, test = (self.data("f16", name).with_suffix(".csv.gz") for name in ("train", "test"))
+        columns = "--inputs Force --outputs Acceleration1,Acceleration2,Acceleration3".split()
+        for neurons in (16, 32, 64):
+            for seed in range(1, 6):
+                words = [*columns, "--neurons", neurons, "--seed", seed]
+                run = self.fovea.solve("learn", train, *words, output=MODEL)
+                result = self.fovea.solve("predict", self.work / MODEL, test, "--warm-up", 50)
+                error = statistics.mean(result["rmse_by_output"])
+                print_row(neurons, seed, run["seconds"]["total"], run["members"], error)
+
     def trajectories(self) -> None:
         heading("optimiser", "circle", "failed", "figure eight", "failed")
         task = "--outputs y1,y2 --form paper --neurons 6 --starts 10 --iterations 1000"
@@ -150,7 +162,7 @@ class Bench:
 
 
 def main() -> None:
-    sections = ["peers", "speed", "ranks", "window", "series", "trajectories"]
+    sections = ["peers", "speed", "ranks", "window", "series", "sizes", "trajectories"]
     parser = argparse.ArgumentParser(prog="bench-learn.sh")
     parser.add_argument("shared")
     parser.add_argument("--sections", nargs="+", choices=sections, default=sections)

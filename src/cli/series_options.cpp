@@ -33,7 +33,9 @@ learning::SeriesFile load_series(Run& run, const std::vector<std::string>& paths
 
 learning::Model load_model(Run& run, const std::string& path) {
   const auto phase = run.phase("read");
-  return learning::read_model(run.comm(), path);
+  learning::Model model = learning::read_model(run.comm(), path);
+  model.scheme = learning::scheme_from_options(model.scheme.name);
+  return model;
 }
 
 void GradientArguments::declare(Options& options) {

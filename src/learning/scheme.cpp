@@ -50,12 +50,12 @@ Scheme make_scheme(const std::string& name) {
   return scheme;
 }
 
-Scheme scheme_from_options() {
+Scheme scheme_from_options(const std::string& usual) {
   const std::string type = petsc_option("-ts_type");
   if (type == TSEULER) return make_scheme(TSRK1FE);
   if (type == TSBEULER || type == TSCN) return make_scheme(type);
   const std::string name = petsc_option("-ts_rk_type");
-  return make_scheme(name.empty() ? TSRK4 : name);
+  return make_scheme(name.empty() ? usual : name);
 }
 
 }  // namespace fovea::learning

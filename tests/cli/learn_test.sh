@@ -21,6 +21,13 @@ expect_refusal "cut.json:7: damaged" launch 2 predict cut.json inputs.csv
 
 fovea gradient teacher.json train.csv --gradient forward-adjoint -ts_type rk --quiet -o slope.json
 expect_json slope.json "0.01 < r['loss'] < 0.02 and len(r['weights']) == 4"
+fovea gradient teacher.json train.csv -ts_type beuler -snes_monitor --quiet -o stiff.json >log.txt
+expect_json stiff.json "0.02 < r['loss'] < 5"  # First order only.
+expect_text log.txt "SNES Function norm"
+fovea gradient teacher.json train.csv -log_view --quiet -o slope.json -ts_trajectory_monitor >log.txt
+for text in TSAdjointStep TSTrajectoryGet LearnGradient "stepnum 300"; do expect_text log.txt "$text"; done
+launch 2 learn train.csv "${quick[@]:0:4}" --optimizer lbfgs --starts 1 --iterations 3 -tao_view -o tao.json >log.txt
+expect_text log.txt "Tao Object: 2 MPI processes"
 expect_refusal "lose their digits" fovea gradient teacher.json train.csv --gradient one-pass
 
 fovea learn train.csv "${quick[@]}" --rate 1e6 --iterations 5 -o wild.json 2>log.txt

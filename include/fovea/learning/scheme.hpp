@@ -22,7 +22,7 @@ struct Scheme {
 /// The tableau that PETSc knows by `name`. Throws InputError if there is none.
 [[nodiscard]] Scheme make_scheme(const std::string& name = "4");
 
-/// The scheme that `-ts_rk_type` or `-ts_type` asks for, and classical RK4 without them.
-[[nodiscard]] Scheme scheme_from_options();
+/// The scheme that `-ts_rk_type` or `-ts_type` asks for, and `usual` without them.
+[[nodiscard]] Scheme scheme_from_options(const std::string& usual = "4");
 
 }  // namespace fovea::learning

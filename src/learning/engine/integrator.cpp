@@ -162,7 +162,7 @@ Integrator::Integrator(MPI_Comm comm, Flow& flow, Reversible& reverse, const Sch
     set_up_stock_type(comm, size);
   } else if (name != fused_type) {
     throw InputError("-ts_type " + name + " cannot act on a network whose scheme is " +
-                     scheme.name + "; a new model takes rk, euler, beuler or cn, and keeps it");
+                     scheme.name + "; use rk, euler, beuler or cn");
   }
   ts->ops->forwardstep = Callbacks::step_tangent;
 

@@ -75,8 +75,9 @@ Optimizer choose_optimizer(const Layout& layout, const TrainingOptions& options,
   const GradientMethod method = options.method.value_or(GradientMethod::sensitivity);
   if (!options.optimizer) {
     if (options.rate) return Optimizer::adam;
-    const bool suits_lm = !options.window.enabled && method == GradientMethod::sensitivity &&
-                          (widens || parameters <= most_parameters_to_choose_lm);
+    const bool suits_lm =
+        !options.window.enabled && method == GradientMethod::sensitivity &&
+        ((widens && !options.method) || parameters <= most_parameters_to_choose_lm);
     return suits_lm ? Optimizer::levenberg_marquardt : Optimizer::lbfgs;
   }
   if (*options.optimizer == Optimizer::levenberg_marquardt) {
