@@ -16,8 +16,8 @@ expect_json predict.json "r['rmse'] < 0.02"
 [[ $(head -1 predicted.csv) == t,y && $(wc -l <predicted.csv) == 302 ]] || fail "wrong shape"
 cut -d, -f1,2 train.csv >inputs.csv
 expect_refusal "--warm-up needs measured outputs" fovea predict model.json inputs.csv --warm-up 5
-head -c 300 model.json >cut.json
-expect_refusal "cut.json:7: damaged" launch 2 predict cut.json inputs.csv
+head -n 5 model.json >cut.json
+expect_refusal "cut.json:6: damaged" launch 2 predict cut.json inputs.csv
 
 fovea gradient teacher.json train.csv --gradient forward-adjoint -ts_type rk --quiet -o slope.json
 expect_json slope.json "0.01 < r['loss'] < 0.02 and len(r['weights']) == 4"
