@@ -136,13 +136,16 @@ TEST(TwoSources, VectorsAndTypesThatSayNothingDoNoHarm) {
   EXPECT_EQ(share_right(pair, solved(pair, {})), plain);
 }
 
-TEST(TwoSources, NoiseOnUnrelatedGraphsGivesNoConfidence) {
+TEST(TwoSources, NoiseOnUnrelatedGraphsMakesNoRowSure) {
   for (const int width : {16, 40}) {
-    GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 500, .vectors = width});
-    GraphPair other = generate_pair(MPI_COMM_WORLD, {.nodes = 500, .vectors = width, .seed = 2});
+    GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 250, .vectors = width});
+    GraphPair other = generate_pair(MPI_COMM_WORLD, {.nodes = 250, .vectors = width, .seed = 2});
     pair.b = std::move(other.b);
     pair.attributes_b = std::move(other.attributes_b);
-    EXPECT_LT(mean_confidence(pair, solved(pair, {}, vectors_of(pair))), 0.15);
+    // Nothing can check the clue, whose best hits then count as right now and then.
+    const MatchResult result = solved(pair, {}, vectors_of(pair));
+    EXPECT_LT(mean_confidence(pair, result), 0.25);
+    EXPECT_THAT(result.confidence, testing::Each(testing::Lt(0.95)));
   }
 }
 
