@@ -41,7 +41,8 @@ class Pool {
     const double reproduced = reproduced_share(best);
     const double unseen = unseen_share();
     verdict.trust *= static_cast<float>(1 - unseen);
-    verdict.unrelated = verdict.unrelated || unseen == 1;
+    verdict.unrelated =
+        verdict.unrelated || unseen == 1 || (unseen >= 0.5 && solutions_.size() > 3);
     const Marginals marginals(symmetry_, mixed(final_weights(best, verdict.trust, reproduced)));
     const auto decided = [&](const Solution& solution) {
       Matching partners = decode(model_, symmetry_, Marginals(symmetry_, mixed(solution.weights)),

@@ -250,14 +250,18 @@ bool may_have_rivals(MPI_Comm comm, std::span<const Node> partners, std::span<co
     // Where the guesses miss the answer, they may as well miss its rival.
     const Node partner = partners[of_row.front().row];
     if (std::ranges::find(of_row, partner, &Hint::column) == of_row.end()) continue;
+    std::array<float, 2> best{impossible, impossible};
     for (const Hint& hint : of_row) {
-      const float chance = 1 / (1 + std::exp(-std::max(hint.log_odds, -30.0F)));
-      sums[hint.column == partner ? 0 : 1] += std::lround(per_unit * chance);
+      float& log_odds = best[hint.column == partner ? 0 : 1];
+      log_odds = std::max(log_odds, hint.log_odds);
+    }
+    for (const int side : {0, 1}) {
+      sums[side] += std::lround(per_unit / (1 + std::exp(-std::max(best[side], -30.0F))));
     }
   }
   sums[2] = std::ssize(seeds) - std::ranges::count(seeds, no_node);
   all_reduce(comm, std::span(sums), MPI_SUM);
-  return 2 * sums[1] >= sums[0] && sums[2] < deciding_seeds;
+  return 4 * sums[1] >= 3 * sums[0] && sums[2] < deciding_seeds;
 }
 
 void find_rivals(const PreparedPair& pair, const RivalSearch& search, MatchResult& answer) {
