@@ -136,7 +136,7 @@ class Bench:
     def sizes(self) -> None:
         heading("F-16, neurons", "seed", "seconds", "networks", "mean RMSE")
         train, test = (self.data("f16", name).with_suffix(".csv.gz") for name in ("train", "test"))
-        columns = "--inputs Force --outputs Acceleration1,Acceleration2,Acceleration3".split()
+        columns = ["--inputs", "Force", "--outputs", "Acceleration1,Acceleration2,Acceleration3"]
         for neurons in (16, 32, 64):
             for seed in range(1, 6):
                 words = [*columns, "--neurons", neurons, "--seed", seed]

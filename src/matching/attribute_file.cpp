@@ -120,7 +120,7 @@ void refuse_unlike_vectors(const Table& a, const Table& b) {
         b.path(),
         fmt::format(
             "the vector {} has {} columns here, but {} in {}: give both files the same columns",
-            excerpt(stem + "0, " + stem + "1, ..."), length[1], length[0], a.path()));
+            excerpt(fmt::format("{0}0, {0}1, ...", stem)), length[1], length[0], a.path()));
   }
 }
 
@@ -265,7 +265,8 @@ StringList owned_classes(const NodeTable& file) {
 }
 
 /// Uses up the table.
-Attributes filled_from(NodeTable file, Attributes attributes) {
+Attributes filled_from(NodeTable&& table, Attributes attributes) {
+  const NodeTable file = std::move(table);
   attributes.values = owned_values(file, attributes.is_category);
   attributes.classes = owned_classes(file);
   for (const std::size_t column : file.text_columns)

@@ -6,6 +6,8 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/exact_sum.hpp"
 
+#include "matching/sorted.hpp"
+
 namespace fovea::matching {
 namespace {
 
@@ -13,7 +15,8 @@ namespace {
 constexpr std::array calibration_percents{0, 10, 20, 30, 40, 50, 60, 70, 80, 90, 95, 100};
 
 double share_of(MPI_Comm comm, std::int64_t mine, std::int64_t all) {
-  return static_cast<double>(all_sum(comm, mine)) / static_cast<double>(std::max<std::int64_t>(all, 1));
+  return static_cast<double>(all_sum(comm, mine)) /
+         static_cast<double>(std::max<std::int64_t>(all, 1));
 }
 
 class CalibrationTally {
@@ -32,7 +35,8 @@ class CalibrationTally {
       const std::int64_t nodes = all_sum(comm, bins_[k].nodes);
       if (nodes == 0) continue;
       table.push_back({calibration_percents[k] / 100.0, calibration_percents[k + 1] / 100.0, nodes,
-                       bins_[k].confidence.total(comm) / static_cast<double>(nodes), share_of(comm, bins_[k].right, nodes)});
+                       bins_[k].confidence.total(comm) / static_cast<double>(nodes),
+                       share_of(comm, bins_[k].right, nodes)});
     }
     return table;
   }
@@ -48,19 +52,21 @@ class CalibrationTally {
 
 /// The partner goes before the alternatives that are no likelier.
 void rank_candidates(const MatchResult& result, Node row, std::vector<Node>& columns) {
-  const auto others = std::ranges::equal_range(result.alternatives, row, {}, &Alternative::row);
+  const auto others = entries_with(result.alternatives, row, &Alternative::row);
   std::ptrdiff_t likelier = 0;
   columns.clear();
   for (const Alternative& other : others) {
     columns.push_back(other.column);
     if (!result.confidence.empty() && other.probability > result.confidence[row]) ++likelier;
   }
-  if (result.partners[row] != no_node) columns.insert(columns.begin() + likelier, result.partners[row]);
+  if (result.partners[row] != no_node)
+    columns.insert(columns.begin() + likelier, result.partners[row]);
 }
 
 }  // namespace
 
-Evaluation evaluate(MPI_Comm comm, const MatchResult& result, const Truth& truth, std::span<const Node> seeds) {
+Evaluation evaluate(MPI_Comm comm, const MatchResult& result, const Truth& truth,
+                    std::span<const Node> seeds) {
   std::int64_t known = 0;
   std::int64_t right = 0;
   std::int64_t evaluated = 0;
@@ -71,9 +77,12 @@ Evaluation evaluate(MPI_Comm comm, const MatchResult& result, const Truth& truth
   std::vector<Node> candidates;
   for (auto next = truth.begin(); next != truth.end();) {
     const Node row = next->row;
-    const std::span pairs(next, std::find_if(next, truth.end(), [&](TruePair pair) { return pair.row != row; }));
+    const std::span pairs(
+        next, std::find_if(next, truth.end(), [&](TruePair pair) { return pair.row != row; }));
     next += std::ssize(pairs);
-    const auto is_true = [&](Node column) { return std::ranges::binary_search(pairs, TruePair{row, column}); };
+    const auto is_true = [&](Node column) {
+      return std::ranges::binary_search(pairs, TruePair{row, column});
+    };
     ++known;
     right += is_true(result.partners[row]) ? 1 : 0;
     if (!seeds.empty() && seeds[row] != no_node) continue;
@@ -93,7 +102,8 @@ Evaluation evaluate(MPI_Comm comm, const MatchResult& result, const Truth& truth
           .evaluated = evaluated,
           .hits_at_1 = share_of(comm, first, evaluated),
           .hits_at_10 = share_of(comm, among_ten, evaluated),
-          .mrr = reciprocal_ranks.total(comm) / static_cast<double>(std::max<std::int64_t>(evaluated, 1)),
+          .mrr = reciprocal_ranks.total(comm) /
+                 static_cast<double>(std::max<std::int64_t>(evaluated, 1)),
           .calibration = calibration.table(comm)};
 }
 

@@ -27,7 +27,8 @@ Table read_pair_table(const std::string& path, const NamedGraph& a) {
 }
 
 std::vector<PairClaim> stated_pairs(const Table& table, const NamedGraph& a, const NamedGraph& b,
-                                    UnknownNodes unknown, std::vector<std::string>& notes, std::optional<std::size_t> confidence = {}) {
+                                    UnknownNodes unknown, std::vector<std::string>& notes,
+                                    std::optional<std::size_t> confidence = {}) {
   const std::vector<Edge> pairs = find_pairs(table, a, b, unknown, notes);
   const auto rank = table.find_column({"rank"});
   const auto solution = table.find_column({"solution"});
@@ -36,9 +37,10 @@ std::vector<PairClaim> stated_pairs(const Table& table, const NamedGraph& a, con
   agree(a.graph.comm, [&] {
     for (std::size_t row = 0; row < table.rows(); ++row) {
       if (pairs[row].from == no_node || (solution && table.number(row, *solution) != 1)) continue;
-      claims.push_back({pairs[row].from, pairs[row].to, table.line(row),
-                        static_cast<float>(rank ? table.number(row, *rank) : 1),
-                        static_cast<float>(confidence ? table.try_number(row, *confidence).value_or(0) : 0)});
+      claims.push_back(
+          {pairs[row].from, pairs[row].to, table.line(row),
+           static_cast<float>(rank ? table.number(row, *rank) : 1),
+           static_cast<float>(confidence ? table.try_number(row, *confidence).value_or(0) : 0)});
     }
   });
   return claims;
@@ -84,7 +86,8 @@ std::vector<Node> settle_claims(const std::string& path, std::span<const PairCla
 }
 
 /// The partners that the claims of rank 1 give, which must be one to one.
-std::vector<Node> first_partners(const std::string& path, std::vector<PairClaim> claims, const NamedGraph& a, const NamedGraph& b) {
+std::vector<Node> first_partners(const std::string& path, std::vector<PairClaim> claims,
+                                 const NamedGraph& a, const NamedGraph& b) {
   std::erase_if(claims, [](const PairClaim& claim) { return claim.rank != 1; });
   std::vector<Node> partners = settle_claims(path, claims, a, "first");
   for (PairClaim& claim : claims) std::swap(claim.node, claim.partner);
@@ -92,9 +95,11 @@ std::vector<Node> first_partners(const std::string& path, std::vector<PairClaim>
   return partners;
 }
 
-Pairs pairs_in(const std::string& path, const NamedGraph& a, const NamedGraph& b, UnknownNodes unknown) {
+Pairs pairs_in(const std::string& path, const NamedGraph& a, const NamedGraph& b,
+               UnknownNodes unknown) {
   Pairs pairs;
-  pairs.partners = first_partners(path, stated_pairs(read_pair_table(path, a), a, b, unknown, pairs.notes), a, b);
+  pairs.partners = first_partners(
+      path, stated_pairs(read_pair_table(path, a), a, b, unknown, pairs.notes), a, b);
   pairs.count = all_sum<std::int64_t>(
       a.graph.comm, std::ssize(pairs.partners) - std::ranges::count(pairs.partners, no_node));
   return pairs;
@@ -110,25 +115,30 @@ Pairs read_start(const std::string& path, const NamedGraph& a, const NamedGraph&
   return pairs_in(path, a, b, UnknownNodes::skip);
 }
 
-Truth read_truth(const std::string& path, const NamedGraph& a, const NamedGraph& b, std::vector<std::string>& notes) {
+Truth read_truth(const std::string& path, const NamedGraph& a, const NamedGraph& b,
+                 std::vector<std::string>& notes) {
   const auto claims = stated_pairs(read_pair_table(path, a), a, b, UnknownNodes::skip, notes);
   Truth truth;
   for (const PairClaim& claim : owned_claims(claims, a.graph)) {
     if (claim.rank == 1) truth.push_back({claim.node - a.graph.rows.first(), claim.partner});
   }
-  if (!any_rank(a.graph.comm, !truth.empty())) throw InputError(path, "holds no pair to compare the matching with");
+  if (!any_rank(a.graph.comm, !truth.empty()))
+    throw InputError(path, "holds no pair to compare the matching with");
   std::ranges::sort(truth);
   return truth;
 }
 
-MatchResult read_matches(const std::string& path, const NamedGraph& a, const NamedGraph& b, std::vector<std::string>& notes) {
+MatchResult read_matches(const std::string& path, const NamedGraph& a, const NamedGraph& b,
+                         std::vector<std::string>& notes) {
   const Table table = read_pair_table(path, a);
   const auto confidence = table.find_column({"confidence", "probability"});
   const auto claims = stated_pairs(table, a, b, UnknownNodes::refuse, notes, confidence);
   MatchResult result{.partners = first_partners(path, claims, a, b)};
   if (confidence) result.confidence.resize(result.partners.size());
   std::vector<PairClaim> owned = owned_claims(claims, a.graph);
-  std::ranges::sort(owned, {}, [](const PairClaim& claim) { return std::tuple(claim.node, -claim.confidence, claim.rank, claim.line); });
+  std::ranges::sort(owned, {}, [](const PairClaim& claim) {
+    return std::tuple(claim.node, -claim.confidence, claim.rank, claim.line);
+  });
   for (const PairClaim& claim : owned) {
     const Node row = claim.node - a.graph.rows.first();
     if (claim.rank != 1) result.alternatives.push_back({row, claim.partner, claim.confidence});

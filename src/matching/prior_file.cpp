@@ -18,14 +18,20 @@ constexpr double least_evalue = 1e-180;
 std::size_t score_column(const Table& table) {
   const auto& header = table.header();
   if (header.size() == 3) return 2;
-  const auto named = table.find_column({"score", "bitscore", "bits", "similarity", "weight", "probability", "confidence", "evalue", "pvalue", "distance"});
+  const auto named =
+      table.find_column({"score", "bitscore", "bits", "similarity", "weight", "probability",
+                         "confidence", "evalue", "pvalue", "distance"});
   if (named > 1) return *named;
-  throw InputError(table.path(), fmt::format("expected the columns a, b and score, found {}{}", counted(std::ssize(header), "column"),
-                               header.size() > 3 ? "; `prior_columns` picks three, by name or by number" : ""));
+  throw InputError(
+      table.path(),
+      fmt::format("expected the columns a, b and score, found {}{}",
+                  counted(std::ssize(header), "column"),
+                  header.size() > 3 ? "; `prior_columns` picks three, by name or by number" : ""));
 }
 
 /// Turns values of which the smaller is better into scores, if the column's name says so.
-void turn_into_scores(MPI_Comm comm, const Table& table, std::size_t column, std::vector<Prior>& priors) {
+void turn_into_scores(MPI_Comm comm, const Table& table, std::size_t column,
+                      std::vector<Prior>& priors) {
   const std::string key = column_key(table.header()[column]);
   if (key == "evalue" || key == "eval" || key == "expect" || key == "pvalue" || key == "pval") {
     for (Prior& prior : priors) prior.score = std::log1p(1 / std::max(prior.score, least_evalue));
@@ -40,7 +46,8 @@ void turn_into_scores(MPI_Comm comm, const Table& table, std::size_t column, std
     high = all_max(comm, high);
     // Even the farthest pair was listed, which speaks for it a little.
     constexpr double least_score = 0.01;
-    for (Prior& prior : priors) prior.score = least_score + (high > low ? (high - prior.score) / (high - low) : 1);
+    for (Prior& prior : priors)
+      prior.score = least_score + (high > low ? (high - prior.score) / (high - low) : 1);
   }
 }
 
@@ -53,10 +60,13 @@ std::vector<Prior> read_priors(const std::string& path, const NamedGraph& a, con
   if (!columns.empty() && columns.size() != 3) {
     throw InputError("`prior_columns` takes three columns: a node of each graph, and the score");
   }
-  const Table table = read_table(comm, path,
-      {.columns = {"a", "b"}, .picked = columns,
-       .usual_header = {"qseqid", "sseqid", "pident", "length", "mismatch", "gapopen", "qstart", "qend", "sstart", "send", "evalue", "bitscore"},
-       .decimal = decimal});
+  const Table table =
+      read_table(comm, path,
+                 {.columns = {"a", "b"},
+                  .picked = columns,
+                  .usual_header = {"qseqid", "sseqid", "pident", "length", "mismatch", "gapopen",
+                                   "qstart", "qend", "sstart", "send", "evalue", "bitscore"},
+                  .decimal = decimal});
   const std::size_t column = columns.empty() ? score_column(table) : 2;
   const std::vector<Edge> pairs = find_pairs(table, a, b, UnknownNodes::skip, notes);
   std::vector<Prior> priors;

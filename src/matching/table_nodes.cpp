@@ -11,15 +11,21 @@ namespace fovea::matching {
 
 void note_unknown_rows(MPI_Comm comm, const Table& table, const std::vector<bool>& is_unknown,
                        std::vector<std::string>& notes, std::string_view hint) {
-  const auto unknown = all_sum<std::int64_t>(comm, std::count(is_unknown.begin(), is_unknown.end(), true));
+  const auto unknown =
+      all_sum<std::int64_t>(comm, std::count(is_unknown.begin(), is_unknown.end(), true));
   if (unknown == 0) return;
   const auto rows = all_sum<std::int64_t>(comm, std::ssize(is_unknown));
-  const std::size_t row = std::find(is_unknown.begin(), is_unknown.end(), true) - is_unknown.begin();
+  const std::size_t row =
+      std::find(is_unknown.begin(), is_unknown.end(), true) - is_unknown.begin();
   const std::int64_t line = all_min(comm, row < table.rows() ? table.line(row) : INT64_MAX);
   if (unknown == rows) {
-    throw InputError(table.path(), line, fmt::format("this row names no node of the graphs, and nor does any other{}", hint));
+    throw InputError(
+        table.path(), line,
+        fmt::format("this row names no node of the graphs, and nor does any other{}", hint));
   }
-  notes.push_back(fmt::format("{}:{}: skipped {} of {}, the first here, for naming a node that its graph lacks", table.path(), line, unknown, counted(rows, "row")));
+  notes.push_back(
+      fmt::format("{}:{}: skipped {} of {}, the first here, for naming a node that its graph lacks",
+                  table.path(), line, unknown, counted(rows, "row")));
 }
 
 std::vector<Edge> find_pairs(const Table& table, const NamedGraph& a, const NamedGraph& b,
@@ -37,10 +43,12 @@ std::vector<Edge> find_pairs(const Table& table, const NamedGraph& a, const Name
       const bool lacks_a = in_a[row] == no_node && !table.is_missing(row, 0);
       is_unknown[row] = lacks_a || (in_b[row] == no_node && !table.is_missing(row, 1));
       if (!is_unknown[row] || unknown == UnknownNodes::skip) continue;
-      table.fail_unknown(row, lacks_a ? 0 : 1, lacks_a ? "the first graph has no node" : "the second graph has no node");
+      table.fail_unknown(row, lacks_a ? 0 : 1,
+                         lacks_a ? "the first graph has no node" : "the second graph has no node");
     }
   });
-  note_unknown_rows(comm, table, is_unknown, notes, ": expected a node of the first graph, then one of the second");
+  note_unknown_rows(comm, table, is_unknown, notes,
+                    ": expected a node of the first graph, then one of the second");
   return pairs;
 }
 

@@ -27,12 +27,15 @@ class KnowledgeFiles : public testing::Test {
   }
 
   /// The scores by the names of their pairs, joined.
-  std::map<std::string, double> priors(std::string_view text, const std::vector<std::string>& columns = {}) {
-    const auto mine = read_priors(SampleFile(text).path(), a_, b_, DecimalMark::automatic, notes_, columns);
+  std::map<std::string, double> priors(std::string_view text,
+                                       const std::vector<std::string>& columns = {}) {
+    const auto mine =
+        read_priors(SampleFile(text).path(), a_, b_, DecimalMark::automatic, notes_, columns);
     const StringList of_a = samples::all_names(a_);
     const StringList of_b = samples::all_names(b_);
     std::map<std::string, double> scores;
-    for (const Prior& prior : all_gather(MPI_COMM_WORLD, mine)) scores[std::string(of_a[prior.a]).append(of_b[prior.b])] = prior.score;
+    for (const Prior& prior : all_gather(MPI_COMM_WORLD, mine))
+      scores[std::string(of_a[prior.a]).append(of_b[prior.b])] = prior.score;
     return scores;
   }
 
@@ -42,8 +45,8 @@ class KnowledgeFiles : public testing::Test {
 };
 
 TEST_F(KnowledgeFiles, AttributeColumnsArePairedByName) {
-  const auto [of_a, of_b] =
-      attributes("node,kind,size\np,cat,1.5\nq,dog,\nr,cat,\nlost,cat,2\n", "Size;Node;Kind\n1,5;y;cat\n;x;cat\n;=z;cat\n");
+  const auto [of_a, of_b] = attributes("node,kind,size\np,cat,1.5\nq,dog,\nr,cat,\nlost,cat,2\n",
+                                       "Size;Node;Kind\n1,5;y;cat\n;x;cat\n;=z;cat\n");
   EXPECT_THAT(of_a.is_category, testing::ElementsAre(true, false));
   const auto all_a = all_gather(MPI_COMM_WORLD, of_a.values);
   const auto all_b = all_gather(MPI_COMM_WORLD, of_b.values);
@@ -66,13 +69,16 @@ TEST_F(KnowledgeFiles, OnlyTheNodesCellsMakeAColumnCategories) {
 }
 
 TEST_F(KnowledgeFiles, TextThatDoesNotRepeatIsFreeText) {
-  auto [of_a, of_b] = attributes("node,label\np,New York\nq,Oslo\n", "node,label\nx,new york\ny,1984\n=z,\n");
+  auto [of_a, of_b] =
+      attributes("node,label\np,New York\nq,Oslo\n", "node,label\nx,new york\ny,1984\n=z,\n");
   add_names(a_, b_, of_a, of_b);
   EXPECT_THAT(of_a.is_category, testing::IsEmpty());
   EXPECT_THAT(of_b.text_names, ElementsAre("label", "node"));
-  const std::map<std::string_view, std::string_view> labels{{"x", "new york"}, {"y", "1984"}, {"=z", ""}};
+  const std::map<std::string_view, std::string_view> labels{
+      {"x", "new york"}, {"y", "1984"}, {"=z", ""}};
   EXPECT_EQ(of_b.texts[0].size(), b_.graph.rows.owned());
-  for (Node row = 0; row < b_.graph.rows.owned(); ++row) EXPECT_EQ(of_b.texts[0][row], labels.at(of_b.texts[1][row]));
+  for (Node row = 0; row < b_.graph.rows.owned(); ++row)
+    EXPECT_EQ(of_b.texts[0][row], labels.at(of_b.texts[1][row]));
 }
 
 TEST_F(KnowledgeFiles, BadAttributesAreRefusedWithTheCause) {
@@ -83,12 +89,13 @@ TEST_F(KnowledgeFiles, BadAttributesAreRefusedWithTheCause) {
               HasSubstr(":3: expected 3 columns"));
   EXPECT_THAT(refusal("node,kind\np,1\n", "node,size\nx,1\n"), HasSubstr("no attribute column"));
   EXPECT_THAT(refusal("node,kind\nx,1\n", "node,kind\nx,1\n"), HasSubstr("names no node"));
-  EXPECT_THAT(refusal("node,kind\np,1\np,2\n", "node,kind\nx,1\n"),
-              HasSubstr(":3: another line"));
+  EXPECT_THAT(refusal("node,kind\np,1\np,2\n", "node,kind\nx,1\n"), HasSubstr(":3: another line"));
 }
 
 TEST_F(KnowledgeFiles, PriorsAreReadAsTheyCome) {  // F8
-  const char* const blast = "p\tx\t98.5\t200\t3\t0\t1\t200\t1\t200\t1e-100\t370\nlost\tx\t50\t20\t3\t0\t1\t20\t1\t20\t0.1\t30\nq\ty\t100\t20\t0\t0\t1\t20\t1\t20\t2e-05\t41.2\n";
+  const char* const blast =
+      "p\tx\t98.5\t200\t3\t0\t1\t200\t1\t200\t1e-100\t370\nlost\tx\t50\t20\t3\t0\t1\t20\t1\t20\t0."
+      "1\t30\nq\ty\t100\t20\t0\t0\t1\t20\t1\t20\t2e-05\t41.2\n";
   EXPECT_THAT(priors(blast), ElementsAre(Pair("px", 370), Pair("qy", 41.2)));
   EXPECT_THAT(notes_, ElementsAre(HasSubstr(":2: skipped 1 of 3 rows")));
   EXPECT_THAT(priors(blast, {"1", "2", "pident"}), ElementsAre(Pair("px", 98.5), Pair("qy", 100)));

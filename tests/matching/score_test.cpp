@@ -28,7 +28,8 @@ class Scoring : public testing::Test {
   Score score(std::string_view text) {
     return score_matching(a_.graph, b_.graph, pairs(text).partners);
   }
-  Evaluation evaluation(std::string_view matches, std::string_view truth, std::string_view seeds = "a,b\n") {
+  Evaluation evaluation(std::string_view matches, std::string_view truth,
+                        std::string_view seeds = "a,b\n") {
     const MatchResult result = read_matches(SampleFile(matches).path(), a_, b_, notes_);
     const Truth true_pairs = read_truth(SampleFile(truth).path(), a_, b_, notes_);
     return evaluate(MPI_COMM_WORLD, result, true_pairs, pairs(seeds).partners);
@@ -85,17 +86,21 @@ TEST_F(Scoring, NamesTheLineOfABadPair) {
   EXPECT_THAT([&] { pairs("a,b\na,x\nb,x\n"); },
               fails_with("second graph already has another partner, on line 2"));
   EXPECT_THROW(evaluation("a,b\n", "a,b\n"), InputError);
-  EXPECT_THAT([&] { evaluation("a,b\n", "a,b\nx,a\ny,b\n"); }, ThrowsMessage<InputError>(HasSubstr("names no node")));
+  EXPECT_THAT([&] { evaluation("a,b\n", "a,b\nx,a\ny,b\n"); },
+              ThrowsMessage<InputError>(HasSubstr("names no node")));
 }
 
 TEST_F(Scoring, RanksCandidatesByProbabilityWithoutTheSeeds) {
-  const char* const matches = "a,b,confidence,rank\na,x,0.95,1\nb,z,0.25,1\nb,y,0.5,2\nc,y,0.5,1\nc,x,0.3,2\nc,z,0.1,3\n";
+  const char* const matches =
+      "a,b,confidence,rank\na,x,0.95,1\nb,z,0.25,1\nb,y,0.5,2\nc,y,0.5,1\nc,x,0.3,2\nc,z,0.1,3\n";
   const Evaluation all = evaluation(matches, "a,x\nb,y\nc,z\n");
   EXPECT_EQ(all.accuracy, 1.0 / 3);
   EXPECT_EQ(all.hits_at_1, 2.0 / 3);
   EXPECT_EQ(all.hits_at_10, 1);
   EXPECT_DOUBLE_EQ(all.mrr, (1 + 1 + 1.0 / 3) / 3);
-  EXPECT_THAT(all.calibration, testing::ElementsAre(testing::FieldsAre(0.2, 0.3, 1, 0.25, 0), testing::FieldsAre(0.5, 0.6, 1, 0.5, 0), testing::FieldsAre(0.95, 1, 1, 0.95F, 1)));
+  EXPECT_THAT(all.calibration, testing::ElementsAre(testing::FieldsAre(0.2, 0.3, 1, 0.25, 0),
+                                                    testing::FieldsAre(0.5, 0.6, 1, 0.5, 0),
+                                                    testing::FieldsAre(0.95, 1, 1, 0.95F, 1)));
   const Evaluation unseeded = evaluation(matches, "a,x\nb,y\nc,z\n", "a,b\na,x\n");
   EXPECT_EQ(unseeded.hits_at_1, 0.5);
   EXPECT_EQ(unseeded.calibration.size(), 2);

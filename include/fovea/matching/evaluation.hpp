@@ -13,7 +13,7 @@ namespace fovea::matching {
 struct TruePair {
   Node row = no_node;  ///< Of A, counted from this rank's first.
   Node column = no_node;
-  auto operator<=>(const TruePair&) const = default;
+  auto operator<=>(const TruePair&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// The true pairs of the rows that this rank owns, sorted. A node may have several partners, and

@@ -18,7 +18,9 @@ struct Pairs {
 
 /// Reads a table with the columns `a` and `b`, such as seeds. Collective.
 ///
-/// An empty `b` means no partner. If there is a column `rank` or `solution`, only its rows with 1 count. A name that its graph lacks, or a node with two partners, is an InputError that gives the line.
+/// An empty `b` means no partner. If there is a column `rank` or `solution`, only its rows with 1
+/// count. A name that its graph lacks, or a node with two partners, is an InputError that gives the
+/// line.
 [[nodiscard]] Pairs read_pairs(const std::string& path, const NamedGraph& a, const NamedGraph& b);
 
 /// Like `read_pairs`, but skips the rows with a name that its graph lacks, unless that is all.

@@ -13,7 +13,7 @@ namespace fovea::matching {
 struct QapOptions {
   Effort effort = Effort::normal;  ///< Decides when to stop, unless the run has a time limit.
   int replicas = 16;               ///< Assignments that evolve together; ranks share them out.
-  std::vector<int> start{};  ///< An assignment to improve, counted from 0; empty for none.
+  std::vector<int> start{};        ///< An assignment to improve, counted from 0; empty for none.
   std::uint64_t seed = 1;
   std::vector<int> seeds{};  ///< The location that each facility must keep, or -1; empty for none.
 };

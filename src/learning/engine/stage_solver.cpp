@@ -11,7 +11,7 @@ constexpr double wanted_residual = 1e-13;
 constexpr double tolerated_residual = 1e-6;  // Rounding keeps a very stiff stage from the former.
 constexpr double newton_step_tolerance = 1e-7;
 constexpr PetscInt most_newton_steps = 50;
-constexpr PetscInt krylov_vectors = 100;
+constexpr PetscInt gmres_restart = 100;
 
 double length_of(Vec vector) {
   PetscReal length = 0;
@@ -36,7 +36,7 @@ StageSolver::StageSolver(MPI_Comm comm, Extent extent)
   KSP krylov = nullptr;
   check(SNESGetKSP(solver, &krylov));
   check(KSPSetType(krylov, KSPGMRES));
-  check(KSPGMRESSetRestart(krylov, krylov_vectors));
+  check(KSPGMRESSetRestart(krylov, gmres_restart));
   check(KSPSetTolerances(krylov, newton_step_tolerance, 0, PETSC_DEFAULT, PETSC_DEFAULT));
   check(SNESSetFromOptions(solver));
 }

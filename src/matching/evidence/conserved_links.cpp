@@ -253,7 +253,7 @@ class ConservedLinks final : public Evidence {
       long_lists_.push_back({terms, columns});
       return;
     }
-    const Sums addend = terms;
+    const Sums addend = terms;  // NOLINT(performance-unnecessary-copy-initialization): no alias
     for (const Node column : columns) __builtin_prefetch(&columns_[column]);
     std::size_t count = touched_count_;
     for (const Node column : columns) {

@@ -5,6 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "matching/sorted.hpp"
+
 namespace fovea::matching {
 namespace {
 
@@ -12,7 +14,7 @@ struct WeightedLink {
   float weight;
   Node from;
   Node to;
-  auto operator<=>(const WeightedLink&) const = default;
+  auto operator<=>(const WeightedLink&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 float total_weight(LinkWeights weights) { return weights.out + weights.in; }
@@ -35,9 +37,7 @@ const WeightedLink* nearest_link(std::span<const WeightedLink> links, float weig
   if (at == links.end() || (at != links.begin() && weight - at[-1].weight < at->weight - weight)) {
     --at;
   }
-  return std::ranges::equal_range(links, at->weight, {}, &WeightedLink::weight).size() == 1
-             ? &*at
-             : nullptr;
+  return entries_with(links, at->weight, &WeightedLink::weight).size() == 1 ? &*at : nullptr;
 }
 
 }  // namespace

@@ -81,7 +81,7 @@ class Search {
     random_.shuffle(extremities_);
     const auto hubs = half_of(guess_hubs(near_));
     if (!planted.empty() || near_.part != Part::neither) return finished(planted, hubs).partners;
-    growth_.spread({problem_.pinned, {}, favoured_, [&] { return hubs; }});
+    growth_.spread({problem_.pinned, {}, favoured_, [&] { return std::vector(hubs); }});
     consider(growth_.sure_pairs(), take_census(growth_.network()));
     if (!is_done()) {
       const PreparedPair far = prepare_far();
