@@ -137,7 +137,7 @@ TEST(Pitfall, S5RunsOfDigitsAreDates) {
 TEST(Pitfall, S5ACodeForMissingIsAGapOrAQuestion) {
   for (const std::string code : {"-9999", "9999", "-99.9", "32767", "9.96921e36"}) {
     const Series series =
-        read_text("t,u,y\n0,1,1.1\n1," + code + ",0.9\n2,2," + code + "\n").series;
+        read_text(fmt::format("t,u,y\n0,1,1.1\n1,{0},0.9\n2,2,{0}\n", code)).series;
     EXPECT_THAT(series.inputs, ElementsAre(1, 1.5, 2)) << code;
     EXPECT_THAT(series.outputs, ElementsAre(1.1, 0.9, IsNan())) << code;
   }
