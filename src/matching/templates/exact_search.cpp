@@ -188,7 +188,7 @@ ExactSearch::Listing ExactSearch::list(std::int64_t most, std::int64_t work, con
   for (int active = 1; !listing.is_complete && listing.fits < most && work > 0;
        active = std::min(2 * active, lane_count)) {
     const std::int64_t wanted = most - listing.fits;
-    const std::int64_t slice = std::min(most_lane_work, work / active + 1);
+    const std::int64_t slice = std::min(most_lane_work - 1, work / active) + 1;
     std::int64_t spent = 0;
     fits.clear();
     for (Node k = 0; k < shares.owned() && shares.first() + k < active; ++k) {
