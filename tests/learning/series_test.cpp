@@ -1,5 +1,6 @@
 #include "fovea/learning/series.hpp"
 
+#include <fmt/core.h>
 #include <cmath>
 
 #include "fovea/learning/online.hpp"
