@@ -31,6 +31,7 @@ std::vector<float> label_rarities(const LabelledLinks& graph) {
   }
   all_reduce(graph.links().comm, std::span(nodes), MPI_SUM);
   std::vector<float> rarities;
+  rarities.reserve(nodes.size());
   for (const auto count : nodes) {
     rarities.push_back(
         std::log(static_cast<float>(rows.total() + 2) / static_cast<float>(count + 1)));

@@ -63,6 +63,7 @@ class PriorClue final : public SimilarityClue {
     ends_.emplace(pair.machine, ends);
     entries_.emplace(pair.machine, entries);
     std::vector<Hits> hits;
+    hits.reserve(rows.owned());
     for (Node row = 0; row < rows.owned(); ++row)
       hits.push_back(best_hits(entries_of(rows.first() + row)));
     set_hits(pair.machine, hits, pair.b.rows.total());

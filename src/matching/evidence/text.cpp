@@ -134,6 +134,7 @@ class TextClue final : public EmbeddedClue {
 
     std::vector<float> shared(pair.b.rows.total());
     std::vector<Hits> hits;
+    hits.reserve(a.size());
     for (Node row = 0; row < std::ssize(a); ++row) {
       hits.push_back(search(pair.a.rows.first() + row, tokens.of(a[row]), index, rarity, shared));
     }
