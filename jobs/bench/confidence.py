@@ -1,7 +1,6 @@
 """Compare the confidence that `fovea match` gives with how often it is right, as Markdown."""
 
 import argparse
-import csv
 import json
 import re
 import shlex
@@ -11,6 +10,7 @@ from pathlib import Path
 from statistics import mean
 
 from confidence_pairs import SECTIONS, Draw, Family
+from program import read_rows
 
 SURE = 0.95
 
@@ -30,11 +30,6 @@ class Tally:
         verdict = f" ({self.called_unrelated}u)" if self.called_unrelated else ""
         among_sure = f"{mean(map(float, sure)):.3f} of {len(sure)}" if sure else "none"
         return f"{accuracy:.3f} / {confidence:.3f}{verdict} | {among_sure}"
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def pair_folder(args: argparse.Namespace, family: Family, number: int) -> Path:

@@ -1,7 +1,6 @@
 """Run `fovea match` and its peers on pairs with a known answer, and print Markdown tables."""
 
 import argparse
-import csv
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from statistics import mean
 import numpy as np
 from ceiling import ceiling, read_graph
 from match_cases import SECTIONS, Case
+from program import read_rows
 from scipy.optimize import quadratic_assignment
 
 Figures = dict[str, float]
@@ -60,11 +60,6 @@ def pair_folder(args: argparse.Namespace, case: Case, seed: int) -> Path:
         else:
             run(sys.executable, args.shared / "tools/make_pair.py", source[0], folder, *source[1:])
     return folder
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def judge(matches: Path, truth: Path) -> Figures:

@@ -1,6 +1,7 @@
 """Runs fovea for the benchmarks of `relax` and prints their tables."""
 
 import argparse
+import csv
 import json
 import subprocess
 import time
@@ -50,6 +51,11 @@ def parse(parser: argparse.ArgumentParser) -> tuple[Fovea, argparse.Namespace]:
     args = parser.parse_args()
     args.work.mkdir(parents=True, exist_ok=True)
     return Fovea(args.fovea, args.work), args
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def row(*cells: object) -> None:

@@ -1,7 +1,6 @@
 """Measure templates beside LAD and VF2, and many graphs beside pairs. Prints Markdown tables."""
 
 import argparse
-import csv
 import itertools
 import multiprocessing
 import random
@@ -17,7 +16,7 @@ from statistics import geometric_mean, mean
 
 import igraph
 import rustworkx
-from program import Fovea, Report, heading, parse, row
+from program import Fovea, Report, heading, parse, read_rows, row
 
 LABELS = 10
 PEER_BYTES = 4 << 30
@@ -43,11 +42,6 @@ class Labelled:
 def write_rows(path: Path, header: str, rows: Iterable[Iterable[object]]) -> Path:
     path.write_text(header + "\n" + "".join(",".join(map(str, one)) + "\n" for one in rows))
     return path
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open() as file:
-        return list(csv.DictReader(file))
 
 
 def solve(fovea: Fovea, *words: object) -> Report:

@@ -1,13 +1,12 @@
 """Match graphs from two sources and print a Markdown table, or fit the field's default weights."""
 
 import argparse
-import csv
 import re
 import resource
 from pathlib import Path
 from statistics import mean
 
-from program import Fovea, Report, heading, parse, row
+from program import Fovea, Report, heading, parse, read_rows, row
 
 SURE = 0.95
 CASES = [
@@ -48,11 +47,6 @@ def match(fovea: Fovea, folder: Path, given: str) -> Report:
     for kind in given.split(", "):
         words += options[kind]
     return fovea.solve("match", *words, "--top", 10, output="matches.csv")
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def judge(matches: Path, truth: Path) -> list[float]:

@@ -32,8 +32,7 @@ struct ClueAnswer {
       start = fitted::make_prior_clue({task.machine, task.a, task.b}, pairs);
       clues.push_back(start.get());
     }
-    exists = !clues.empty();
-    if (!exists) return;
+    if (clues.empty()) return;
     // Both ends of a link must be right, so this takes pairs of which at least half are.
     constexpr double least_kept = 0.25;
     result = fitted::match_by_clues(task, clues);
@@ -46,7 +45,6 @@ struct ClueAnswer {
 
   std::unique_ptr<fitted::Clue> start;
   std::vector<fitted::Clue*> clues;
-  bool exists = false;
   MatchResult result;
   bool is_decisive = false;   ///< It is sure of some pair, or its pairs conserve links.
   bool is_borne_out = false;  ///< By the links between its sure pairs.
@@ -78,7 +76,7 @@ bool may_be_chance(const Grown& grown) { return has_failed(grown) || !grown.cens
 bool is_known_to_need_fitted_field(const Task& task, std::span<const Edge> seeds,
                                    const ClueAnswer& by_clues) {
   if (!task.clues.given().empty() && by_clues.is_borne_out) return true;
-  if (task.options.trust_clues && by_clues.exists) return true;
+  if (task.options.trust_clues && !by_clues.clues.empty()) return true;
   if (std::ssize(seeds) < many_seeds) return false;
   const Agreement among_seeds(task, seeds, task.knowledge.seeds);
   return among_seeds.beats_chance() && !among_seeds.has_like_degrees();
@@ -90,17 +88,21 @@ bool needs_fitted_field(const Task& task, std::span<const Edge> seeds, const Clu
   if (by_clues.is_borne_out && disagree(task.a.comm, by_clues.result, grown.result)) return true;
   const bool has_some_seeds = std::ssize(seeds) >= many_seeds / 3;
   // Seeds can judge the clues and types where so weak a growth cannot.
-  if (has_some_seeds && may_be_chance(grown) && (by_clues.exists || task.has_types())) return true;
-  const Agreement of_seeds(task, seeds, grown.result.partners);
+  if (has_some_seeds && may_be_chance(grown) && (!by_clues.clues.empty() || task.has_types()))
+    return true;
+  // It gathers all partners, which a pair without seeds need not pay for.
+  const auto of_seeds = [&] { return Agreement(task, seeds, grown.result.partners); };
   if (has_failed(grown)) {
     return by_clues.is_decisive ||
-           (std::ssize(seeds) >= fitted::fewest_fitted_seeds && !of_seeds.is_copy_like());
+           (std::ssize(seeds) >= fitted::fewest_fitted_seeds && !of_seeds().is_copy_like());
   }
   if (confident_share(task, grown.result) >= nearly_all_sure) return false;
   if (task.clues.heeds_types() &&
       (task.a.rows.total() >= fewest_rows_for_default_weights || has_some_seeds))
     return true;
-  return std::ssize(seeds) >= many_seeds && of_seeds.beats_chance() && !of_seeds.is_copy_like();
+  if (std::ssize(seeds) < many_seeds) return false;
+  const Agreement agreement = of_seeds();
+  return agreement.beats_chance() && !agreement.is_copy_like();
 }
 
 /// Growth leaves the clues out, so that its answer can say what they are worth. Only if it fails
@@ -159,12 +161,11 @@ void warn_of_contradicted_seeds(const Task& task, const MatchResult& result, boo
         "are kept as given");
     return;
   }
+  if (!is_copy) return;  // Between two sources a true pair may well share no link.
   for (std::size_t row = 0; row < task.knowledge.seeds.size(); ++row) {
     if (task.knowledge.seeds[row] != no_node) others[row] = no_node;
   }
-  // Between two sources a true pair may well share no link.
-  const Agreement of_others = agreement_within(task, others);
-  const std::int64_t contradicted = is_copy ? of_seeds.contradicted(of_others.kept()) : 0;
+  const std::int64_t contradicted = of_seeds.contradicted(agreement_within(task, others).kept());
   if (contradicted == 0) return;
   task.run.figure("contradicted_seeds", contradicted);
   task.run.warn(
