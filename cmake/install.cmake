@@ -20,7 +20,7 @@ if(FOVEA_PROGRAM)
   install(FILES ${PROJECT_BINARY_DIR}/fovea.bash RENAME fovea
           DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
   install(PROGRAMS jobs/large-match.sh jobs/ensemble.sh jobs/strong-scaling.sh jobs/weak-scaling.sh
-          DESTINATION ${CMAKE_INSTALL_DATADIR}/fovea/jobs)
+          jobs/one-host.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/fovea/jobs)
   install(FILES jobs/common.sh jobs/scaling-common.sh
           DESTINATION ${CMAKE_INSTALL_DATADIR}/fovea/jobs)
   install(DIRECTORY docs TYPE DOC)

@@ -19,7 +19,7 @@ set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package}
                       INSTALL_RPATH_USE_LINK_PATH ON)
 
 file(MAKE_DIRECTORY ${package})
-file(GLOB package_files CONFIGURE_DEPENDS src/python/fovea/*.*)
+file(GLOB package_files CONFIGURE_DEPENDS src/python/fovea/*.* jobs/one-host.sh)
 foreach(file ${package_files})
   cmake_path(GET file FILENAME name)
   file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
@@ -27,4 +27,5 @@ endforeach()
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION fovea)
+  install(FILES jobs/one-host.sh DESTINATION fovea)
 endif()

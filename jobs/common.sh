@@ -64,9 +64,13 @@ physical_cores() { lscpu --parse=socket,core | grep -v '^#' | sort -u | wc -l; }
 # Sets the array `launcher` to the words that start a program on so many ranks.
 set_launcher() {
   read -ra launcher <<<"${FOVEA_LAUNCHER:-mpirun}"
-  # Only where it must be: Open MPI 5 binds no rank to a core once it may oversubscribe.
-  if [[ -z ${FOVEA_LAUNCHER:-}${SLURM_JOB_ID:-} ]] && (($1 > $(nproc) || $1 > $(physical_cores))); then
-    launcher+=(--oversubscribe --bind-to none --mca mpi_yield_when_idle 1)
+  if [[ -z ${FOVEA_LAUNCHER:-}${PBS_NODEFILE:-}${LSB_JOBID:-}${PE_HOSTFILE:-} ]] &&
+    ((${SLURM_JOB_NUM_NODES:-1} == 1)); then
+    launcher=("$root/jobs/one-host.sh" mpirun)
+    # Only where it must be: Open MPI 5 binds no rank to a core once it may oversubscribe.
+    if (($1 > $(nproc) || $1 > $(physical_cores))); then
+      launcher+=(--oversubscribe --bind-to none --mca mpi_yield_when_idle 1)
+    fi
   fi
   launcher+=(-n "$1")
 }

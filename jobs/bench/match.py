@@ -15,7 +15,7 @@ from statistics import mean
 import numpy as np
 from ceiling import ceiling, read_graph
 from match_cases import SECTIONS, Case
-from program import read_rows
+from program import launcher, read_rows
 from scipy.optimize import quadratic_assignment
 
 Figures = dict[str, float]
@@ -77,10 +77,9 @@ def judge(matches: Path, truth: Path) -> Figures:
 def run_fovea(args: argparse.Namespace, case: Case, pair: Path, seed: int) -> Figures:
     graphs = [pair / "a.edges", pair / "b.edges"]
     matches, report = args.work / "matches.csv", args.work / "report.json"
-    launcher = ["mpirun", "-n", case.ranks] if case.ranks > 1 else []
     options = [*words(case.options, pair=pair), *shlex.split(args.options), "--seed", seed]
     files = ["-o", matches, "--report", report]
-    _, whole = run(*launcher, args.fovea, "match", *graphs, *options, *files, "--quiet")
+    _, whole = run(*launcher(case.ranks), args.fovea, "match", *graphs, *options, *files, "--quiet")
     facts = json.loads(report.read_text())
 
     direction = [word for word in options if word == "--directed"]

@@ -12,14 +12,21 @@ from typing import Any
 Report = dict[str, Any]
 
 
+def launcher(ranks: int) -> list[str]:
+    """The words that start a program as the shell scripts do; none for one rank."""
+    if ranks == 1:
+        return []
+    script = 'source "$1" && set_launcher "$2" && exec "${launcher[@]}" "${@:3}"'
+    return ["bash", "-c", script, "bash", str(Path(__file__).parents[1] / "common.sh"), str(ranks)]
+
+
 @dataclass
 class Fovea:
     program: Path
     work: Path
 
     def run(self, *words: object, ranks: int = 1) -> None:
-        launcher = ["mpirun", "-n", ranks] if ranks > 1 else []
-        command = [*launcher, self.program, *words, "--quiet"]
+        command = [*launcher(ranks), self.program, *words, "--quiet"]
         subprocess.run(list(map(str, command)), check=True, stdin=subprocess.DEVNULL)
 
     def solve(self, *words: object, ranks: int = 1, output: str = "state.csv") -> Report:

@@ -3,13 +3,14 @@
 import gzip
 import json
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+
+from program import launcher
 
 FOVEA = sys.argv[1]
 REPEATS = 3
@@ -25,8 +26,7 @@ def generate(folder: Path, nodes: int, model: str = "power-law") -> Path:
 
 def measure(path: Path, ranks: int = 1) -> dict[str, Any]:
     """The report of the fastest of a few readings."""
-    launcher = shlex.split(os.environ.get("FOVEA_LAUNCHER", "mpirun --oversubscribe"))
-    start = [*launcher, "-n", str(ranks)] if ranks > 1 else []
+    start = launcher(ranks)
     report = path.with_name("report.json")
     reports: list[dict[str, Any]] = []
     for _ in range(REPEATS):

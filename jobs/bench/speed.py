@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from program import Fovea, parse
+from program import Fovea, launcher, parse
 from speed_inputs import Inputs, dimensions
 from speed_rows import EVERY_WAY, TABLES, Row
 
@@ -71,9 +71,9 @@ class Bench:
             files = [word for word in words if Path(word).is_absolute()]
             command = [str(self.args.library), words[0], *files]
         else:
-            launcher = ["mpirun", "-n", "2"] if way == "mpirun" else []
+            start = launcher(2 if way == "mpirun" else 1)
             output = ["--quiet", "-o", str(self.scratch / "result")]
-            command = [*launcher, str(self.fovea.program), *words, *output]
+            command = [*start, str(self.fovea.program), *words, *output]
         return measure(command, self.scratch, self.args.patience)
 
     def line(self, row: Row, way: str) -> str:

@@ -31,6 +31,13 @@ expect_refusal "name another folder" $jobs/ensemble.sh runs match pair/b.edges p
 echo "0 1" >>pair/a.edges
 expect_refusal "name another folder" $jobs/ensemble.sh runs "${match[@]}"
 
+# Where the system allows a private network, the ports that mpirun opens are not on the host's.
+if unshare --net --map-root-user ip link set lo up 2>/dev/null; then
+  set_launcher 1
+  [[ $("${launcher[@]}" readlink /proc/self/ns/net) != "$(readlink /proc/self/ns/net)" ]] ||
+    fail "mpirun listens on the host's network"
+fi
+
 # sbatch -N 3 --exclusive gives no SLURM_NTASKS.
 [[ $(SLURM_TASKS_PER_NODE='64(x2),32' allocated_ranks 2) == 160 ]] || fail "not all ranks are used"
 

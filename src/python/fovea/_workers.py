@@ -34,12 +34,12 @@ def _launch(folder: Path, workers: int) -> "subprocess.Popen[bytes]":
         "OMPI_MCA_mpi_yield_when_idle": str(int(is_crowded)),
         "OPENBLAS_NUM_THREADS": "1",
         **mpi_environment(),
-        # Within a batch job, mpirun would take its hosts and its limits from there.
-        **{name: value for name, value in os.environ.items() if not name.startswith("SLURM_")},
+        **os.environ,
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
     }
+    command = ["bash", str(Path(__file__).with_name("one-host.sh")), str(LAUNCHER)]
     # Unbound, since other calls may be using the first cores too.
-    command = [str(LAUNCHER), "--oversubscribe", "--bind-to", "none", "-n", str(workers)]
+    command += ["--oversubscribe", "--bind-to", "none", "-n", str(workers)]
     with (folder / "errors").open("wb") as errors:
         return subprocess.Popen(
             [*command, sys.executable, "-m", __name__, str(folder)],
