@@ -13,7 +13,6 @@
 #include "fovea/io/tokenizer.hpp"
 #include "io/memory_files.hpp"
 #include "run/identity.hpp"
-#include "run/petsc_log.hpp"
 
 namespace fovea::cli {
 namespace {
@@ -147,7 +146,6 @@ void Invocation::execute(MPI_Comm comm, RunOptions running) {
   });
   std::vector<PetscOption> in_force = inherited_petsc_options(petsc_);
   if (has_checkpoint()) running.identity = identity(comm, in_force);
-  if (!report_.empty()) start_event_log();
   Run run(comm, std::move(running));
   for (const PetscOption& option : in_force) {
     run.note(fmt::format("from PETSc's environment: {} {}", option.name, option.value));

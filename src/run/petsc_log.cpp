@@ -5,61 +5,72 @@
 #include "fovea/core/petsc.hpp"
 
 namespace fovea {
+
+#if PETSC_VERSION_GE(3, 20, 0)
+
 namespace {
 
-bool is_logging() {
-  PetscBool active = PETSC_FALSE;
-  check(PetscLogIsActive(&active));
-  return active == PETSC_TRUE;
-}
-
 std::vector<const char*> event_names() {
-  std::vector<const char*> names;
-#if PETSC_VERSION_GE(3, 20, 0)
   PetscLogState log = nullptr;
   check(PetscLogGetState(&log));
   PetscInt events = 0;
   check(PetscLogStateGetNumEvents(log, &events));
+  std::vector<const char*> names(events);
   for (PetscLogEvent event = 0; event < events; ++event) {
     PetscLogEventInfo info{};
     check(PetscLogStateEventGetInfo(log, event, &info));
-    names.push_back(info.name);
+    names[event] = info.name;
   }
-#else
-  PetscStageLog log = nullptr;
-  check(PetscLogGetStageLog(&log));
-  names.resize(log->eventLog->numEvents);
-  for (std::size_t k = 0; k < names.size(); ++k) names[k] = log->eventLog->eventInfo[k].name;
-#endif
   return names;
 }
 
 }  // namespace
 
+void start_event_log() { check(PetscLogDefaultBegin()); }
+
+double seconds_in(int stage) {
+  PetscEventPerfInfo info{};
+  check(PetscLogStageGetPerfInfo(stage, &info));
+  return info.time;
+}
+
+#else
+
+namespace {
+
+PetscStageLog stage_log() {
+  PetscStageLog log = nullptr;
+  check(PetscLogGetStageLog(&log));
+  return log;
+}
+
+std::vector<const char*> event_names() {
+  PetscEventRegLog events = stage_log()->eventLog;
+  std::vector<const char*> names(events->numEvents);
+  for (std::size_t k = 0; k < names.size(); ++k) names[k] = events->eventInfo[k].name;
+  return names;
+}
+
+}  // namespace
+
+// There is one handler, and one that -log_view has chosen must stay.
 void start_event_log() {
-  if (!is_logging()) check(PetscLogDefaultBegin());
+  PetscBool active = PETSC_FALSE;
+  check(PetscLogIsActive(&active));
+  if (active == PETSC_FALSE) check(PetscLogDefaultBegin());
 }
 
-int log_stage(std::string_view name) {
-  static std::map<std::string, PetscLogStage> stages;
-  const auto [stage, is_new] = stages.try_emplace(std::string(name));
-  if (is_new) check(PetscLogStageRegister(stage->first.c_str(), &stage->second));
-  return stage->second;
-}
+double seconds_in(int stage) { return stage_log()->stageInfo[stage].perfInfo.time; }
 
-EventCosts events_in(int stage, const EventCosts& earlier) {
+#endif
+
+EventCosts events_in(int stage) {
   EventCosts events;
-  if (!is_logging()) return events;
   PetscLogEvent event = 0;
   for (const char* name : event_names()) {
     PetscEventPerfInfo info{};
     check(PetscLogEventGetPerfInfo(stage, event++, &info));
-    if (info.count == 0) continue;
-    const auto found = earlier.find(name);
-    const EventCost before = found == earlier.end() ? EventCost{} : found->second;
-    if (info.count == before.calls) continue;
-    events[name] = {info.count - before.calls, info.time - before.seconds,
-                    info.flops - before.flops};
+    if (info.count > 0) events[name] = {static_cast<double>(info.count), info.time, info.flops};
   }
   return events;
 }

@@ -4,7 +4,6 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 
 namespace fovea {
 
@@ -15,15 +14,13 @@ struct EventCost {
 };
 using EventCosts = std::map<std::string, EventCost>;
 
-inline constexpr int main_stage = 0;
-
 /// PETSc counts events only from here on, or under -log_view.
 void start_event_log();
 
-/// The stage of this name. PETSc keeps its stages from run to run.
-[[nodiscard]] int log_stage(std::string_view name);
+/// The time spent in a stage that is not the current one, without the stages inside it.
+[[nodiscard]] double seconds_in(int stage);
 
-/// The events that have been called in a stage since `earlier` was taken.
-[[nodiscard]] EventCosts events_in(int stage, const EventCosts& earlier = {});
+/// The events that have been called in a stage.
+[[nodiscard]] EventCosts events_in(int stage);
 
 }  // namespace fovea

@@ -10,7 +10,7 @@ namespace fovea {
 
 /// What one rank has spent.
 struct Cost {
-  double seconds = 0;
+  double seconds = 0;  ///< By the stage's timer in PETSc's log.
   double waiting = 0;  ///< Seconds inside MPI.
   double compute = 0;  ///< Processor seconds outside MPI: meaningful also when ranks share a core.
   double bytes = 0;
@@ -19,38 +19,34 @@ struct Cost {
   void add(const Cost& other, double factor = 1);
 };
 
-/// Divides a rank's costs among named phases, which are stages of PETSc's log. What no phase claims
-/// goes to "other".
+/// A rank's costs since this object was made, by the stages of PETSc's log. The stages belong to
+/// the process, so a run within a run adds to both. The main stage is called "other".
 class Phases {
  public:
   struct Entry {
     std::string name;
     Cost cost{};
-    int stage = main_stage;
-    EventCosts earlier_events{};  ///< Of other runs in this process.
-
-    [[nodiscard]] EventCosts events() const { return events_in(stage, earlier_events); }
+    EventCosts events{};
+    int visits = 0;
   };
 
   /// @param start_seconds What it took to get here, which becomes the phase "start".
   explicit Phases(double start_seconds);
   void enter(std::string_view name);
   void leave();
-  /// Brings the costs up to this moment.
-  void charge();
 
-  [[nodiscard]] const std::string& current() const { return entries_[open_.back()].name; }
-  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+  [[nodiscard]] static std::string current();
+  /// "other" and "start", then those that were entered.
+  [[nodiscard]] std::vector<Entry> entries();
   /// The most private memory that the rank has held, as far as the ends of phases show it.
   [[nodiscard]] double private_peak() const { return private_peak_; }
 
  private:
   void sample_memory();
 
-  std::vector<Entry> entries_{{"other"}};
-  std::vector<std::size_t> open_{0};
-  Cost charged_;
-  double sampled_at_ = 0;
+  double start_seconds_;
+  std::vector<Entry> earlier_;
+  double next_sample_ = 0;
   double resident_peak_ = 0;
   double private_peak_ = 0;
 };

@@ -92,23 +92,23 @@ std::int64_t total_of(const std::vector<Cost>& ranks, double Cost::*field) {
 }
 
 /// Collective. Fills in the phases, and returns each rank's cost over all of them.
-std::vector<Cost> add_phases(MPI_Comm comm, const Phases& phases, ReportJson& seconds) {
+std::vector<Cost> add_phases(MPI_Comm comm, const std::vector<Phases::Entry>& phases,
+                             ReportJson& seconds) {
   std::vector<Cost> totals(size_of(comm));
   double solving = 0;
-  auto names = names_on_any_rank(comm, phases.entries(), &Phases::Entry::name);
+  auto names = names_on_any_rank(comm, phases, &Phases::Entry::name);
   std::rotate(names.begin(), names.begin() + 1, names.end());  // "other" goes last.
   for (const std::string& name : names) {
-    const auto entry = std::ranges::find(phases.entries(), name, &Phases::Entry::name);
-    const Cost mine = entry == phases.entries().end() ? Cost{} : entry->cost;
-    const std::vector<Cost> ranks = gather_each(comm, mine);
+    const auto found = std::ranges::find(phases, name, &Phases::Entry::name);
+    const Phases::Entry mine = found == phases.end() ? Phases::Entry{} : *found;
+    const std::vector<Cost> ranks = gather_each(comm, mine.cost);
     ReportJson& phase = seconds["phases"][name] = spread(ranks, &Cost::seconds);
     phase["compute"] = spread(ranks, &Cost::compute);
     phase["bytes_sent"] = total_of(ranks, &Cost::bytes);
     phase["messages"] = total_of(ranks, &Cost::messages);
-    phase["events"] =
-        events_json(comm, entry == phases.entries().end() ? EventCosts{} : entry->events());
+    phase["events"] = events_json(comm, mine.events);
     for (std::size_t rank = 0; rank < ranks.size(); ++rank) totals[rank].add(ranks[rank]);
-    if (name != "start" && name != "read" && name != "write") solving += mine.seconds;
+    if (name != "start" && name != "read" && name != "write") solving += mine.cost.seconds;
   }
   seconds["solve"] = to_microseconds(all_max(comm, solving));
   return totals;
@@ -133,10 +133,10 @@ std::string dump_json(const ReportJson& value, int indent) {
 
 }  // namespace
 
-std::string make_report(MPI_Comm comm, const Journal& journal, const NamedFigures& settings,
+std::string make_report(MPI_Comm comm, Journal& journal, const NamedFigures& settings,
                         double total_seconds) {
   ReportJson seconds{{"total", to_microseconds(total_seconds)}, {"solve", 0}};
-  const std::vector<Cost> totals = add_phases(comm, journal.phases, seconds);
+  const std::vector<Cost> totals = add_phases(comm, journal.phases.entries(), seconds);
   ReportJson report{{"report_format", report_format}, {"version", FOVEA_VERSION}};
   add_figures(report, journal.figures);
   report["ranks"] = size_of(comm);

@@ -32,8 +32,8 @@ struct Journal {
 };
 
 /// Collective: the only time that timers are reduced. JSON on rank 0, and empty elsewhere.
-[[nodiscard]] std::string make_report(MPI_Comm comm, const Journal& journal,
-                                      const NamedFigures& settings, double total_seconds);
+[[nodiscard]] std::string make_report(MPI_Comm comm, Journal& journal, const NamedFigures& settings,
+                                      double total_seconds);
 
 /// Collective. Carries the counts and the history over a restart.
 void save_journal(MPI_Comm comm, const Journal& journal, CheckpointWriter& out);

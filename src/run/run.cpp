@@ -233,7 +233,7 @@ void Run::warn(std::string_view line) { state_->tell(Severity::warning, line); }
 void Run::progress(double fraction) {
   state_->stop_if_free_to();
   if (!state_->leads) return;
-  const std::string& phase = state_->journal.phases.current();
+  const std::string phase = Phases::current();
   if (options().on_progress) {
     if (elapsed() < state_->next_progress) return;
     options().on_progress(phase, fraction > 0 ? std::min(fraction, 1.0) : 0);
@@ -257,7 +257,7 @@ void Run::record(std::initializer_list<Sample> samples) {
   if (!state_->leads) return;
   Journal& journal = state_->journal;
   journal.history.add(
-      {journal.phases.current(), elapsed(), journal.rounds, {samples.begin(), samples.end()}});
+      {Phases::current(), elapsed(), journal.rounds, {samples.begin(), samples.end()}});
 }
 
 void Run::figure(std::string_view name, Figure value) {
@@ -267,7 +267,6 @@ void Run::figure(std::string_view name, Figure value) {
 void Run::chart(Chart chart) { state_->journal.charts.push_back(std::move(chart)); }
 
 std::string Run::report(const std::vector<std::pair<std::string, Figure>>& settings) {
-  state_->journal.phases.charge();
   return make_report(comm(), state_->journal, settings, elapsed());
 }
 

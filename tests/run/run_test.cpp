@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "fovea/core/error.hpp"
 #include "fovea/core/petsc.hpp"
@@ -58,7 +59,6 @@ TEST(RunContext, OneRanksStopRequestSavesAndTheNextRunGoesOn) {
 }
 
 TEST(RunContext, TheReportHasThisRunsEventsByPhase) {
-  start_event_log();
   const LogEvent event("TestKernel");
   for (const int calls : {2, 3}) {
     fovea::Run run(MPI_COMM_WORLD);
@@ -210,12 +210,25 @@ TEST(RunContext, CallbacksGetMessagesAndProgress) {
 }
 
 TEST(RunContext, APhaseIsAStageOfPetscsLog) {
-  check(PetscLogDefaultBegin());
   fovea::Run run(MPI_COMM_WORLD);
-  const auto phase = run.phase("logged");
+  { const auto phase = run.phase("logged"); }
   PetscLogStage stage = -1;
   check(PetscLogStageGetId("logged", &stage));
-  EXPECT_GT(stage, 0);
+  // Only PETSc's timer sees this.
+  check(PetscLogStagePush(stage));
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  check(PetscLogStagePop());
+  const double seconds = report_of(run)["seconds"]["phases"]["logged"]["max"];
+  EXPECT_NEAR(seconds, all_max(run.comm(), seconds_in(stage)), 1e-6);
+}
+
+TEST(RunContext, ARunWithinARunAddsToBoth) {
+  fovea::Run outer(MPI_COMM_WORLD);
+  { const auto phase = outer.phase("before"); }
+  fovea::Run inner(MPI_COMM_WORLD);
+  { const auto phase = inner.phase("within"); }
+  EXPECT_FALSE(report_of(inner)["seconds"]["phases"].contains("before"));
+  EXPECT_TRUE(report_of(outer)["seconds"]["phases"].contains("within"));
 }
 
 TEST(RunContext, ACheckpointOutlivesADroppedOptionButNotAChangedOne) {
