@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "fovea/attention/rolling.hpp"
-#include "fovea/attention/selection.hpp"
+#include "attention/rolling.hpp"
+#include "attention/selection.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 

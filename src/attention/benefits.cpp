@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fovea/attention/selection.hpp"
+#include "attention/selection.hpp"
 
 namespace fovea {
 namespace {

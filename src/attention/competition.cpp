@@ -13,7 +13,7 @@
 #include <limits>
 #include <vector>
 
-#include "fovea/attention/selection.hpp"
+#include "attention/selection.hpp"
 #include "fovea/core/comm.hpp"
 
 namespace fovea {

@@ -1,4 +1,4 @@
-#include "fovea/attention/rolling.hpp"
+#include "attention/rolling.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <functional>
 
-#include "fovea/attention/selection.hpp"
+#include "attention/selection.hpp"
 #include "fovea/core/comm.hpp"
 
 namespace fovea {

@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "fovea/attention/rolling.hpp"
+#include "attention/rolling.hpp"
 
 namespace fovea {
 

@@ -1,4 +1,4 @@
-#include "fovea/attention/selection.hpp"
+#include "attention/selection.hpp"
 
 #include <array>
 #include <vector>

@@ -1,8 +1,8 @@
 #include "cli/command.hpp"
 #include "cli/energy_options.hpp"
 #include "cli/solver_options.hpp"
+#include "energy/generate.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/energy/generate.hpp"
 
 namespace fovea::cli {
 namespace {

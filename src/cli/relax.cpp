@@ -6,9 +6,9 @@
 #include "cli/command.hpp"
 #include "cli/graph_options.hpp"
 #include "cli/relax_settings.hpp"
+#include "energy/observers.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/energy/observers.hpp"
 
 namespace fovea::cli {
 namespace {

@@ -116,7 +116,7 @@ void RelaxSettings::declare_attention(Options& options) {
   option.show = [this, show = option.show] {
     return chose_attention_ ? show() : Option::Words{"auto"};
   };
-  options.add("dwell", "N", solving_.dwell, "steps between moves of the window").at_least(1);
+  options.add("dwell", "N", solving_.dwell, "most steps between moves of the window").at_least(1);
 }
 
 ProblemReadOptions RelaxSettings::reading() const {

@@ -1,4 +1,4 @@
-#include "fovea/dynamics/flow.hpp"
+#include "dynamics/flow.hpp"
 
 #include <algorithm>
 #include <cmath>

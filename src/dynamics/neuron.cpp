@@ -8,11 +8,11 @@ namespace {
 
 constexpr double saturation = 12;  // in widths
 
-double log_cosh(double x) {
+/// x tanh x - log cosh x, where cosh x = 1 / sqrt(1 - t^2) = e^x / (1 + t) for t = tanh x.
+double tanh_barrier(double x) {
   x = std::abs(x);
-  if (x > 1) return x + std::log1p(std::exp(-2 * x)) - std::numbers::ln2;
-  const double half = std::sinh(x / 2);
-  return std::log1p(2 * half * half);
+  const double t = std::tanh(x);
+  return x > 1 ? std::log1p(t) - x * (1 - t) : x * t + std::log1p(-t * t) / 2;
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ double Neuron::barrier(double input) const {
   const double x = input / width_;
   if (kind_ == NeuronKind::linear) return input * x / 2;
   const double at_centre = kind_ == NeuronKind::logistic ? -std::numbers::ln2 : 0;
-  return temperature_ * (x * std::tanh(x) - log_cosh(x) + at_centre);
+  return temperature_ * (tanh_barrier(x) + at_centre);
 }
 
 double Neuron::coordinate(Coordinate which, double input) const {

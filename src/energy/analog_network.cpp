@@ -53,6 +53,11 @@ InputError runaway() {
       "`temperature`, or else -ts_dt is too long");
 }
 
+bool sizes_itself(const AttentionOptions& options) {
+  return options.kind != AttentionKind::rolling && options.windows == 0 &&
+         window_size(options, 1) == 0;
+}
+
 int bits_of(Node block) { return std::countr_zero(static_cast<unsigned>(block)); }
 
 }  // namespace
@@ -63,6 +68,7 @@ AnalogNetwork::AnalogNetwork(const Energy& energy, Node block, const RelaxOption
       kinetic_(options.kinetic.value_or(hopfield_kinetic())),
       benefit_kind_(options.attention.benefit),
       dwell_(options.dwell),
+      is_window_open_(!options.policy && sizes_itself(options.attention)),
       has_bounds_(has_stiffness_bounds(energy)),
       typical_stiffness_(has_bounds_ ? typical_stiffness(energy, bits_of(block)) : 0),
       flow_(options.neuron, kinetic_, typical_stiffness_),
@@ -79,8 +85,6 @@ AnalogNetwork::AnalogNetwork(const Energy& energy, Node block, const RelaxOption
 }
 
 void AnalogNetwork::take_up(const Neuron& neuron) {
-  static const LogEvent event("NeuronSetUp");
-  const auto timer = event.time();
   flow_ = Flow(neuron, kinetic_, typical_stiffness_);
   for (double& input : all_.inputs) input = neuron.bounded(input);
   neuron.outputs(all_.inputs, all_.outputs);
@@ -164,6 +168,10 @@ double AnalogNetwork::energy() {
 }
 
 void AnalogNetwork::load(const Window& window) {
+  // The neurons outside hold back the rim of a window. One that is free to widen does better to
+  // move twice as often.
+  const bool hurries = is_window_open_ && 2 * window.size < benefits_.units().total();
+  steps_ = hurries ? (dwell_ + 1) / 2 : dwell_;
   if (!has_bounds_) fit_mobilities(window.units);
   real_.load(window, stepper_.step_taken(flow_.step()));
 }
@@ -171,7 +179,7 @@ void AnalogNetwork::load(const Window& window) {
 void AnalogNetwork::advance() { has_bounds_ ? move() : move_downhill(); }
 
 void AnalogNetwork::move() {
-  time_ = stepper_.advance(real_, flow_.step(), dwell_, time_);
+  time_ = stepper_.advance(real_, flow_.step(), steps_, time_);
   if (!stepper_.is_fused()) real_.accept();
 }
 

@@ -24,6 +24,8 @@ class AnalogNetwork final : public Network {
   }
   [[nodiscard]] double time() const { return time_; }
   void set_time(double time) { time_ = time; }
+  /// Those of the latest round.
+  [[nodiscard]] int steps() const { return steps_; }
   [[nodiscard]] bool is_at_step_limit() const { return stepper_.is_at_limit(); }
 
   /// Takes up the inputs as they are now, with this neuron, and scores every row.
@@ -55,6 +57,8 @@ class AnalogNetwork final : public Network {
   Kinetic kinetic_;
   BenefitKind benefit_kind_;
   int dwell_;
+  bool is_window_open_;
+  int steps_ = 0;
   bool has_bounds_;  ///< On the stiffness of every neuron.
   double typical_stiffness_;
   Flow flow_;

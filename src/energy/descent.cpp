@@ -7,6 +7,7 @@
 #include "energy/analog_network.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/petsc_event.hpp"
 namespace fovea {
 namespace {
 
@@ -14,6 +15,7 @@ constexpr double normal_tolerance = 1e-7;  // in temperatures, or first forces i
 constexpr std::int64_t most_windows_per_neuron = 20'000;
 constexpr std::int64_t fewest_neurons_budgeted = 100;
 constexpr std::int64_t rounds_per_record = 16;
+constexpr std::int64_t early_gap = 7;  // rounds between records
 
 /// One descent to rest, with its checkpoints and its history.
 class Descent {
@@ -28,19 +30,22 @@ class Descent {
                                         fitted_to(layout, rows_.total(), options.attention))),
         network_(energy, layout.block, options, StepLimits::obeyed) {}
 
-  Relaxed from(std::span<const double> start) {
+  void wake(std::span<const double> start) {
     const Neuron& neuron = options_.neuron;
     std::ranges::transform(start, network_.inputs().begin(),
                            [&](double v) { return neuron.input_at(Coordinate::output, v); });
     const double tolerance = options_.tolerance ? *options_.tolerance : default_tolerance();
     if (const CheckpointReader* saved = run_.resumed()) restore(*saved);
     network_.wake(neuron, tolerance);
+  }
+
+  Relaxed run() {
     if (run_.resumed() == nullptr) show({});
     if (may_go_on()) {
       const auto after_round = [this](const Attendance& so_far, const Window& window) {
         attendance_ = so_far;
         run_.count_round();
-        run_.count_updates(std::ssize(window.units) * options_.dwell);
+        run_.count_updates(std::ssize(window.units) * network_.steps());
         show(window);
         return may_go_on();
       };
@@ -93,7 +98,8 @@ class Descent {
     }
     // The energy costs as much as several steps, so the history takes it ever more rarely.
     if (attendance_.rounds < next_record_) return;
-    next_record_ = attendance_.rounds + 1 + attendance_.rounds / rounds_per_record;
+    const std::int64_t rounds = attendance_.rounds;
+    next_record_ = rounds + 1 + std::max(std::min(rounds, early_gap), rounds / rounds_per_record);
     run_.record({{"energy", network_.energy()}, {"window", static_cast<double>(window.size)}});
     const auto restless = all_sum(run_.comm(), std::ssize(network_.benefits().restless()));
     most_restless_ = std::max(most_restless_, static_cast<double>(restless));
@@ -134,7 +140,12 @@ Relaxed descend(const Energy& energy, const Layout& layout, std::span<const doub
   reserve_time_to_write(run, energy.couplings().rows().owned(),
                         energy.couplings().columns().size());
   const auto phase = run.phase("relax");
-  return Descent(energy, layout, options, run).from(start);
+  static const LogEvent set_up("NeuronSetUp");
+  auto setting_up = set_up.time();
+  Descent descent(energy, layout, options, run);
+  descent.wake(start);
+  setting_up.stop();
+  return descent.run();
 }
 
 }  // namespace fovea

@@ -1,4 +1,4 @@
-#include "fovea/energy/generate.hpp"
+#include "energy/generate.hpp"
 
 #include <fmt/core.h>
 

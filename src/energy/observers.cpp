@@ -1,4 +1,4 @@
-#include "fovea/energy/observers.hpp"
+#include "energy/observers.hpp"
 
 #include <fmt/core.h>
 

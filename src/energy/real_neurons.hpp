@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "dynamics/flow.hpp"
 #include "fovea/attention/attention.hpp"
-#include "fovea/dynamics/flow.hpp"
 #include "fovea/dynamics/stepper.hpp"
 #include "fovea/energy/energy.hpp"
 

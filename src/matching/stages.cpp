@@ -1,6 +1,6 @@
 #include "matching/stages.hpp"
 
-#include "fovea/attention/selection.hpp"
+#include "attention/selection.hpp"
 #include "fovea/matching/score.hpp"
 #include "matching/alternatives.hpp"
 #include "matching/grow/prepared_pair.hpp"

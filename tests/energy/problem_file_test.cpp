@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "core/graph_summary.hpp"
+#include "energy/generate.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/energy/generate.hpp"
 #include "io/term_file.hpp"
 #include "problems.hpp"
 #include "run/scratch_path.hpp"

@@ -5,6 +5,8 @@
 //     static const LogEvent event("SpinSweep");
 //     const auto timer = event.time(2.0 * entries);
 
+#include <utility>
+
 #include "fovea/core/petsc.hpp"
 
 namespace fovea {
@@ -17,12 +19,19 @@ class LogEvent {
       check(PetscLogEventBegin(event_, nullptr, nullptr, nullptr, nullptr));
       check(PetscLogFlops(flops));
     }
-    ~Timer() { static_cast<void>(PetscLogEventEnd(event_, nullptr, nullptr, nullptr, nullptr)); }
+    ~Timer() { stop(); }
     Timer(const Timer&) = delete;
     Timer& operator=(const Timer&) = delete;
 
+    /// Ends the event before the end of the scope. It must be the innermost one.
+    void stop() {
+      if (!std::exchange(is_running_, false)) return;
+      static_cast<void>(PetscLogEventEnd(event_, nullptr, nullptr, nullptr, nullptr));
+    }
+
    private:
     PetscLogEvent event_;
+    bool is_running_ = true;
   };
 
   /// All ranks must register their events in the same order.

@@ -50,7 +50,7 @@ struct RelaxOptions {
 
   // Continuous problems.
   Neuron neuron{};
-  int dwell = 16;  ///< Steps between two moves of the window.
+  int dwell = 16;  ///< The most steps between two moves of the window.
   /// A neuron rests once |dE/dv| is below this. If unset, it follows the effort and the scale of
   /// the problem.
   std::optional<double> tolerance{};

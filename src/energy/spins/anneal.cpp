@@ -14,7 +14,8 @@ class ThermalAnneal final : public Anneal {
     // It lingers where the spins freeze, since the cold end only tidies up.
     const std::int64_t sweeps =
         model_.sweep_in_cache(replicas, cooling_.at(progress * progress), key);
-    return {sweeps, sweeps * lane_count * model_.rows().owned()};
+    return {sweeps, sweeps * lane_count * model_.rows().owned(),
+            static_cast<double>(sweeps * lane_count * std::ssize(model_.couplings().columns()))};
   }
 
  private:
@@ -55,7 +56,7 @@ class FirstOrderAnneal final : public Anneal {
       replicas[row] = inputs[row] < 0 ? all_lanes : 0;
     }
     model_.couplings().ghosts().all().refresh(std::span(replicas));
-    return {options_.dwell, attended * options_.dwell};
+    return {options_.dwell, attended * network_.steps()};
   }
 
  private:

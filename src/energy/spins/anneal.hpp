@@ -16,6 +16,7 @@ namespace fovea::spins {
 struct StageWork {
   std::int64_t sweeps = 1;
   std::int64_t updates = 0;  ///< Of this rank's spins, in all replicas.
+  double flops = 0;          ///< Couplings added up, where no product logs them.
 };
 
 /// A way to take replicas to low energy, stage by stage. Operations are collective.

@@ -19,7 +19,7 @@ class AnnealOfBits final : public Anneal {
   [[nodiscard]] int lanes() const override { return 1; }
 
   StageWork cool(Replicas& /*replicas*/, double progress, std::uint64_t /*key*/) override {
-    return {1, anneal_->advance(progress, work_)};
+    return {1, anneal_->advance(progress, work_), work_};
   }
 
   void finish(Replicas& replicas) override {

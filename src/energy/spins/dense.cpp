@@ -109,7 +109,7 @@ class DenseModel::Search final : public Anneal {
     const std::int64_t updates = progress < tabu_from
                                      ? sweep(cooling_.at(progress / tabu_from), flips)
                                      : search_with_bans(flips);
-    return {1, updates};
+    return {1, updates, work};
   }
 
   void finish(Replicas& replicas) override {

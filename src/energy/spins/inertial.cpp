@@ -101,6 +101,7 @@ class InertialAnneal final : public Anneal, Network, Motion {
                     static_cast<float>(duration), real_.data(), signs_.data());
     for (std::size_t at = 0; at < rows_.size(); ++at) (*replicas_)[rows_[at]] = signs_[at];
     route_.refresh(std::span(*replicas_));
+    check(PetscLogFlops(flops_per_row_ * static_cast<double>(rows_.size())));
   }
 
   void rate(double /*time*/, std::span<float> out) override {
@@ -161,6 +162,7 @@ class InertialAnneal final : public Anneal, Network, Motion {
   Benefits benefits_;
   LargeVector<float> all_;  ///< For each row, its replicas' positions and velocities.
   LargeVector<float> pulls_;
+  double flops_per_row_ = lane_count * model_.sweep_work() / model_.rows().total();
   double step_ = 1;
   double time_ = 0;
 

@@ -33,6 +33,7 @@ constexpr double recombining_share = 0.05;  // of a batch's sweeps
 constexpr double finishes_per_recombination = 4;
 
 struct AnnealEvents {
+  LogEvent start{"SpinStart"};
   LogEvent anneal{"SpinAnneal"};
   LogEvent finish{"SpinQuench"};
   LogEvent merge{"SpinMerge"};
@@ -75,6 +76,7 @@ class Rounds {
     const int leader = schedule_.leader();
     run_.figure("search",
                 std::string(leader == in_lanes ? "sweeps" : portfolio_.specialists[leader].name));
+    const auto timer = events_.finish.time();
     model_.descend(best_.spins);
     std::vector<Spins> found{std::move(best_.spins)};
     for (const Sample& sample : pool_.samples()) found.push_back(sample.spins);
@@ -185,6 +187,7 @@ class Rounds {
   }
 
   void begin_attempt(const Attempt& attempt, std::uint64_t key, const Spins& from) {
+    const auto timer = events_.start.time();
     Replicas replicas = attempt.reheats ? copies_of(from) : model_.random_replicas(key);
     batch_ = {attempt.specialist == in_lanes
                   ? make_anneal(attempt, key)
@@ -219,6 +222,7 @@ class Rounds {
       batch.sweeps += work.sweeps;
       sweeps_ += work.sweeps;
       run_.count_updates(work.updates);
+      check(PetscLogFlops(work.flops));
       if (!run_.has_time_limit()) {
         batch.progress = static_cast<double>(batch.sweeps) / length;
       } else {

@@ -93,8 +93,8 @@ int Schedule::batches() const {
 double Schedule::round_sweeps() const {
   const double full = std::ceil(sweeps_ / rounds_);
   if (is_race()) return std::ceil(race_scale * full);
-  return std::ceil(
-      std::max(memory.scale * full, std::min(full, shortest_attempt * finishing_sweeps)));
+  const double wanted = std::min(memory.scale * full, sweeps_ - memory.spent);
+  return std::ceil(std::max(wanted, std::min(full, shortest_attempt * finishing_sweeps)));
 }
 
 double Schedule::batch_seconds(double finishing) const {
@@ -156,7 +156,10 @@ std::vector<Attempt> Schedule::attempts(int batch, double finishing) const {
 }
 
 void Schedule::next_round(std::span<const BatchResult> results, double best_before) {
-  memory.spent += round_sweeps();
+  // Shorter rounds mean more of them, whose quenches and merges count against the budget.
+  const double finishes =
+      std::min(most_attempts * finishing_sweeps, round_sweeps() / shortest_attempt);
+  memory.spent += round_sweeps() + (1 - memory.scale) * finishes;
   std::vector<double> updated = records;
   for (const BatchResult& result : results) {
     const Attempt first = first_attempt(result.batch);

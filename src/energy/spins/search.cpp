@@ -15,6 +15,7 @@
 #include "energy/start.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/petsc_event.hpp"
 #include "fovea/dynamics/stepper.hpp"
 
 namespace fovea::spins {
@@ -71,6 +72,17 @@ bool is_worth_peeling(const Graph& graph, const Run& run) {
   return false;
 }
 
+struct SearchEvents {
+  LogEvent peel{"SpinPeel"};
+  LogEvent set_up{"SpinSetUp"};
+  LogEvent read_out{"SpinReadOut"};
+};
+
+const SearchEvents& search_events() {
+  static const SearchEvents events;
+  return events;
+}
+
 /// States of this rank's neurons, best first.
 struct Found {
   std::vector<Spins> states;
@@ -87,7 +99,8 @@ Spins start_of(const Quadratic& problem, const RelaxOptions& options) {
 }
 
 Found search_replicated(const Quadratic& problem, const RelaxOptions& options, Run& run) {
-  const auto setting_up = run.phase("peel");
+  const auto peel_phase = run.phase("peel");
+  auto peeling = search_events().peel.time();
   SpinForm form = spin_form(problem);
   const Graph copy = size_of(run.comm()) > 1 ? replicate(problem.couplings) : Graph{};
   const Graph& whole = size_of(run.comm()) > 1 ? copy : problem.couplings;
@@ -103,7 +116,10 @@ Found search_replicated(const Quadratic& problem, const RelaxOptions& options, R
   form.units.offset += form.units.scale * peeled.constant;
   const IsingModel model(core, std::move(peeled.fields), std::max(core.nodes(), 1));
 
-  const auto finding = run.phase("structure");
+  peeling.stop();
+
+  const auto structure_phase = run.phase("structure");
+  auto setting_up = search_events().set_up.time();
   BinaryView view(whole, all_gather(run.comm(), problem.linear), problem.domain);
   std::optional<DenseModel> dense;
   if (options.annealing == Annealing::automatic && core.nodes() > 0) {
@@ -123,8 +139,11 @@ Found search_replicated(const Quadratic& problem, const RelaxOptions& options, R
   portfolio.warm = !given.empty();
   const Spins start = portfolio.warm ? peeled.core_of({given.begin(), given.end()}) : Spins{};
 
-  const auto annealing = run.phase("anneal");
+  setting_up.stop();
+
+  const auto anneal_phase = run.phase("anneal");
   Found found{anneal_in_rounds(model, form.units, portfolio, start, options, run)};
+  const auto reading_out = search_events().read_out.time();
   for (Spins& state : found.states) state = peeled.expand(state);
   if (options.solutions > 1) found.states = view.lowest_states(found.states, options.solutions);
   found.constraints = view.summary(found.states.front());
@@ -142,6 +161,7 @@ Found search_partitioned(const Quadratic& problem, const RelaxOptions& options, 
         "first-order dynamics");
   }
   const auto phase = run.phase("anneal");
+  auto setting_up = search_events().set_up.time();
   SpinForm form = spin_form(problem);
   const IsingModel model(problem.couplings, std::move(form.fields), problem.layout.block);
   Spins start = start_of(problem, options);
@@ -150,6 +170,7 @@ Found search_partitioned(const Quadratic& problem, const RelaxOptions& options, 
     start.resize(model.couplings().local_size());
     model.couplings().ghosts().all().refresh(std::span(start));
   }
+  setting_up.stop();
   return {anneal_in_rounds(model, form.units, portfolio, start, options, run)};
 }
 
@@ -212,6 +233,7 @@ Relaxed search(const Quadratic& problem, const RelaxOptions& options, Run& run) 
   const Found found = is_replicated(graph.nodes(), products, mostly_peels(graph), fitted)
                           ? search_replicated(problem, fitted, run)
                           : search_partitioned(problem, fitted, run);
+  const auto reading_out = search_events().read_out.time();
   std::vector<Solution> solutions;
   solutions.reserve(found.states.size());
   for (const Spins& state : found.states) solutions.push_back(solution_of(problem, state));

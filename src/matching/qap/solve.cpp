@@ -3,6 +3,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/partition.hpp"
+#include "fovea/core/petsc_event.hpp"
 #include "fovea/matching/qap.hpp"
 #include "matching/qap/population.hpp"
 #include "matching/qap/seeded.hpp"
@@ -26,6 +27,18 @@ struct StoppingRule {
     return effort == Effort::normal ? StoppingRule{3, 2e5 * scale} : StoppingRule{5, 2e6 * scale};
   }
 };
+
+struct QapEvents {
+  LogEvent set_up{"QapSetUp"};
+  LogEvent start{"QapSparseStart"};
+  LogEvent tabu{"QapTabu"};
+  LogEvent select{"QapSelect"};
+};
+
+const QapEvents& qap_events() {
+  static const QapEvents events;
+  return events;
+}
 
 /// A memetic search: in each generation every replica breeds a child, which a tabu search improves,
 /// and which then competes for a place in the population.
@@ -53,25 +66,32 @@ class MemeticSearch {
   /// so that a resumed run follows the path of an unbroken one.
   void run_generation() {
     const std::int64_t generation = population_.counters().generations;
-    const std::vector<int> matched =
-        generation == 0 ? sparse_start(instance_, options_.seed, run_) : std::vector<int>{};
+    std::vector<int> matched;
+    if (generation == 0) {
+      const auto timer = qap_events().start.time();
+      matched = sparse_start(instance_, options_.seed, run_);
+    }
     std::vector<QapAssignment> children;
     if (!matched.empty() && rank_of(run_.comm()) == 0) {
       children.push_back({instance_.cost(matched), matched});
     }
     std::int64_t swaps = 0;
     for (Node replica = replicas_.first(); replicas_.owns(replica) && !must_pause(); ++replica) {
-      const auto timer = run_.phase("tabu");
+      const auto timer = qap_events().tabu.time();
       Random random(keyed_bits(options_.seed, replica, generation));
       const bool from_match = !matched.empty() && replica % replicas_per_match == 1;
       children.push_back(from_match ? QapAssignment{instance_.cost(matched), matched}
                                     : population_.breed(replica, random));
-      swaps += tabu_search(*table_, clusters_, children.back(), population_.swaps_per_child(),
-                           random, [this] { return must_pause(); });
+      const std::int64_t made =
+          tabu_search(*table_, clusters_, children.back(), population_.swaps_per_child(), random,
+                      [this] { return must_pause(); });
+      swaps += made;
+      // A swap updates half of the table, with four operations an entry.
+      check(PetscLogFlops(2.0 * instance_.size * instance_.size * static_cast<double>(made)));
     }
     run_.count_updates(swaps);
 
-    const auto timer = run_.phase("select");
+    const auto timer = qap_events().select.time();
     was_cut_ = any_rank(run_.comm(), must_pause());
     children = unflatten(all_gather(run_.comm(), flatten(children)), instance_.size);
     for (const QapAssignment& child : children) {
@@ -141,7 +161,9 @@ QapAssignment solve_qap(const QapInstance& instance, const QapOptions& options, 
   const auto timer = run.phase("search");
   qap::check_qap_inputs(instance, options);
   if (!options.seeds.empty()) return qap::solve_seeded(instance, options, run);
+  auto setting_up = qap::qap_events().set_up.time();
   qap::MemeticSearch search(instance, options, run);
+  setting_up.stop();
   const auto save = [&](CheckpointWriter& checkpoint) { search.population().save(checkpoint); };
   while (!search.is_over()) {
     search.run_generation();

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fovea/attention/selection.hpp"
+#include "attention/selection.hpp"
 #include "fovea/core/random.hpp"
 
 namespace fovea::matching {
