@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <bit>
+#include <map>
 #include <numeric>
 
 #include "energy/problems.hpp"
@@ -142,6 +144,99 @@ TEST(Constraints, APenaltyThatIsTooWeakIsBrokenAndSaysSo) {
   EXPECT_EQ(answer.energy, weak.known.brute_force());
   EXPECT_EQ(answer.constraints.found, 1);
   EXPECT_EQ(answer.constraints.broken, 1);
+}
+
+TEST(Constraints, AnAssignmentThatWeakPenaltiesLeaveUnfinishedIsNoPermutation) {
+  constexpr Node size = 10;
+  Penalised weak(size * size, 5);
+  for (Node k = 0; k < size * size; ++k) weak.add(k, k, 1 + weak.random.below(100));
+  weak.require_permutation(size, 3);
+  const std::string kinds = weak.solve().constraints.kinds;
+  EXPECT_THAT(kinds, testing::HasSubstr("left empty"));
+  EXPECT_THAT(kinds, testing::Not(testing::HasSubstr("permutation")));
+}
+
+TEST(Constraints, CrossingCountsAreToldApartWithAndWithoutSlack) {
+  constexpr Node people = 8;
+  constexpr Node days = 12;
+  for (const Node slack : {0, 2}) {
+    Penalised roster(people * (days + slack), 7);
+    for (Node person = 0; person < people; ++person) {
+      const Node first = person * (days + slack);
+      for (Node k = first; k < first + days; ++k) roster.add(k, k, roster.random.below(20));
+      roster.require(first, 1, std::vector(days + slack, 1.0), slack == 0 ? 6 : 7, 50);
+    }
+    for (Node day = 0; day < days; ++day) {
+      roster.require(day, days + slack, std::vector(people, 1.0), 4, 50);
+    }
+    const Relaxed answer = roster.solve();
+    EXPECT_EQ(answer.constraints.kinds,
+              slack == 0 ? "20 x choice of 4-6 among 8-12" : "20 x choice of 4-7 among 8-14");
+    EXPECT_EQ(answer.constraints.broken, 0);
+  }
+}
+
+TEST(Constraints, ASquareTableSharesItsCountsEvenly) {
+  constexpr Node size = 10;
+  Penalised table(size * size, 8);
+  for (Node k = 0; k < size * size; ++k) table.add(k, k, table.random.below(20));
+  for (Node k = 0; k < size; ++k) {
+    table.require(k * size, 1, std::vector(size, 1.0), 3, 40);
+    table.require(k, size, std::vector(size, 1.0), 3, 40);
+  }
+  const Relaxed answer = table.solve();
+  EXPECT_EQ(answer.constraints.kinds, "20 x choice of 3 among 10");
+  EXPECT_EQ(answer.constraints.broken, 0);
+}
+
+/// 200 sets of the 20 elements, as bits, of which the first five are a partition.
+std::vector<unsigned> random_sets(Random& random) {
+  std::vector<unsigned> sets;
+  for (int k = 0; k < 200; ++k) {
+    unsigned set = k < 5 ? 15U << 4 * k : 0;
+    for (int left = k < 5 ? 0 : 2 + random.below(3); left > 0; --left)
+      set |= 1U << random.below(20);
+    sets.push_back(set);
+  }
+  return sets;
+}
+
+/// The least cost of disjoint sets that cover all, or if `packs` any, of the elements `left`.
+double cheapest_sets(const std::vector<unsigned>& sets, const std::vector<double>& costs,
+                     bool packs, unsigned left, std::map<unsigned, double>& known) {
+  if (left == 0) return 0;
+  if (known.contains(left)) return known[left];
+  const unsigned first = left & -left;
+  double best = packs ? cheapest_sets(sets, costs, packs, left ^ first, known) : 1e9;
+  for (std::size_t k = 0; k < sets.size(); ++k) {
+    if ((sets[k] & first) == 0 || (sets[k] & ~left) != 0) continue;
+    best = std::min(best, costs[k] + cheapest_sets(sets, costs, packs, left ^ sets[k], known));
+  }
+  return known[left] = best;
+}
+
+TEST(Constraints, SetPartitioningAndPackingReachTheOptimumOfDynamicProgramming) {
+  constexpr double strength = 200;
+  for (const bool packs : {false, true}) {
+    Penalised problem(200, 6);
+    const std::vector<unsigned> sets = random_sets(problem.random);
+    std::vector<double> costs(sets.size());
+    for (Node i = 0; i < std::ssize(sets); ++i) {
+      const int size = std::popcount(sets[i]);
+      costs[i] = (packs ? -size : size) * (5 + problem.random.below(15));
+      problem.add(i, i, costs[i] - (packs ? 0 : strength * size));
+      for (Node j = 0; j < i; ++j) {
+        const int shared = std::popcount(sets[i] & sets[j]);
+        if (shared > 0) problem.add(i, j, 2 * strength * shared);
+      }
+    }
+    std::map<unsigned, double> known;
+    const Relaxed answer = problem.solve({});
+    EXPECT_EQ(answer.constraints.found, 20);
+    EXPECT_EQ(answer.constraints.broken, 0);
+    EXPECT_EQ(answer.energy + (packs ? 0 : 20 * strength),
+              cheapest_sets(sets, costs, packs, (1U << 20) - 1, known));
+  }
 }
 
 TEST(Constraints, LongDistancesDoNotHideAPermutation) {

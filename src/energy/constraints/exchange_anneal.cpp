@@ -27,7 +27,7 @@ void descend_once(Walker& walker, std::span<const Node> order, Random& random) {
 }
 
 /// Temperatures from the costs of moves out of a quenched state.
-/// @param relaxed Leave out the penalties that do not pick one.
+/// @param relaxed Leave out the penalties that are relaxable.
 Cooling measure_cooling(const SplitQubo& problem, bool relaxed) {
   constexpr int quenches = 8;
   constexpr std::size_t moves_sampled = 1 << 15;
@@ -36,7 +36,7 @@ Cooling measure_cooling(const SplitQubo& problem, bool relaxed) {
   for (int k = 0; k < quenches; ++k) descend_once(walker, problem.variables(), random);
   const auto cost = [&](int index, double load) {
     const Penalty& penalty = problem.penalties()[index];
-    return relaxed && !penalty.picks_one() ? 0 : penalty.cost(load);
+    return relaxed && penalty.is_relaxable() ? penalty.linear_cost(load) : penalty.cost(load);
   };
   std::vector<double> costs;
   double exchanges = 0;
@@ -72,6 +72,8 @@ struct Multiplier {
 };
 
 std::vector<Multiplier> draw_multipliers(const SplitQubo& problem, Random& random) {
+  // Overlapping groups cannot be mended one by one, so nearly all must hold at every moment.
+  constexpr double overlap_stiffness = 5;
   const double stiffness = 0.1 * std::pow(20, random.uniform());
   const auto has_slack = [](const Penalty& penalty) { return !penalty.slack.empty(); };
   // A load that swings about its bound meets it half of the time, which is too rare for many.
@@ -81,10 +83,11 @@ std::vector<Multiplier> draw_multipliers(const SplitQubo& problem, Random& rando
   for (const Penalty& penalty : problem.penalties()) {
     double squares = 0;
     for (const auto& member : penalty.members) squares += member.weight * member.weight;
-    const double own = stiffness * static_cast<double>(penalty.members.size()) / squares;
+    const double own = (stiffness + (penalty.overlaps ? overlap_stiffness : 0)) *
+                       static_cast<double>(penalty.members.size()) / squares;
     const double margin = std::min(caution / std::sqrt(own), (penalty.high - penalty.low) / 2);
-    multipliers.push_back(
-        {penalty.picks_one() ? 0 : own, penalty.low + margin, penalty.high - margin});
+    multipliers.push_back({penalty.is_relaxable() ? own : 0,
+                           penalty.at_most ? 0 : penalty.low + margin, penalty.high - margin});
   }
   return multipliers;
 }
@@ -119,7 +122,8 @@ class ExchangeAnneal final : public BitAnneal {
       const Multiplier& multiplier = multipliers_[index];
       if (multiplier.stiffness == 0) return problem_.penalties()[index].cost(load);
       const double excess = multiplier.excess(load);
-      return temperature * multiplier.stiffness * excess * excess;
+      return temperature * multiplier.stiffness * excess * excess +
+             problem_.penalties()[index].linear_cost(load);
     });
   }
 
@@ -203,7 +207,7 @@ BitAnnealer make_annealer(const SplitQubo& problem, bool relaxed) {
 BitAnnealer exchange_annealer(const SplitQubo& problem) { return make_annealer(problem, false); }
 
 BitAnnealer lagrangian_annealer(const SplitQubo& problem) {
-  if (std::ranges::all_of(problem.penalties(), &Penalty::picks_one)) return {};
+  if (std::ranges::none_of(problem.penalties(), &Penalty::is_relaxable)) return {};
   return make_annealer(problem, true);
 }
 

@@ -51,13 +51,6 @@ std::vector<Level> levels_in(std::vector<double> positive) {
   return levels;
 }
 
-/// At most `most` of the nodes, evenly spread.
-std::vector<Node> spread_sample(const std::vector<Node>& nodes, std::size_t most) {
-  std::vector<Node> some(std::min(most, nodes.size()));
-  for (std::size_t k = 0; k < some.size(); ++k) some[k] = nodes[k * nodes.size() / some.size()];
-  return some;
-}
-
 class CliqueSearch {
  public:
   explicit CliqueSearch(Remainder& remainder)

@@ -33,11 +33,30 @@ class TargetFit {
     const double usual = median_of(all);
     set_target(sum, agreed.value_or(sum.whole ? std::round(usual) : usual));
     sum.step = sum.whole ? 1 : std::abs(sum.members.front().weight);
+    // A covariance of low rank is a sum of such squares too, but has no target that most agree on.
+    const auto near = std::ranges::count_if(
+        all, [&](double target) { return std::abs(target - sum.target) < sum.step / 2; });
+    sum.doubtful = !agreed && (4 * near < 3 * std::ssize(all) || !is_exact(sum));
     if (agreed) split_off_slack(sum);
+  }
+
+  /// The count that a slack bit shows, whatever the counts of the groups that cross this one.
+  [[nodiscard]] std::optional<double> count_by_slack(const Penalty& group) const {
+    const auto is_shared = [&](const auto& member) { return memberships_[member.variable] > 1; };
+    std::vector<double> counts;
+    for (const auto& member : group.members) {
+      if (is_shared(member)) continue;
+      const double count = implied_target(group, member);
+      if (!is_pure(member.variable) || std::abs(count - std::round(count)) > exactly) return {};
+      counts.push_back(count);
+    }
+    if (counts.empty() || counts.size() == group.members.size()) return {};
+    return median_of(counts);
   }
 
   /// The count at which a group's energy is least, if its members are on at random.
   [[nodiscard]] double best_count(const Penalty& group) {
+    if (const auto count = count_by_slack(group)) return *count;
     std::vector<double> counts;
     for (const auto& member : group.members) counts.push_back(implied_target(group, member));
     const double count = median_of(counts);
@@ -68,7 +87,7 @@ class TargetFit {
     for (const auto& member : group.members) linear_[member.variable] -= group.strength;
   }
 
-  /// Whether a group leaves nothing of most of its members' linear terms, or of their couplings.
+  /// Whether a penalty leaves nothing of most of its members' linear terms, or of their couplings.
   [[nodiscard]] bool is_exact(const Penalty& group) const {
     constexpr double nearly = 0.05;
     std::size_t by_terms = 0;
@@ -148,27 +167,60 @@ class TargetFit {
   std::vector<int> memberships_;
 };
 
-/// Where each variable is in one group that picks one, the counts of groups that cut across those
-/// must add up to their number. The linear terms leave a common shift of these counts open.
+/// Where the groups are the rows and columns of a table, the linear terms show only the sum of a
+/// row's P k and a column's. The counts of all rows must add up to those of all columns.
+/// @param groups The rows first, which hold most of that sum so far.
 void balance_counts(const std::vector<Penalty>& groups, std::vector<double>& counts, Node size) {
-  std::vector<int> in_one(size);
-  std::vector<int> in_many(size);
-  double excess = 0;
-  double wide = 0;
+  std::vector<int> times(size);
+  std::vector<std::size_t> rows;
+  std::vector<std::size_t> columns;
   for (std::size_t k = 0; k < groups.size(); ++k) {
-    const bool one = counts[k] < 1.5;
-    for (const auto& member : groups[k].members) ++(one ? in_one : in_many)[member.variable];
-    excess += one ? -1 : counts[k];
-    wide += one ? 0 : 1;
+    const int before = times[groups[k].members.front().variable];
+    for (const auto& member : groups[k].members) {
+      if (times[member.variable]++ != before) return;
+    }
+    (before == 0 ? rows : columns).push_back(k);
   }
-  if (std::ranges::count(in_one, 1) != size || in_one != in_many) return;
-  for (double& count : counts) count -= count < 1.5 ? 0 : excess / wide;
+  if (std::ranges::count(times, 2) != size || std::ranges::max(counts) < 1.5) return;
+  const auto excess = [&] {
+    double sum = 0;
+    for (const std::size_t k : rows) sum += counts[k];
+    for (const std::size_t k : columns) sum -= counts[k];
+    return sum;
+  };
+  double compliance = 0;
+  for (const Penalty& group : groups) compliance += 1 / group.strength;
+  const double shift = excess() / compliance;
+  // The objective blurs large counts more than small ones, so those follow from these.
+  for (const std::size_t k : columns) {
+    counts[k] = std::max(1.0, std::round(counts[k] + shift / groups[k].strength));
+  }
+  const double left = excess() / static_cast<double>(rows.size());
+  for (const std::size_t k : rows) counts[k] -= left;
+}
+
+/// Those whose count is certain go first. Of two others that share variables, the larger is the
+/// likelier to ask for more than one. A table's rows come before all of its columns.
+void order_for_fitting(const TargetFit& fit, std::vector<Penalty>& groups, Node size) {
+  std::ranges::stable_sort(groups, std::greater{},
+                           [](const Penalty& group) { return group.members.size(); });
+  std::ranges::stable_partition(
+      groups, [&](const Penalty& group) { return fit.count_by_slack(group).has_value(); });
+  std::vector<bool> is_taken(size);
+  std::vector<Penalty> crossing;
+  std::vector<Penalty> disjoint;
+  for (Penalty& group : groups) {
+    const auto taken = [&](const auto& member) { return bool{is_taken[member.variable]}; };
+    const bool crosses = std::ranges::any_of(group.members, taken);
+    for (const auto& member : group.members) is_taken[member.variable] = taken(member) || !crosses;
+    (crosses ? crossing : disjoint).push_back(std::move(group));
+  }
+  groups = std::move(disjoint);
+  std::ranges::move(crossing, std::back_inserter(groups));
 }
 
 void fit_groups(TargetFit& fit, std::vector<Penalty>& groups, Node size) {
-  // Of two groups that share variables, the larger is the likelier to ask for more than one.
-  std::ranges::stable_sort(groups, std::greater{},
-                           [](const Penalty& group) { return group.members.size(); });
+  order_for_fitting(fit, groups, size);
   std::vector<double> counts;
   for (Penalty& group : groups) {
     counts.push_back(fit.best_count(group));
@@ -196,7 +248,9 @@ bool is_within_reach(const Penalty& penalty) {
 std::vector<Penalty> find_penalties(const Qubo& qubo) {
   Remainder remainder(qubo);
   if (remainder.seeds().empty()) return {};
-  std::vector<Penalty> penalties = take_weighted_sums(remainder);
+  std::vector<Penalty> penalties = clique_cover(qubo);
+  if (!penalties.empty()) return penalties;
+  penalties = take_weighted_sums(remainder);
   std::vector<Penalty> groups = take_groups(remainder);
   const auto sums = std::ssize(penalties);
   penalties.insert(penalties.end(), groups.begin(), groups.end());

@@ -30,9 +30,10 @@ struct Penalty {
   std::vector<WeightedVariable> members;
   double strength = 0;
   double target = 1;
-  bool counts = false;   ///< All weights are 1.
-  bool at_most = false;  ///< The target is 1, but the linear terms do not ask for it.
-  bool whole = false;    ///< All weights are whole numbers.
+  bool counts = false;    ///< All weights are 1.
+  bool at_most = false;   ///< The target is 1, but the linear terms do not ask for it.
+  bool whole = false;     ///< All weights are whole numbers.
+  bool overlaps = false;  ///< One of a set partitioning or packing, which no exchange keeps.
   /// The objective itself may have this form, so it counts as a constraint only where it is met.
   bool doubtful = false;
 
@@ -44,6 +45,12 @@ struct Penalty {
   double step = 1;
 
   [[nodiscard]] bool picks_one() const { return counts && target == 1; }
+  /// Whether an augmented Lagrangian may take its place.
+  [[nodiscard]] bool is_relaxable() const { return overlaps || !picks_one(); }
+  /// The part of `cost` that only balances the objective: P (n - 1)^2 = P n (n - 1) + P (1 - n).
+  [[nodiscard]] double linear_cost(double load) const {
+    return at_most ? strength * (1 - load) : 0;
+  }
 
   /// What is left inside the square with the best slack.
   [[nodiscard]] double miss(double load) const {

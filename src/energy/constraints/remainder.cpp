@@ -41,6 +41,12 @@ void Remainder::subtract(const Penalty& penalty) {
   for (const auto& member : penalty.members) weight_of_[member.variable] = 0;
 }
 
+std::vector<Node> spread_sample(const std::vector<Node>& nodes, std::size_t most) {
+  std::vector<Node> some(std::min(most, nodes.size()));
+  for (std::size_t k = 0; k < some.size(); ++k) some[k] = nodes[k * nodes.size() / some.size()];
+  return some;
+}
+
 double median_of(std::vector<double> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);

@@ -74,6 +74,12 @@ class Remainder {
 /// open.
 [[nodiscard]] std::vector<Penalty> take_groups(Remainder& remainder);
 
+/// Groups that pick one and overlap at will, if they account for every coupling; else none.
+[[nodiscard]] std::vector<Penalty> clique_cover(const Qubo& qubo);
+
+/// At most `most` of the nodes, evenly spread.
+[[nodiscard]] std::vector<Node> spread_sample(const std::vector<Node>& nodes, std::size_t most);
+
 [[nodiscard]] double median_of(std::vector<double> values);
 
 }  // namespace fovea::constraints

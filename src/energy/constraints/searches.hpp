@@ -29,7 +29,7 @@ using BitAnnealer =
 /// Metropolis's rule over the moves of a `Walker`, on the QUBO's own energy.
 [[nodiscard]] BitAnnealer exchange_annealer(const SplitQubo& problem);
 
-/// The same with an augmented Lagrangian in place of each penalty that does not pick one. Empty if
+/// The same with an augmented Lagrangian in place of each penalty that is relaxable. Empty if
 /// there is none.
 [[nodiscard]] BitAnnealer lagrangian_annealer(const SplitQubo& problem);
 

@@ -49,6 +49,7 @@ void SplitQubo::list_memberships() {
     const std::vector<Membership>& list = lists[variable];
     memberships_.insert(memberships_.end(), list.begin(), list.end());
     first_membership_.push_back(static_cast<int>(memberships_.size()));
+    if (list.size() == 1) cells_[list[0].penalty].emplace_back(-1, variable);
     if (list.size() != 2) continue;
     cells_[list[0].penalty].emplace_back(list[1].penalty, variable);
     cells_[list[1].penalty].emplace_back(list[0].penalty, variable);
@@ -99,7 +100,8 @@ double SplitQubo::coupling(Node row, Node column) const {
 }
 
 Node SplitQubo::cell(int row, int column) const {
-  if (cells_[row].empty()) return no_node;
+  if (row < 0) std::swap(row, column);
+  if (row < 0 || cells_[row].empty()) return no_node;
   const auto* place =
       last_up_to(std::span(cells_[row]), column, [](const auto& cell) { return cell.first; });
   return place->first == column ? place->second : no_node;

@@ -47,7 +47,8 @@ class SplitQubo {
     const auto both = memberships(variable);
     return both.size() == 2 ? both[0].penalty + both[1].penalty - penalty : -1;
   }
-  /// A variable that is in just these two penalties, or `no_node`.
+  /// A variable that is in just these two penalties, or `no_node`. One of them may be -1, for the
+  /// slack bit of a group.
   [[nodiscard]] Node cell(int row, int column) const;
 
   /// Sets the slack bits to their best values.

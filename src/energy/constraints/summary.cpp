@@ -33,6 +33,10 @@ class Tally {
   std::array<std::vector<double>, 2> ranges_;
 };
 
+bool is_empty(const Penalty& penalty, const Bits& x) {
+  return penalty.at_most && weighted_sum(penalty.members, x) == 0;
+}
+
 bool is_met(const Penalty& penalty, const Bits& x) {
   const double load = weighted_sum(penalty.members, x);
   if (penalty.at_most) return load <= 1;
@@ -48,9 +52,14 @@ ConstraintSummary summarise(const SplitQubo& problem, const Bits& x) {
   std::vector<bool> described(penalties.size());
   Tally permutations;
   for (const auto& [rows, columns] : permutations_in(problem)) {
+    // Groups that may stay empty make a permutation only where none does.
+    const auto is_left_empty = [&](int k) { return is_empty(penalties[k], x); };
+    if (std::ranges::any_of(rows, is_left_empty) || std::ranges::any_of(columns, is_left_empty))
+      continue;
     permutations.add(static_cast<double>(rows.size()));
     for (std::size_t k = 0; k < rows.size(); ++k) described[rows[k]] = described[columns[k]] = true;
   }
+  int empty = 0;
   Tally groups;
   Tally optional_groups;
   Tally sums;
@@ -62,6 +71,7 @@ ConstraintSummary summarise(const SplitQubo& problem, const Bits& x) {
     if (!met && penalty.doubtful && !described[k]) continue;
     ++summary.found;
     summary.broken += met ? 0 : 1;
+    empty += is_empty(penalty, x) ? 1 : 0;
     if (described[k]) continue;
     if (penalty.counts) {
       (penalty.at_most ? optional_groups : groups).add(size, penalty.target);
@@ -73,6 +83,7 @@ ConstraintSummary summarise(const SplitQubo& problem, const Bits& x) {
   permutations.describe(summary.kinds, "permutation of {0}");
   groups.describe(summary.kinds, "choice of {1} among {0}");
   optional_groups.describe(summary.kinds, "choice of at most 1 among {0}");
+  if (empty > 0) summary.kinds += fmt::format(" ({} left empty)", empty);
   sums.describe(summary.kinds, "weighted sum of {0}");
   bounded_sums.describe(summary.kinds, "weighted sum of {0} with {1} slack bits");
   return summary;

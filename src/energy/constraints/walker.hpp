@@ -53,7 +53,6 @@ class Walker {
     if (displaced == no_node || displaced == off) return;
     const int other_row = problem_.crossing(displaced, column);
     const int other_column = problem_.crossing(off, row);
-    if (other_row < 0 || other_column < 0) return;
     const Node corner = problem_.cell(other_row, other_column);
     if (corner != no_node && corner != on && x_[corner] == 0) {
       visit(Flips{{off, displaced, on, corner}, 4});
