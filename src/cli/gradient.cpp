@@ -10,6 +10,8 @@
 #include "fovea/core/error.hpp"
 #include "fovea/learning/model.hpp"
 
+#include "learning/training/parameter_split.hpp"
+
 namespace fovea::cli {
 namespace {
 
@@ -28,13 +30,16 @@ class GradientCommand final : public Command {
   void execute(Run& run) override {
     const learning::Model model = load_model(run, model_path_);
     const std::vector<learning::Record> records = load_records(run, model);
-    const learning::Network& network = model.members.front().network;
-    learning::Evaluator evaluator(
-        run.comm(), network.layout, model.scheme,
-        {.method = arguments_.method().value_or(learning::GradientMethod::adjoint),
-         .memory_budget = arguments_.memory_budget(),
-         .window = arguments_.window()});
-
+    const learning::Network& whole = model.members.front().network;
+    const learning::EvaluatorOptions options{
+        .method = arguments_.method().value_or(learning::GradientMethod::adjoint),
+        .memory_budget = arguments_.memory_budget(),
+        .window = arguments_.window()};
+    const bool splits = learning::is_worth_splitting(whole.layout, options.method) &&
+                        std::ssize(records) < size_of(run.comm());
+    const learning::Network network =
+        cut_to(splits ? own_part(run.comm(), whole.layout, options.window) : whole.layout, whole);
+    learning::Evaluator evaluator(run.comm(), network.layout, model.scheme, options);
     std::vector<double> gradient(network.parameters.size());
     double loss = 0;
     double fastest = HUGE_VAL;
@@ -44,12 +49,16 @@ class GradientCommand final : public Command {
       loss = evaluator.gradient(network, records, gradient).fit;
       fastest = std::min(fastest, all_max(run.comm(), run.elapsed() - start));
     }
+    gradient = gather_parts(run.comm(), network.layout, std::move(gradient));
     if (!std::isfinite(loss) || !learning::all_finite(gradient)) {
       throw InputError(model_path_, "the loss or its gradient overflows on these data");
     }
     report(run, evaluator.cost(), loss, fastest);
-    if (arguments_.check()) learning::report_gradient_check(evaluator, network, records, run);
-    write_result(run, output_, [&] { return gradient_to_json(network.layout, loss, gradient); });
+    if (arguments_.check()) {
+      learning::Evaluator checked(run.comm(), whole.layout, model.scheme, options);
+      learning::report_gradient_check(checked, whole, records, run);
+    }
+    write_result(run, output_, [&] { return gradient_to_json(whole.layout, loss, gradient); });
   }
 
  private:

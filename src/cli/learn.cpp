@@ -9,7 +9,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/output.hpp"
-#include "fovea/learning/online.hpp"
+#include "learning/training/online.hpp"
 
 namespace fovea::cli {
 namespace {

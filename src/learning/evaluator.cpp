@@ -20,6 +20,7 @@ namespace {
 constexpr std::size_t synapses_worth_sharing = 30'000;
 
 void require_small(const Layout& layout) {
+  if (layout.part) throw std::invalid_argument("only the adjoint serves a part of a network");
   if (layout.neurons > most_neurons_forward) {
     throw InputError(fmt::format(
         "the methods that run forward in time take at most {} neurons, as their storage grows with "
@@ -33,6 +34,7 @@ void require_fit(const Layout& layout, const Scheme& scheme, const Record& recor
   if (record.inputs.size() != (record.steps.size() * scheme.stages() + 1) * layout.inputs ||
       record.targets.size() != cells || record.weights.size() != cells ||
       (!record.held_out.empty() && record.held_out.size() != cells) ||
+      (!record.displacement.empty() && record.displacement.size() != layout.neurons) ||
       record.initial_state >= layout.initial_states) {
     throw std::invalid_argument("a record does not fit the network and the scheme");
   }
@@ -59,7 +61,7 @@ void chain_curvature(const Network& network, Curvature& curvature) {
   const std::size_t neurons = network.layout.neurons;
   const auto chain_rows = [&](std::vector<double>& rows, std::size_t length) {
     for (std::size_t at = 0; at < rows.size(); at += length) {
-      chain_gains(network, 0, neurons, &rows[at]);
+      chain_gains(network, &rows[at]);
     }
   };
   chain_rows(curvature.strips, size + neurons);
@@ -177,7 +179,7 @@ class MethodSet {
 
 bool is_worth_splitting(const Layout& layout, GradientMethod method) {
   return method == GradientMethod::adjoint &&
-         layout.synapses(layout.neurons) >= synapses_worth_sharing;
+         layout.synapses_before(layout.neurons) >= synapses_worth_sharing;
 }
 
 struct Evaluator::State {
@@ -189,6 +191,7 @@ struct Evaluator::State {
   std::int64_t evaluations = 0;
 
   [[nodiscard]] bool shares_neurons(const Layout& layout, std::size_t records) const {
+    if (layout.part) return true;
     if (size_of(comm) == 1 || options.method != GradientMethod::adjoint) return false;
     if (options.sharing != Sharing::automatic) return options.sharing == Sharing::neurons;
     return is_worth_splitting(layout, options.method) &&
@@ -210,7 +213,9 @@ struct Evaluator::State {
   void complete(const Network& network, bool by_neurons, std::span<double> gradient) {
     ++evaluations;
     if (!by_neurons) all_reduce(comm, gradient, MPI_SUM);
-    chain_gains(network, 0, network.layout.neurons, gradient.data());
+    chain_gains(network, gradient.data());
+    const Layout& layout = network.layout;
+    if (layout.part) all_reduce(comm, gradient.subspan(layout.gain(0), layout.neurons), MPI_SUM);
   }
 
   Loss carry_back(const Network& network, std::span<const Record> records,

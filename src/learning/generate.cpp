@@ -8,7 +8,7 @@
 
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
-#include "fovea/learning/random_network.hpp"
+#include "learning/random_network.hpp"
 
 namespace fovea::learning {
 namespace {

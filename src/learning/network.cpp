@@ -11,7 +11,7 @@ namespace {
 /// Calls `visit(first, count)` for each run of a group's parameters.
 template <class Visit>
 void for_each_run(const Layout& layout, Group group, Visit visit) {
-  for (std::size_t n = 0; n < layout.neurons; ++n) {
+  for (std::size_t n = layout.held().first; n < layout.held().end; ++n) {
     if (group == Group::weights) visit(layout.synapses(n), layout.fan_in(n));
     if (group == Group::input_weights) visit(layout.input_weights(n), layout.inputs);
     if (group == Group::biases) visit(layout.bias(n), 1);

@@ -1,4 +1,4 @@
-#include "fovea/learning/random_network.hpp"
+#include "learning/random_network.hpp"
 
 #include <fmt/core.h>
 

@@ -19,11 +19,11 @@
 #include "fovea/io/image.hpp"
 #include "fovea/io/qaplib.hpp"
 #include "fovea/learning/model.hpp"
-#include "fovea/learning/online.hpp"
 #include "fovea/run/checkpoint.hpp"
 #include "io/graph/listing.hpp"
 #include "io/term_file.hpp"
 #include "learning/series/series_file.hpp"
+#include "learning/training/online.hpp"
 #include "run/checkpoint_format.hpp"
 
 namespace fovea {

@@ -10,7 +10,7 @@
 
 #include "fovea/core/random.hpp"
 #include "fovea/learning/evaluator.hpp"
-#include "fovea/learning/random_network.hpp"
+#include "learning/random_network.hpp"
 
 namespace fovea::learning::cases {
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <cmath>
 
-#include "fovea/learning/online.hpp"
 #include "io/sample_file.hpp"
+#include "learning/training/online.hpp"
 
 namespace fovea::learning {
 namespace {

@@ -1,6 +1,7 @@
 // Free runs that stay bounded, and simple models where those suffice.
 
 #include "learning/training/stability.hpp"
+#include "learning/training/pieces.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -9,6 +10,7 @@
 #include <cmath>
 
 #include "fovea/core/random.hpp"
+#include "learning/cases.hpp"
 #include "learning/fitting.hpp"
 #include "learning/linear/structure.hpp"
 #include "learning/training/starts.hpp"
@@ -135,7 +137,7 @@ TEST(Pitfall, S1MoreNeuronsDoNoHarmOnStrongerInputs) {
 TEST(Pitfall, S2ALinearModelWithADeadTimeWins) {
   for (std::uint64_t seed = 1; seed <= 3; ++seed) {
     const Model model = fit(delayed_lag(600, seed), {.effort = Effort::fast, .seed = seed});
-    EXPECT_NEAR(model.inputs[0].dead_time, 15, 2);  // A direct term can make up for a row more.
+    EXPECT_NEAR(model.inputs[0].dead_time, 15, 0.5);
     EXPECT_EQ(model.members[0].network.layout.activation, Activation::identity);
     EXPECT_LT(error_of(model, delayed_lag(300, seed + 10), 50), 0.13);
   }
@@ -143,6 +145,43 @@ TEST(Pitfall, S2ALinearModelWithADeadTimeWins) {
       fit(delayed_lag(600, 1), {.simplify = false, .starts = 1, .effort = Effort::fast});
   EXPECT_EQ(kept.inputs[0].dead_time, 0);
   EXPECT_EQ(kept.members[0].network.layout.activation, Activation::tanh);
+}
+
+TEST(Training, KeepsTheMemoryOfAFinelySampledIntegrator) {
+  const auto integral = [](std::uint64_t seed) {
+    Random random(seed);
+    const double phase = random.uniform(0, 6);
+    double sum = 0;
+    return series_of(9000, [&](std::size_t row) {
+      const double time = static_cast<double>(row) / 300;
+      const double input =
+          std::sin(time + phase) + 0.5 * std::sin(0.37 * time + 2 * phase) + 0.3 * random.normal();
+      sum += input / 300;
+      return std::pair(input, sum + 0.01 * random.normal());
+    });
+  };
+  const Model model = fit(integral(1), {.simplify = false, .starts = 2, .effort = Effort::fast});
+  EXPECT_LT(error_of(model, integral(1), 50), 0.03);
+}
+
+TEST(Decimation, KeepsTheInputsIntegralAndEndsOnTargets) {
+  const Layout layout{.neurons = 1, .inputs = 1, .outputs = 1, .activation = Activation::identity};
+  Network integrator(layout);
+  integrator.set(Group::decays, {0});
+  integrator.set(Group::input_weights, {1});
+  integrator.set(Group::readout, {1});
+  Random random(1);
+  for (const char* name : {"4", "1fe", "3bs"}) {
+    const Scheme scheme = make_scheme(name);
+    Record fine = cases::random_record(layout, scheme, 50, 0.1, random);
+    Evaluator evaluator(MPI_COMM_WORLD, layout, scheme);
+    fine.targets = evaluator.simulate(integrator, fine).outputs;
+    for (std::size_t point = 0; point <= 50; ++point) fine.weights[point] = point % 5 == 0 ? 1 : 0;
+    const Record coarse = decimated(fine, 7, layout, scheme);
+    EXPECT_EQ(coarse.weights, std::vector(11, 1.0));
+    EXPECT_LT(cases::distance(evaluator.simulate(integrator, coarse).outputs, coarse.targets),
+              1e-13);
+  }
 }
 
 TEST(Pitfall, S3OverTheTopIsBoundedAndWarnedOf) {

@@ -6,14 +6,16 @@
 #include <thread>
 
 #include "fovea/learning/generate.hpp"
-#include "fovea/learning/online.hpp"
 #include "fovea/run/stop.hpp"
 #include "io/sample_file.hpp"
 #include "learning/cases.hpp"
 #include "learning/fitting.hpp"
 #include "learning/training/damped_system.hpp"
 #include "learning/training/forcing.hpp"
+#include "learning/training/online.hpp"
 #include "learning/training/optimizers.hpp"
+#include "learning/training/parameter_split.hpp"
+#include "learning/training/setup.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -168,6 +170,7 @@ TEST(Training, GoesOnBitForBitAfterEveryInterruption) {
         TrainingOptions{.neurons = 3, .starts = 3, .forcing = 1, .effort = Effort::fast},
         TrainingOptions{
             .neurons = 17, .optimizer = Optimizer::lbfgs, .starts = 1, .iterations = 150},
+        TrainingOptions{.neurons = 1000, .fan_in = 30, .starts = 1, .iterations = 5},
         TrainingOptions{.optimizer = Optimizer::adam, .starts = 1, .iterations = 300}}) {
     const FreePath checkpoint;
     std::optional<Model> resumed;
@@ -186,6 +189,41 @@ TEST(Training, GoesOnBitForBitAfterEveryInterruption) {
     }
     EXPECT_EQ(to_json(*resumed), to_json(fit(series, options)));
   }
+}
+
+TEST(Training, SplitsALargeNetworkWithoutChangingItsSteps) {
+  const Series series = taught({.steps = 20, .noise = 0.05});
+  for (const Optimizer optimizer : {Optimizer::lbfgs, Optimizer::adam}) {
+    const TrainingOptions options{
+        .neurons = 2000,
+        .fan_in = 16,
+        .learned = {Group::weights, Group::gains, Group::decays, Group::readout,
+                    Group::initial_state},
+        .optimizer = optimizer,
+        .window = {.enabled = optimizer == Optimizer::adam},
+        .starts = 1,
+        .iterations = 6,
+        .rate = optimizer == Optimizer::adam ? std::optional(1e-4) : std::nullopt,
+        .weight_decay = 1e-3};
+    const Network split = fit(series, options).members.at(0).network;
+    const Network alone = fit(series, options, {}, MPI_COMM_SELF).members.at(0).network;
+    EXPECT_LT(cases::distance(split.parameters, alone.parameters), 1e-8);
+    EXPECT_EQ(team_work(make_setup(series, options), 1, 1, MPI_COMM_WORLD) == TeamWork::parts,
+              size_of(MPI_COMM_WORLD) > 1);
+  }
+}
+
+TEST(Gradient, OfAPartHoldsOnlyItsRows) {
+  cases::Case problem = cases::random_case(
+      {300, 1, 2, 2, Activation::tanh, random_connections(300, 5, 0, 1)}, {9, 7}, 3);
+  const std::vector<double> expected = cases::differentiate(problem, {}, MPI_COMM_SELF).gradient;
+  const Layout part = own_part(MPI_COMM_WORLD, problem.network.layout, {});
+  problem.network = cut_to(part, problem.network);
+  EXPECT_EQ(all_sum(MPI_COMM_WORLD, problem.network.get(Group::weights).size()), 300U * 5);
+  EXPECT_LT(
+      cases::distance(gather_parts(MPI_COMM_WORLD, part, cases::differentiate(problem).gradient),
+                      expected),
+      1e-12);
 }
 
 TEST(Training, GoesOnFromACheckpointOfVersionOne) {

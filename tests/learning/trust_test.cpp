@@ -86,6 +86,23 @@ TEST(Forecast, CoversNewDataAsOftenAsItSays) {
       HasSubstr("no held-out errors"));
 }
 
+TEST(Forecast, WidensItsIntervalWithThePowerAboveThatOfTraining) {
+  const Model teacher = make_teacher({.neurons = 1});
+  Series series = teach(MPI_COMM_WORLD, teacher, {.steps = 300, .noise = 0.1});
+  Model model = teacher;
+  model.members[0].network.layout.activation = Activation::identity;
+  model.members[0].network.set(Group::weights, {0});
+  model = parse_model(to_json(fit(series, {.start = model, .iterations = 0})), "m.json");
+  const auto width_at = [&](double level) {
+    Series scaled = series;
+    for (double& input : scaled.inputs) input *= level;
+    const Interval interval = prediction_interval(model, forecast(MPI_COMM_WORLD, model, scaled));
+    return interval.high[100] - interval.low[100];
+  };
+  EXPECT_NEAR(width_at(0.5) / width_at(1), 1, 1e-9);
+  EXPECT_NEAR(width_at(2) / width_at(1), 4, 1e-9);
+}
+
 TEST(Forecast, WarnsOfInputsAndOfStatesOutsideTheirRange) {
   // Quick changes of the input leave this network's state small; the same values, held, do not.
   const Model teacher = make_teacher({.neurons = 1, .seed = 2});

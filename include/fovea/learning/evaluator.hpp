@@ -84,7 +84,8 @@ struct Cost {
 };
 
 /// All calls are collective, with the same arguments on every rank, and so are their results.
-/// A run that overflows gives a loss that is not finite.
+/// A run that overflows gives a loss that is not finite. If the layout is a part, networks and
+/// gradients hold only its synapses, and the method must be the adjoint.
 class Evaluator {
  public:
   /// Serves every network with this layout, whatever its number of initial states.

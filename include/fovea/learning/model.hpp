@@ -69,6 +69,7 @@ struct Model {
   Scheme scheme;
   std::vector<Member> members;
   std::vector<Calibration> calibration{};  ///< For each output, or empty.
+  double highest_power = 0;  ///< Of `Forecast::power` in training; 0 if it is not known.
 };
 
 /// The model as the text of a model file. Throws std::invalid_argument if a number is not finite.
@@ -105,6 +106,8 @@ void warn_of_other_timing(const Model& model, const Series& series, Run& run);
 struct Forecast {
   std::vector<double> outputs;
   std::vector<double> spread;  ///< The members' standard deviation.
+  /// For each row, the running mean square of the scaled inputs plus that of the scaled outputs.
+  std::vector<double> power;
   /// A line for each input, measured output or state that leaves the range of training.
   std::vector<std::string> warnings;
 };
@@ -118,7 +121,8 @@ struct Forecast {
 [[nodiscard]] std::vector<double> predict(MPI_Comm comm, const Model& model, const Series& series,
                                           std::size_t warm_up = 0);
 
-/// Where a share `level`, from 0.01 to 0.99, of new measurements should lie.
+/// Where a share `level`, from 0.01 to 0.99, of new measurements should lie. It widens with the
+/// power, where that is above any in training.
 /// Throws InputError if the model has no calibration.
 [[nodiscard]] Interval prediction_interval(const Model& model, const Forecast& forecast,
                                            double level = 0.9);

@@ -6,10 +6,12 @@
 //
 // with all of its parameters in one vector. A gradient has the same layout.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -51,6 +53,12 @@ inline constexpr std::array<NamedGroup, 9> all_groups{{{Group::weights, "weights
                                                        {Group::offsets, "offsets"},
                                                        {Group::initial_state, "initial_state"}}};
 
+/// Neurons from `first` up to, but without, `end`.
+struct NeuronRange {
+  std::size_t first = 0;
+  std::size_t end = 0;
+};
+
 /// A network's sizes, and where each parameter lies. In order: for every neuron its synapses
 /// [T W b]; the decays; the gains; for every output [C D d]; the initial states.
 struct Layout {
@@ -60,6 +68,13 @@ struct Layout {
   std::size_t initial_states = 1;  ///< Records may start from states of their own.
   Activation activation = Activation::tanh;
   std::shared_ptr<const Connections> connections{};  ///< Null for a dense T.
+  /// If ranks split the synapses by rows, the neurons whose synapses this rank holds.
+  std::optional<NeuronRange> part{};
+
+  [[nodiscard]] NeuronRange held() const { return part.value_or(NeuronRange{0, neurons}); }
+  [[nodiscard]] Layout whole() const {
+    return {neurons, inputs, outputs, initial_states, activation, connections};
+  }
 
   /// Entries of T in the rows before `neuron`.
   [[nodiscard]] std::size_t weights_before(std::size_t neuron) const {
@@ -74,8 +89,14 @@ struct Layout {
     return static_cast<std::size_t>(connections->sources[weights_before(neuron) + entry]);
   }
 
-  [[nodiscard]] std::size_t synapses(std::size_t neuron) const {
+  /// Synapses of the neurons before `neuron`, held or not.
+  [[nodiscard]] std::size_t synapses_before(std::size_t neuron) const {
     return weights_before(neuron) + neuron * (inputs + 1);
+  }
+  [[nodiscard]] std::size_t synapses(std::size_t neuron) const {
+    if (!part) return synapses_before(neuron);
+    return synapses_before(std::clamp(neuron, part->first, part->end)) -
+           synapses_before(part->first);
   }
   [[nodiscard]] std::size_t input_weights(std::size_t neuron) const {
     return bias(neuron) - inputs;

@@ -16,6 +16,7 @@ struct Record {
   std::vector<double> held_out;   ///< Weights of a second loss that is only watched; may be empty.
   std::size_t initial_state = 0;  ///< Which of the network's.
   bool is_prior = false;          ///< Its targets are expected, not measured.
+  std::vector<double> displacement{};  ///< Added to the initial state; may be empty.
 };
 
 struct Loss {

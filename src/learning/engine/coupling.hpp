@@ -60,7 +60,6 @@ class SparseSynapses {
 };
 
 /// Turns dE/dA, in the places of the synapses, into the gradient for T, W, b and gamma.
-/// @param first,count The neurons to do it for.
-void chain_gains(const Network& network, std::size_t first, std::size_t count, double* gradient);
+void chain_gains(const Network& network, double* gradient);
 
 }  // namespace fovea::learning

@@ -102,9 +102,9 @@ std::unique_ptr<Coupling> make_dense_coupling(const Slice& slice) {
   return std::make_unique<DenseCoupling>(slice);
 }
 
-void chain_gains(const Network& network, std::size_t first, std::size_t count, double* gradient) {
+void chain_gains(const Network& network, double* gradient) {
   const Layout& layout = network.layout;
-  for (std::size_t n = first; n < first + count; ++n) {
+  for (std::size_t n = layout.held().first; n < layout.held().end; ++n) {
     const double gain = network.parameters[layout.gain(n)];
     const std::size_t end = layout.synapses(n + 1);
     double by_gain = 0;

@@ -36,7 +36,7 @@ struct Neurons {
 };
 
 /// Turns `drive` into the activity g(drive), and sets increment = h (activity - kappa state).
-void activate(const Neurons& neurons, ConstRows state, Rows drive, Rows increment);
+void activate(const Neurons& neurons, ConstRows state, Rows drive, const Rows& increment);
 
 /// The derivative of `activate` along a change of the state and the parameters.
 struct Variation {

@@ -43,7 +43,8 @@ void add_multiple(double factor, const double* values, double* sums, std::size_t
   }
 }
 
-void activate_rows(const Neurons& neurons, ConstRows state, Rows drive, Rows increment) {
+void activate_rows(const Neurons& neurons, ConstRows state, Rows drive, const Rows& out) {
+  const Rows increment = out;  // By value, it would pass through the stack and stall a small net.
   const auto [extent, activation, decays, steps] = neurons;
   for (std::size_t row = 0; row < extent.rows; ++row) {
     const auto step = hn::Set(vector_tag, steps[row]);
@@ -124,7 +125,7 @@ void add_scaled(double factor, const double* values, double* sums, std::size_t c
   HWY_DYNAMIC_DISPATCH(add_multiple)(factor, values, sums, count);
 }
 
-void activate(const Neurons& neurons, ConstRows state, Rows drive, Rows increment) {
+void activate(const Neurons& neurons, ConstRows state, Rows drive, const Rows& increment) {
   HWY_DYNAMIC_DISPATCH(activate_rows)(neurons, state, drive, increment);
 }
 

@@ -16,9 +16,9 @@ inline constexpr std::size_t lane_count = 8;
   return (count + lane_count - 1) / lane_count * lane_count;
 }
 
-/// An odd number of vectors, so that the rows of a matrix do not compete for the same cache sets.
+/// An odd number of vectors, so that long rows do not compete for the same cache sets.
 [[nodiscard]] constexpr std::size_t staggered(std::size_t count) {
-  return padded(count) | lane_count;
+  return padded(count) | (count > 4 * lane_count ? lane_count : 0);
 }
 
 /// A view. With a stride of 0, all rows are one.

@@ -40,7 +40,7 @@ void Simulation::start(Batch batch, std::size_t tape_steps) {
   for (std::size_t row = 0; row < batch.size(); ++row) {
     std::fill_n(state()[row], slice_.stride(), 0.0);
     std::fill_n(costate()[row], slice_.stride(), 0.0);
-    slice_.take(network_->initial_state(batch[row]->initial_state).data(), state()[row]);
+    slice_.start(*network_, *batch[row], state()[row]);
   }
 }
 
@@ -72,6 +72,15 @@ void Simulation::push(StageId id, Rows increment) {
 
 void Simulation::pull(StageId id, ConstRows adjoint, Rows out, Pull kind) {
   const bool counts = kind == Pull::counted;
+  // The processor does not foresee short rows that are read backwards.
+  constexpr std::size_t steps_ahead = 4;
+  if (id.step >= steps_ahead) {
+    const std::size_t ahead = tape_row({id.step - steps_ahead, id.stage});
+    for (std::size_t row = ahead; row < ahead + batch_.size(); ++row) {
+      __builtin_prefetch(signals_[row]);
+      __builtin_prefetch(activities_[row]);
+    }
+  }
   const Rows drive_adjoint = counts ? activity(id) : trial_.from(1);
   reverse_activation(neurons(id.step),
                      {.state = stage_state(id),

@@ -7,6 +7,8 @@
 namespace fovea::learning {
 
 Partition split_neurons(MPI_Comm comm, const Layout& layout, std::size_t block) {
+  if (layout.part)
+    return Partition::of_sizes(comm, static_cast<Node>(layout.part->end - layout.part->first));
   std::vector<std::int64_t> work;
   for (std::size_t n = 0; n < layout.neurons; n += block) {
     const std::size_t end = std::min(n + block, layout.neurons);
@@ -38,6 +40,12 @@ std::size_t Slice::ghost_column(Node neuron) const {
   return width_ + (std::ranges::lower_bound(ghosts_, neuron) - ghosts_.begin());
 }
 
+void Slice::start(const Network& network, const Record& record, double* own) const {
+  take(network.initial_state(record.initial_state).data(), own);
+  for (std::size_t n = 0; n < owned() && !record.displacement.empty(); ++n)
+    own[n] += record.displacement[first() + n];
+}
+
 void Slice::take(const double* all, double* own) const { std::copy_n(all + first(), owned(), own); }
 
 void Slice::give(const double* own, double* all) const {
@@ -45,7 +53,7 @@ void Slice::give(const double* own, double* all) const {
 }
 
 void Slice::join(std::span<double> gradient) const {
-  for (int rank = 0; rank < partition_.ranks(); ++rank) {
+  for (int rank = 0; rank < partition_.ranks() && !layout_.part; ++rank) {
     const std::size_t begin = layout_.synapses(partition_.starts()[rank]);
     const std::size_t end = layout_.synapses(partition_.starts()[rank + 1]);
     detail::broadcast(comm_, std::as_writable_bytes(gradient.subspan(begin, end - begin)), rank);

@@ -9,11 +9,13 @@
 #include "fovea/core/partition.hpp"
 #include "fovea/core/petsc.hpp"
 #include "fovea/learning/network.hpp"
+#include "fovea/learning/record.hpp"
 #include "learning/engine/rows.hpp"
 
 namespace fovea::learning {
 
-/// Collective. Which neurons each rank owns: whole blocks, with about as many synapses for all.
+/// Collective. Which neurons each rank owns: whole blocks, with about as many synapses for all,
+/// unless the layout is a part already.
 [[nodiscard]] Partition split_neurons(MPI_Comm comm, const Layout& layout,
                                       std::size_t block = lane_count);
 
@@ -45,12 +47,15 @@ class Slice {
     for (std::size_t column = input_column(); column < columns(); ++column) visit(place++, column);
   }
 
+  /// Sets the owned part of the state from which a record starts.
+  void start(const Network& network, const Record& record, double* own) const;
+
   /// Copies the owned part of a vector over all neurons, or adds to it.
   void take(const double* all, double* own) const;
   void give(const double* own, double* all) const;
 
   /// Collective. Makes every rank's gradient the sum of all. Each synapse has but one owner, so
-  /// that large part is copied rather than added.
+  /// that large part is copied rather than added, or in a part left where it is.
   void join(std::span<double> gradient) const;
 
   /// Collective. Fills the ghosts in `count` rows of signals, `stride()` apart.

@@ -34,7 +34,7 @@ void WindowFlow::start(const Network& network, const Record& record, std::span<d
   tape_bytes_ = 0;
   signals_.clear();
   costates_.clear();
-  slice_.take(network.initial_state(record.initial_state).data(), signals());
+  slice_.start(network, record, signals());
   signals()[slice_.columns() - 1] = 1;
   slice_.spread(signals(), 1);
 }

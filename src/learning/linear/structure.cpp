@@ -97,7 +97,20 @@ class StructureSearch {
     const bool pays =
         best.errors.variance() <= tolerated_loss * plain.models.back().errors.variance() &&
         is_significant(best, fit(sampled(), best.order), static_cast<double>(layout_.inputs));
-    return pays ? delayed : plain;
+    if (!pays) return plain;
+
+    // A direct term gives a zero, which takes back any small excess of dead time. So the time is
+    // set without one, unless the data call for it.
+    set_dead_times(delayed.dead_times);
+    feedthrough_ = Feedthrough::none;
+    for (std::size_t m = 0; m < layout_.inputs; ++m)
+      settle_dead_time(m, best.order, /*scans=*/false);
+    LinearModel strict = fit(sampled(), best.order);
+    if (!std::isfinite(strict.errors.variance()) ||
+        is_significant(best, strict, best.freedom - strict.freedom))
+      return delayed;
+    feedthrough_ = Feedthrough::fitted;
+    return {dead_times(), useful_orders()};
   }
 
  private:
@@ -120,7 +133,7 @@ class StructureSearch {
   }
 
   [[nodiscard]] LinearModel fit(std::span<const Record> records, std::size_t order) const {
-    return fit_linear_model(records, layout_, frame_.scheme, order);
+    return fit_linear_model(records, layout_, frame_.scheme, order, feedthrough_);
   }
 
   [[nodiscard]] std::vector<LinearModel> useful_orders() const {
@@ -194,6 +207,7 @@ class StructureSearch {
   Model frame_;
   Layout layout_;
   std::size_t highest_order_;
+  Feedthrough feedthrough_ = Feedthrough::fitted;
 };
 
 }  // namespace

@@ -93,12 +93,13 @@ void substitute_back(const Matrix& gram, std::size_t first, std::size_t end,
 class VectorFitting {
  public:
   VectorFitting(std::span<const Record> records, const Layout& layout, const Scheme& scheme,
-                std::size_t order)
+                std::size_t order, Feedthrough feedthrough)
       : records_(records),
         scheme_(scheme),
         inputs_(layout.inputs),
         outputs_(layout.outputs),
         order_(order),
+        direct_inputs_(feedthrough == Feedthrough::fitted ? inputs_ : 0),
         direct_(order * (1 + inputs_)),
         feedback_(direct_ + inputs_ + 1),
         last_(feedback_ + order) {
@@ -169,7 +170,7 @@ class VectorFitting {
     const std::size_t points = record.steps.size() + 1;
     Matrix rows(points, last_ + 1);
     for (std::size_t point = 0; point < points; ++point) {
-      for (std::size_t m = 0; m < inputs_; ++m)
+      for (std::size_t m = 0; m < direct_inputs_; ++m)
         rows[point][direct_ + m] = input_of(record, m)(point, 0);
       rows[point][direct_ + inputs_] = 1;
       const std::size_t cell = point * outputs_ + output;
@@ -314,7 +315,7 @@ class VectorFitting {
     LinearModel model{
         .order = order_,
         .freedom = static_cast<double>(
-            order_ + outputs_ * (order_ * (inputs_ + records_.size()) + inputs_ + 1))};
+            order_ + outputs_ * (order_ * (inputs_ + records_.size()) + direct_inputs_ + 1))};
     std::vector<std::vector<double>> coefficients;
     for (std::size_t k = 0; k < outputs_; ++k) {
       const double* row = coefficients.emplace_back(coefficients_of(modes, k, model.errors)).data();
@@ -335,6 +336,7 @@ class VectorFitting {
   std::size_t inputs_;
   std::size_t outputs_;
   std::size_t order_;
+  std::size_t direct_inputs_;
   std::size_t
       direct_;  ///< The first columns of the inputs and of the filtered output, and the last.
   std::size_t feedback_;
@@ -346,8 +348,8 @@ class VectorFitting {
 }  // namespace
 
 LinearModel fit_linear_model(std::span<const Record> records, const Layout& layout,
-                             const Scheme& scheme, std::size_t order) {
-  return VectorFitting(records, layout, scheme, order).fit();
+                             const Scheme& scheme, std::size_t order, Feedthrough feedthrough) {
+  return VectorFitting(records, layout, scheme, order, feedthrough).fit();
 }
 
 }  // namespace fovea::learning

@@ -39,9 +39,12 @@ struct LinearModel {
   double freedom = 0;  ///< The number of values that were fitted.
 };
 
+enum class Feedthrough { fitted, none };
+
 /// A stable model of the records, each of which may start from any state. Its variance is not
 /// finite if none was found. @param layout Gives the numbers of inputs and outputs.
 [[nodiscard]] LinearModel fit_linear_model(std::span<const Record> records, const Layout& layout,
-                                           const Scheme& scheme, std::size_t order);
+                                           const Scheme& scheme, std::size_t order,
+                                           Feedthrough feedthrough);
 
 }  // namespace fovea::learning

@@ -53,6 +53,7 @@ std::string checksum_of(const Model& model) {
     add(std::array{calibration.error});
     add(calibration.quantiles);
   }
+  if (model.highest_power > 0) add(std::array{model.highest_power});
   return fmt::format("{:08x}", sum);
 }
 
@@ -285,6 +286,7 @@ Model parse_contents(const Json& root) {
   expect(!model.outputs.empty(), "outputs", "a list of at least one");
   expect(!model.members.empty(), "networks", "a list of at least one");
   model.calibration = parse_calibration(root, model.outputs.size());
+  if (root.contains("highest_power")) model.highest_power = positive_field(root, "highest_power");
   if (root.contains("checksum") && text_field(root, "checksum") != checksum_of(model)) {
     throw Damage("its numbers do not match its \"checksum\" (delete that if you edited them)");
   }
@@ -318,6 +320,7 @@ std::string to_json(const Model& model) {
     calibration.push_back({{"error", error}, {"quantiles", quantiles}});
   }
   if (!calibration.empty()) object.add("calibration", calibration);
+  if (model.highest_power > 0) object.add("highest_power", model.highest_power);
   std::string networks;
   for (const Member& member : model.members) {
     networks += (networks.empty() ? "[" : ", ") + member_text(member);

@@ -78,6 +78,37 @@ MemberRuns run_all(MPI_Comm comm, const Model& model, const Series& series, std:
   return runs;
 }
 
+/// A model errs by the terms of higher order that it lacks, and the first of those grows with the
+/// signals' power. The window is long enough for a stationary signal to have a steady one.
+std::vector<double> running_power(const Model& model, const Series& series,
+                                  const std::vector<double>& predicted) {
+  constexpr double half_window = 1000;  // In the networks' time.
+  const auto mean_square = [](const std::vector<Channel>& channels,
+                              const std::vector<double>& cells, std::size_t row) {
+    double sum = 0;
+    for (std::size_t c = 0; c < channels.size(); ++c)
+      sum +=
+          std::pow((cells[row * channels.size() + c] - channels[c].mean) / channels[c].scale, 2) /
+          static_cast<double>(channels.size());
+    return sum;
+  };
+  std::vector<double> power;
+  for (std::size_t t = 0; t < series.trials(); ++t) {
+    const std::span<const double> times = series.trial(t).times;
+    std::vector<double> sums{0};
+    for (std::size_t row = power.size(); row < series.trial_ends[t]; ++row)
+      sums.push_back(sums.back() + mean_square(model.inputs, series.inputs, row) +
+                     mean_square(model.outputs, predicted, row));
+    for (const double time : times) {
+      const double reach = half_window * model.timing.unit;
+      const auto first = std::ranges::lower_bound(times, time - reach) - times.begin();
+      const auto end = std::ranges::upper_bound(times, time + reach) - times.begin();
+      power.push_back((sums[end] - sums[first]) / static_cast<double>(end - first));
+    }
+  }
+  return power;
+}
+
 }  // namespace
 
 Forecast forecast(MPI_Comm comm, const Model& model, const Series& series, std::size_t warm_up) {
@@ -101,6 +132,7 @@ Forecast forecast(MPI_Comm comm, const Model& model, const Series& series, std::
     result.outputs.push_back(is_plain ? mean : channel.mean + channel.scale * consensus.mean);
     result.spread.push_back(channel.scale * consensus.spread);
   }
+  result.power = running_power(model, series, result.outputs);
   return result;
 }
 
@@ -122,9 +154,11 @@ Interval prediction_interval(const Model& model, const Forecast& forecast, doubl
   for (std::size_t cell = 0; cell < forecast.outputs.size(); ++cell) {
     const std::size_t k = cell % model.outputs.size();
     const auto& [error, quantiles] = model.calibration[k];
+    const double power = forecast.power[cell / model.outputs.size()];
+    const double excess = model.highest_power > 0 ? std::max(1.0, power / model.highest_power) : 1;
     const double reach =
         std::lerp(quantiles[below], quantiles[below + 1], place - static_cast<double>(below)) *
-        std::hypot(model.outputs[k].scale * error, forecast.spread[cell]);
+        std::hypot(excess * model.outputs[k].scale * error, forecast.spread[cell]);
     interval.low.push_back(forecast.outputs[cell] - reach);
     interval.high.push_back(forecast.outputs[cell] + reach);
   }

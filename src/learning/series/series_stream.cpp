@@ -6,8 +6,8 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/tokenizer.hpp"
-#include "fovea/learning/online.hpp"
 #include "learning/series/series_file.hpp"
+#include "learning/training/online.hpp"
 
 namespace fovea::learning {
 namespace {

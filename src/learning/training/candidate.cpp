@@ -15,6 +15,23 @@ std::string vector_entry(const std::string& name, std::size_t index) {
   return fmt::format("{}.memory.{}", name, index);
 }
 
+/// Appends the elements of an array from `first` on, up to `end`.
+void append_slice(const CheckpointReader& in, const std::string& array, std::size_t first,
+                  std::size_t end, std::vector<double>& into) {
+  into.resize(into.size() + end - first);
+  in.read_slice(array, first, std::span(into).last(end - first));
+}
+
+/// Appends what a layout holds of the parameters that lie between `first` and `end` in an array.
+void append_held(const CheckpointReader& in, const std::string& array, const Layout& layout,
+                 std::size_t first, std::size_t end, std::vector<double>& into) {
+  const std::size_t synapses = layout.synapses_before(layout.neurons);
+  if (!layout.part || end - first < synapses) return append_slice(in, array, first, end, into);
+  append_slice(in, array, first + layout.synapses_before(layout.part->first),
+               first + layout.synapses_before(layout.part->end), into);
+  append_slice(in, array, first + synapses, end, into);
+}
+
 void count_initial_states(Network& network) {
   Layout& layout = network.layout;
   layout.initial_states = (network.parameters.size() - layout.initial_state(0)) / layout.neurons;
@@ -57,18 +74,29 @@ void Candidate::share(MPI_Comm comm, int root) {
   count_initial_states(network);
 }
 
-void Candidate::save(CheckpointWriter& out, const std::string& name,
+// Arrays are stored whole, for any number of ranks to read.
+void Candidate::save(CheckpointWriter& out, MPI_Comm team, const std::string& name,
                      const ParameterSplit* split) const {
+  std::optional<ParameterSplit> own;
+  if (network.layout.part) own.emplace(team, network.layout);
+  const auto put_held = [&](const std::string& array, std::span<const double> values) {
+    own&& values.size() == best.size() ? out.put_slices(array, own->part_of(values))
+                                       : out.put_array(array, values);
+  };
   out.put(entry(name, "progress"), progress);
-  out.put_array(entry(name, "parameters"), network.parameters);
-  out.put_array(entry(name, "best"), best);
-  if (split == nullptr) {
+  put_held(entry(name, "parameters"), network.parameters);
+  put_held(entry(name, "best"), best);
+  const std::span<const double> all = memory;
+  if (split != nullptr) {
+    for (std::size_t index = 0, count = split->vectors_in(all); index < count; ++index)
+      out.put_slices(vector_entry(name, index),
+                     all.subspan(index * split->count(), split->count()));
+  } else if (!own) {
     out.put_array(entry(name, "memory"), memory);
   } else {
-    for (std::size_t index = 0, count = split->vectors_in(memory); index < count; ++index) {
-      out.put_slices(vector_entry(name, index),
-                     std::span(memory).subspan(index * split->count(), split->count()));
-    }
+    for (std::size_t at = 0; at < all.size(); at += best.size())
+      put_held(vector_entry(name, at / best.size()),
+               all.subspan(at, std::min(best.size(), all.size() - at)));
   }
   out.put_array(entry(name, "fallback"), fallback);
   out.put_array(entry(name, "record states"), record_states);
@@ -77,14 +105,19 @@ void Candidate::save(CheckpointWriter& out, const std::string& name,
 
 Candidate Candidate::load(const CheckpointReader& in, const std::string& name,
                           const Layout& layout) {
+  const auto held = [&](const char* part) {
+    std::vector<double> values;
+    append_held(in, entry(name, part), layout, 0, in.size<double>(entry(name, part)), values);
+    return values;
+  };
   Candidate candidate{in.get<Progress>(entry(name, "progress")),
                       Network(layout),
-                      in.get_array<double>(entry(name, "best")),
+                      held("best"),
                       {},
                       in.get_array<double>(entry(name, "fallback")),
                       in.get_array<double>(entry(name, "record states")),
                       in.get_array<std::int64_t>(entry(name, "origins"))};
-  candidate.network.parameters = in.get_array<double>(entry(name, "parameters"));
+  candidate.network.parameters = held("parameters");
   count_initial_states(candidate.network);
   return candidate;
 }
@@ -92,19 +125,20 @@ Candidate Candidate::load(const CheckpointReader& in, const std::string& name,
 // It is one array, or if ranks have shared it, one for each of its vectors.
 void Candidate::load_memory(const CheckpointReader& in, const std::string& name,
                             const ParameterSplit* split) {
-  const auto append = [&](const std::string& array, std::size_t at) {
-    const std::size_t count = split != nullptr ? split->count() : in.size<double>(array);
-    memory.resize(memory.size() + count);
-    in.read_slice(array, at + (split != nullptr ? split->first() : 0),
-                  std::span(memory).last(count));
+  const std::size_t length = split != nullptr ? split->total() : network.layout.whole().size();
+  const auto append = [&](const std::string& array) {
+    const std::size_t size = in.size<double>(array);
+    for (std::size_t at = 0; at < size; at += length) {
+      if (split == nullptr) {
+        append_held(in, array, network.layout, at, std::min(at + length, size), memory);
+      } else {
+        append_slice(in, array, at + split->first(), at + split->first() + split->count(), memory);
+      }
+    }
   };
-  if (const std::string whole = entry(name, "memory"); in.has(whole)) {
-    const std::size_t size = in.size<double>(whole);
-    for (std::size_t at = 0; at < size; at += split != nullptr ? split->total() : size)
-      append(whole, at);
-  }
+  if (in.has(entry(name, "memory"))) append(entry(name, "memory"));
   for (std::size_t index = 0; in.has(vector_entry(name, index)); ++index)
-    append(vector_entry(name, index), 0);
+    append(vector_entry(name, index));
 }
 
 }  // namespace fovea::learning

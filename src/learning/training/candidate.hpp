@@ -53,7 +53,8 @@ struct Candidate {
   /// Collective. All ranks get the copy that `root` has.
   void share(MPI_Comm comm, int root);
   /// @param split Null, unless each rank holds only its parts of the vectors in `memory`.
-  void save(CheckpointWriter& out, const std::string& name, const ParameterSplit* split) const;
+  void save(CheckpointWriter& out, MPI_Comm team, const std::string& name,
+            const ParameterSplit* split) const;
   /// Leaves out the memory, whose split depends on the rest.
   [[nodiscard]] static Candidate load(const CheckpointReader& in, const std::string& name,
                                       const Layout& layout);

@@ -29,7 +29,7 @@ class TaoRound {
         observe_(observe),
         split_(objective.comm(), network.layout),
         size_(split_.count()),
-        history_(lbfgs_history(network.parameters.size())),
+        history_(lbfgs_history(split_.total())),
         gradient_(network.parameters.size()),
         solution_(split_.make_vector()) {
     split_.assign(solution_.get(), network.parameters);

@@ -45,11 +45,12 @@ MemoryNeed memory_need(const TrainingSetup& setup, std::span<const Record> recor
   const auto [kept, working] = optimizer_vectors(setup);
   const auto parameters = static_cast<double>(layout.size());
   const std::size_t copies = starts + (run.options().checkpoint.empty() ? 0 : 1);
-  // The ranks of a single start divide the vectors of L-BFGS among them.
   const double optimizer = parameters * (static_cast<double>(copies) * kept + working);
-  const double divided = setup.optimizer == Optimizer::lbfgs && starts == 1 ? optimizer : 0;
-  const double candidates =
-      parameters * (2 * static_cast<double>(copies) + 4) + optimizer - divided;
+  const double all = parameters * (2 * static_cast<double>(copies) + 4) + optimizer;
+  const TeamWork work = team_work(setup, records.size(), starts, run.comm());
+  double divided = work == TeamWork::whole && setup.optimizer == Optimizer::lbfgs ? optimizer : 0;
+  if (work == TeamWork::parts) divided = all - 2 * parameters;  // The finished model is whole.
+  const double candidates = all - divided;
   const double couplings =
       static_cast<double>(layout.synapses(layout.neurons)) * (layout.connections ? 2 : 3);
 

@@ -21,14 +21,21 @@ Objective::Objective(Evaluator& evaluator, std::span<const Record> records, Prio
 }
 
 Assessment Objective::assess(const Network& network, const Loss& loss) const {
-  double total = loss.fit;
-  for (std::size_t place = 0; place < prior_.precision.size(); ++place) {
-    const double offset = network.parameters[place] - prior_.centre[place];
-    if (prior_.learned[place]) total += prior_.precision[place] * offset * offset / 2;
-  }
+  const auto penalty = [&](std::size_t first, std::size_t end) {
+    double sum = all_finite(std::span(network.parameters).subspan(first, end - first)) ? 0 : NAN;
+    for (std::size_t place = first; place < std::min(end, prior_.precision.size()); ++place) {
+      const double offset = network.parameters[place] - prior_.centre[place];
+      if (prior_.learned[place]) sum += prior_.precision[place] * offset * offset / 2;
+    }
+    return sum;
+  };
+  const Layout& layout = network.layout;
+  const double synapses = penalty(0, layout.decay(0));
+  const double total = loss.fit + (layout.part ? all_sum(comm(), synapses) : synapses) +
+                       penalty(layout.decay(0), layout.size());
   const bool is_unstable = network.layout.activation == Activation::identity &&
                            any_rank(comm(), !prior_.stable.has_stable_poles(network));
-  if (is_unstable || !std::isfinite(total + loss.held_out) || !all_finite(network.parameters)) {
+  if (is_unstable || !std::isfinite(total + loss.held_out)) {
     constexpr double worst_value = std::numeric_limits<double>::infinity();
     return {worst_value, worst_value, worst_value, worst_value};
   }
@@ -67,7 +74,8 @@ void Objective::project(Network& network) const {
   if (!learns_decays(network.layout)) return;
   prior_.stable.project(network);
   // Processors of different kinds find different last digits of the poles.
-  if (network.layout.activation == Activation::identity) broadcast(comm(), network.parameters);
+  if (network.layout.activation == Activation::identity && !network.layout.part)
+    broadcast(comm(), network.parameters);
 }
 
 void Objective::curvature_times(const Network& network, std::span<const double> direction,
@@ -118,6 +126,8 @@ Assessment Objective::gradient(const Network& network, std::span<double> gradien
   add_pull(network, gradient);
   free_parameters(network, gradient);
   normalize(gradient);
+  // Every rank must see an overflow in any part.
+  if (network.layout.part && any_rank(comm(), !all_finite(gradient))) gradient.back() = NAN;
   return assess(network, loss);
 }
 

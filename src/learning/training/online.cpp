@@ -1,4 +1,4 @@
-#include "fovea/learning/online.hpp"
+#include "learning/training/online.hpp"
 
 #include <fmt/core.h>
 
@@ -162,12 +162,13 @@ std::optional<Model> learn_online(SeriesStream& stream, const TrainingOptions& o
                                   const std::function<void(const Model&)>& publish) {
   StreamSession session(stream, online, run);
   const Series& opening = session.opening();
-  const TrainingSetup setup = make_setup(opening, options_for_opening(options, opening));
+  const TrainingOptions settled = options_for_opening(options, opening);
+  const TrainingSetup setup = make_setup(opening, settled);
   const CheckpointReader* saved = run.resumed();
   const bool was_following = saved != nullptr && saved->has("online.model");
   std::optional<Model> first;
   if (!was_following) {
-    first = train(opening, setup.options, run);
+    first = train(opening, settled, run);
   } else if (run.admit(memory_need(setup, sample_all(setup.frame, opening), 1, run))) {
     first = parse_model(saved->get_text("online.model"), run.options().checkpoint);
   }

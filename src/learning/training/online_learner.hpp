@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "fovea/learning/online.hpp"
+#include "learning/training/online.hpp"
 #include "learning/training/optimizers.hpp"
 #include "learning/training/setup.hpp"
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
+
+#include "learning/engine/rows.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -103,6 +106,52 @@ std::vector<Record> cut_pieces(std::span<const Record> records, std::span<const 
       hold_out_targets(records, piece, layout.outputs, hold_out, parts.back());
   }
   return parts;
+}
+
+Record decimated(const Record& record, std::size_t stride, const Layout& layout,
+                 const Scheme& scheme) {
+  Record coarse{.initial_state = record.initial_state};
+  const auto keep_targets = [&](std::size_t point) {
+    for (const auto cells : {&Record::targets, &Record::weights, &Record::held_out}) {
+      if ((record.*cells).empty()) continue;
+      const double* row = &(record.*cells)[point * layout.outputs];
+      (coarse.*cells).insert((coarse.*cells).end(), row, row + layout.outputs);
+    }
+  };
+  const auto targets_at = [&](std::size_t point) {
+    double sum = 0;
+    for (std::size_t cell = point * layout.outputs; cell < (point + 1) * layout.outputs; ++cell)
+      sum += record.weights[cell] + (record.held_out.empty() ? 0 : record.held_out[cell]);
+    return sum;
+  };
+  const std::size_t stages = scheme.stages();
+  const ConstRows inputs{record.inputs.data(), layout.inputs};
+  for (std::size_t first = 0, end = 0; first < record.steps.size(); first = end) {
+    keep_targets(first);
+    end = std::min(first + stride, record.steps.size());
+    for (std::size_t point = end; point > first; --point) {
+      if (targets_at(point) > targets_at(end)) end = point;
+    }
+    const double length = std::reduce(&record.steps[first], record.steps.data() + end);
+    coarse.steps.push_back(length);
+    std::vector<double> means(layout.inputs, 0.0);
+    for (std::size_t row = first * stages; row < end * stages; ++row) {
+      const double share = scheme.beta[row % stages] * record.steps[row / stages] / length;
+      for (std::size_t m = 0; m < layout.inputs; ++m) means[m] += share * inputs[row][m];
+    }
+    const double middle =
+        std::inner_product(scheme.beta.begin(), scheme.beta.end(), scheme.theta.begin(), 0.0);
+    for (const double theta : scheme.theta) {
+      for (std::size_t m = 0; m < layout.inputs; ++m) {
+        coarse.inputs.push_back(
+            means[m] + (theta - middle) * (inputs[end * stages][m] - inputs[first * stages][m]));
+      }
+    }
+  }
+  keep_targets(record.steps.size());
+  const double* last = inputs[record.steps.size() * stages];
+  coarse.inputs.insert(coarse.inputs.end(), last, last + layout.inputs);
+  return coarse;
 }
 
 std::vector<std::int64_t> origins_of(std::span<const Record> records,

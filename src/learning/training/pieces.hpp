@@ -38,6 +38,11 @@ struct HoldOut {
                                              std::span<const Piece> pieces, const Layout& layout,
                                              std::size_t stages, HoldOut hold_out);
 
+/// A record with up to `stride` steps merged into one, which ends on a target where it can. Inputs
+/// keep their integral over each merged step.
+[[nodiscard]] Record decimated(const Record& record, std::size_t stride, const Layout& layout,
+                               const Scheme& scheme);
+
 /// For each of the pieces' initial states, which of the records' it is; -1 inside a record.
 [[nodiscard]] std::vector<std::int64_t> origins_of(std::span<const Record> records,
                                                    std::span<const Piece> pieces);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
+#include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "learning/engine/rows.hpp"
 #include "learning/training/damped_system.hpp"
@@ -57,11 +58,11 @@ std::size_t last_stage_steps(std::size_t steps) {
 
 std::size_t first_starts(const TrainingSetup& setup, double means) {
   const TrainingOptions& options = setup.options;
-  if (!options.start) {
+  if (!setup.start) {
     const double most = normal_starts * effort_factor(options.effort);
     return options.starts.value_or(whole_starts(std::min(most, normal_starts * means)));
   }
-  const std::size_t members = options.start->members.size();
+  const std::size_t members = setup.start->members.size();
   if (options.starts.value_or(0) > members) {
     throw InputError("`starts` is more than the networks in the model that `start` names");
   }
@@ -70,12 +71,33 @@ std::size_t first_starts(const TrainingSetup& setup, double means) {
 
 }  // namespace
 
+TeamWork team_work(const TrainingSetup& setup, std::size_t records, std::size_t starts,
+                   MPI_Comm comm) {
+  constexpr std::size_t most_synapses_held_whole = 1'000'000;
+  const Layout& layout = setup.layout;
+  const auto ranks = static_cast<std::size_t>(size_of(comm));
+  const bool is_first_order = setup.optimizer != Optimizer::levenberg_marquardt;
+  const bool is_large = is_worth_splitting(layout, setup.evaluator.method);
+  // Poles, curvature and teacher forcing need the whole of T.
+  if (is_large && ranks > 1 && layout.neurons > most_neurons_forward && is_first_order &&
+      setup.options.forcing == 0 &&
+      (std::max(records, starts) < ranks ||
+       layout.synapses_before(layout.neurons) > most_synapses_held_whole)) {
+    return TeamWork::parts;
+  }
+  // Even one refined start is dealt, so that the model stays the same on any number of ranks.
+  const bool is_refined = !setup.firsts.empty() && !is_first_order;
+  const bool divisible = records > 1 || is_large;
+  return (starts > 1 || is_refined) && (!divisible || starts >= ranks) ? TeamWork::starts
+                                                                       : TeamWork::whole;
+}
+
 double work_per_step(const TrainingSetup& setup) {
   constexpr double fixed_overhead = 2000;
   const Layout& layout = setup.layout;
   const auto neurons = static_cast<double>(layout.neurons);
   const auto stages = static_cast<double>(setup.frame.scheme.stages());
-  const double adjoint = 3 * stages * static_cast<double>(layout.synapses(layout.neurons));
+  const double adjoint = 3 * stages * static_cast<double>(layout.synapses_before(layout.neurons));
   if (setup.evaluator.method == GradientMethod::adjoint) {
     constexpr double gradients_per_product = 1.7;
     const bool is_matrix_free = setup.optimizer == Optimizer::levenberg_marquardt;

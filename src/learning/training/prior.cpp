@@ -81,24 +81,25 @@ Prior make_prior(const TrainingSetup& setup, Evaluator& evaluator,
   return prior;
 }
 
+double explained_gain(const Candidate& candidate) {
+  const double freedom = static_cast<double>(candidate.network.layout.initial_state(0)) /
+                         std::max(candidate.progress.evidence, 1.0);
+  return std::min(std::exp(gain_per_freedom * freedom), largest_gain_to_ask);
+}
+
 void judge_probe(std::span<Candidate> candidates) {
   std::vector<double> gains;
-  std::vector<double> freedoms;
+  std::vector<double> explained;
   for (const Candidate& candidate : candidates) {
     const Candidate::Progress& progress = candidate.progress;
     if (candidate.fallback.empty() || !std::isfinite(progress.admitted.held_out) ||
         progress.best.held_out == 0) {
       continue;
     }
-    gains.push_back(std::log(progress.admitted.held_out / progress.best.held_out));
-    freedoms.push_back(static_cast<double>(candidate.network.layout.initial_state(0)) /
-                       std::max(progress.evidence, 1.0));
+    gains.push_back(progress.admitted.held_out / progress.best.held_out);
+    explained.push_back(explained_gain(candidate));
   }
-
-  if (gains.empty() || median(gains) > std::min(gain_per_freedom * median(freedoms),
-                                                std::log(largest_gain_to_ask))) {
-    return;
-  }
+  if (gains.empty() || median(gains) > median(explained)) return;
   for (Candidate& candidate : candidates) {
     if (candidate.fallback.empty()) continue;  // The time ran out before its probe.
     candidate.best = candidate.fallback;

@@ -22,6 +22,9 @@ inline constexpr double weak_prior = 1;
 [[nodiscard]] Prior make_prior(const TrainingSetup& setup, Evaluator& evaluator,
                                std::span<const Record> training_records, Candidate& candidate);
 
+/// By what factor a start's mean square error could differ from another's for its freedom alone.
+[[nodiscard]] double explained_gain(const Candidate& candidate);
+
 /// Ends a probe: all starts keep what they have found, or all go back.
 void judge_probe(std::span<Candidate> candidates);
 

@@ -8,8 +8,8 @@
 #include <limits>
 
 #include "fovea/core/error.hpp"
-#include "fovea/learning/random_network.hpp"
 #include "learning/engine/rows.hpp"
+#include "learning/random_network.hpp"
 #include "learning/training/prior.hpp"
 
 namespace fovea::learning {
@@ -125,11 +125,12 @@ void set_optimizer_defaults(TrainingSetup& setup) {
 
 }  // namespace
 
-TrainingSetup make_setup(const Series& series, const TrainingOptions& options) {
-  TrainingSetup setup{.options = options,
-                      .frame = make_frame(series, options),
-                      .layout = make_layout(series, options),
-                      .learned = learned_groups(options)};
+TrainingSetup make_setup(const Series& series, TrainingOptions given) {
+  TrainingSetup setup{.frame = make_frame(series, given),
+                      .layout = make_layout(series, given),
+                      .learned = learned_groups(given)};
+  if (given.start) setup.start = std::make_shared<Model>(*std::exchange(given.start, {}));
+  const TrainingOptions& options = setup.options = std::move(given);
   if (options.forcing > 0 && setup.layout.connections) {
     throw InputError(
         "`forcing` needs a dense network, as it feeds the outputs back to all neurons");
@@ -140,18 +141,17 @@ TrainingSetup make_setup(const Series& series, const TrainingOptions& options) {
   setup.adapts_prior = practical && !options.weight_decay && !options.window.enabled &&
                        setup.layout.neurons <= most_neurons_for_prior;
   setup.members = options.members.value_or(practical ? std::numeric_limits<int>::max() : 1);
-  setup.first_prior_factor = options.iterations || options.start ? weak_prior : strong_prior;
+  setup.first_prior_factor = options.iterations || setup.start ? weak_prior : strong_prior;
 
   const auto learns = [&](Group group) { return std::ranges::count(setup.learned, group) > 0; };
   if (learns(Group::decays) || learns(Group::weights) || learns(Group::gains)) {
     setup.stable =
         StableSet(setup.frame.scheme, setup.frame.timing.longest_step / setup.frame.timing.unit);
   }
-  if (options.start) {
-    for (const Member& member : options.start->members)
-      setup.stable.admit_decays_of(member.network);
+  if (setup.start) {
+    for (const Member& member : setup.start->members) setup.stable.admit_decays_of(member.network);
   }
-  const bool is_free = practical && !options.start && !options.iterations &&
+  const bool is_free = practical && !setup.start && !options.iterations &&
                        options.learned.empty() && !setup.layout.connections &&
                        !options.window.enabled && setup.layout.neurons <= most_neurons_for_prior;
   setup.starts_linear = is_free;

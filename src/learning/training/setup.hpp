@@ -22,9 +22,10 @@ struct Stage {
 };
 
 struct TrainingSetup {
-  TrainingOptions options;  ///< As given.
-  Model frame;              ///< Columns and timing, but no members.
-  Layout layout;            ///< With an initial state for each trial, unless they share one.
+  TrainingOptions options;  ///< As given, but without the model to start from.
+  std::shared_ptr<const Model> start{};
+  Model frame;    ///< Columns and timing, but no members.
+  Layout layout;  ///< With an initial state for each trial, unless they share one.
   std::vector<Group> learned;
   Optimizer optimizer = Optimizer::levenberg_marquardt;
   EvaluatorOptions evaluator;
@@ -46,7 +47,7 @@ struct TrainingSetup {
 };
 
 /// Throws InputError if the options do not go together or the series cannot be learned from.
-[[nodiscard]] TrainingSetup make_setup(const Series& series, const TrainingOptions& options);
+[[nodiscard]] TrainingSetup make_setup(const Series& series, TrainingOptions given);
 
 /// The same job for networks of another size or activation, which Levenberg-Marquardt trains.
 [[nodiscard]] TrainingSetup resized(TrainingSetup setup, std::size_t neurons,
@@ -58,6 +59,14 @@ struct TrainingSetup {
 [[nodiscard]] std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps);
 /// Multiplications that an iteration costs for each step of the data, roughly.
 [[nodiscard]] double work_per_step(const TrainingSetup& setup);
+
+enum class TeamWork {
+  starts,  ///< Each rank trains starts of its own.
+  whole,   ///< All train each start together, and hold all of it.
+  parts    ///< The same, but each holds only its neurons' synapses.
+};
+[[nodiscard]] TeamWork team_work(const TrainingSetup& setup, std::size_t records,
+                                 std::size_t starts, MPI_Comm comm);
 
 /// What training so many starts will take.
 [[nodiscard]] MemoryNeed memory_need(const TrainingSetup& setup, std::span<const Record> records,

@@ -5,7 +5,7 @@
 
 #include <numbers>
 #include "fovea/core/random.hpp"
-#include "fovea/learning/random_network.hpp"
+#include "learning/random_network.hpp"
 
 namespace fovea::learning {
 namespace {
@@ -99,9 +99,9 @@ void place_mode(Network& network, const TrainingSetup& setup, const Mode& mode, 
 Network first_network(const TrainingSetup& setup, std::span<const Record> records,
                       std::size_t start) {
   if (start < setup.firsts.size()) return setup.firsts[start];
-  const Layout& layout = setup.layout;
-  if (setup.options.start) {
-    Network network = setup.options.start->members[start].network;
+  const Layout layout = setup.layout.whole();
+  if (setup.start) {
+    Network network = setup.start->members[start].network;
     network.reset_initial_states(layout.initial_states);
     return network;
   }

@@ -9,7 +9,7 @@
 namespace fovea::learning {
 
 /// The network that a start begins with: the next of `setup.firsts` or of the model to go on from,
-/// or else a random one.
+/// or else a random one. It is whole.
 [[nodiscard]] Network first_network(const TrainingSetup& setup, std::span<const Record> records,
                                     std::size_t start);
 

@@ -17,16 +17,14 @@ namespace {
 
 /// A network joins the model if its mean square error is at most this multiple of the best.
 constexpr double worst_member = 2;
+/// Up to so many also join if chance could explain their higher error.
+constexpr std::size_t enough_members = 6;
 
-/// Whether ranks do better with starts of their own than by sharing records or neurons.
-bool should_deal(const TrainingSetup& setup, std::size_t records, std::size_t starts,
-                 MPI_Comm comm) {
-  const bool divisible = records > 1 || is_worth_splitting(setup.layout, setup.evaluator.method);
-  // Even one refined start is dealt, so that the model stays the same on any number of ranks.
-  const bool is_refined =
-      !setup.firsts.empty() && setup.optimizer == Optimizer::levenberg_marquardt;
-  return (starts > 1 || is_refined) &&
-         (!divisible || starts >= static_cast<std::size_t>(size_of(comm)));
+TrainingSetup split_if_large(TrainingSetup setup, std::size_t records, std::size_t starts,
+                             MPI_Comm comm) {
+  if (team_work(setup, records, starts, comm) == TeamWork::parts)
+    setup.layout = own_part(comm, setup.layout, setup.evaluator.window);
+  return setup;
 }
 
 bool is_running(const Candidate& candidate) {
@@ -40,11 +38,12 @@ SuccessiveHalving::SuccessiveHalving(std::string name, TrainingSetup setup,
                                      std::span<const Record> records, std::vector<Stage> stages,
                                      Run& run)
     : name_(std::move(name)),
-      setup_(std::move(setup)),
+      setup_(split_if_large(std::move(setup), records.size(), stages.front().starts, run.comm())),
       records_(records),
       stages_(std::move(stages)),
       run_(run),
-      deals_starts_(should_deal(setup_, records.size(), stages_.front().starts, run.comm())),
+      deals_starts_(team_work(setup_, records.size(), stages_.front().starts, run.comm()) ==
+                    TeamWork::starts),
       team_(deals_starts_ ? MPI_COMM_SELF : run.comm()),
       trainer_(team_, setup_, records),
       budget_(run) {}
@@ -70,10 +69,18 @@ bool SuccessiveHalving::run(const Run::Save& save_all) {
 }
 
 std::span<const Candidate> SuccessiveHalving::leaders() const {
-  const double worst = worst_member * candidates_.front().progress.best.pooled;
-  return {candidates_.begin(), std::ranges::find_if(candidates_, [&](const Candidate& candidate) {
-            return candidate.progress.best.pooled > worst;
-          })};
+  const Candidate& best = candidates_.front();
+  const auto within = [&](double factor) {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(candidates_, [&](const Candidate& candidate) {
+          return !(candidate.progress.best.pooled > factor * best.progress.best.pooled);
+        }));
+  };
+  // The last digit of the gain depends on the processor.
+  const std::size_t doubtful =
+      setup_.adapts_prior ? all_min(run_.comm(), within(explained_gain(best))) : 0;
+  return std::span(candidates_)
+      .first(std::max(within(worst_member), std::min(doubtful, enough_members)));
 }
 
 Ensemble SuccessiveHalving::make_ensemble() {
@@ -142,6 +149,7 @@ void SuccessiveHalving::begin() {
                          .prior_factor = setup_.first_prior_factor}};
     Network network = first_network(setup_, records_, start);
     broadcast(run_.comm(), network.parameters);  // The last digits depend on the processor.
+    network = cut_to(setup_.layout, std::move(network));
     candidate.restart(network, network, {});
     candidates_.push_back(std::move(candidate));
   }
@@ -196,7 +204,8 @@ void SuccessiveHalving::save(CheckpointWriter& out) const {
   out.put(name_ + ".stage", static_cast<std::uint64_t>(stage_));
   out.put(name_ + ".starts", static_cast<std::uint64_t>(candidates_.size()));
   for (std::size_t i = 0; i < candidates_.size(); ++i) {
-    candidates_[i].save(out, fmt::format("{}.search.{}", name_, i), split_of(candidates_[i]).get());
+    candidates_[i].save(out, team_, fmt::format("{}.search.{}", name_, i),
+                        split_of(candidates_[i]).get());
   }
 }
 

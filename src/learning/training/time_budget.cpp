@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fovea/core/comm.hpp"
+#include "learning/training/parameter_split.hpp"
 #include "learning/training/pieces.hpp"
 #include "learning/training/starts.hpp"
 
@@ -23,7 +24,7 @@ constexpr double most_finishing_share = 0.25;
 
 double seconds_per_step(Evaluator& evaluator, const TrainingSetup& setup,
                         std::span<const Record> records, const Run& run) {
-  const Network network = first_network(setup, records, 0);
+  const Network network = cut_to(setup.layout, first_network(setup, records, 0));
   const std::vector<Record> parts = cut_pieces(records, choose_pieces(records, steps_to_time),
                                                setup.layout, setup.frame.scheme.stages(), {});
   double fastest = HUGE_VAL;
@@ -47,7 +48,7 @@ void TimeBudget::calibrate(Evaluator& evaluator, const TrainingSetup& setup,
   const double step = seconds_per_step(evaluator, setup, records, run_);
   all_steps_ = static_cast<double>(total_steps(records));
   const double each = simulations_per_member * step * all_steps_ +
-                      seconds_per_written_number * static_cast<double>(setup.layout.size());
+                      seconds_per_written_number * static_cast<double>(setup.layout.whole().size());
   const double affordable = most_finishing_share * all_min(run_.comm(), run_.seconds_left()) / each;
   members_ = static_cast<std::size_t>(std::clamp(affordable, 1.0, static_cast<double>(members)));
   finishing_ = seconds_to_close + static_cast<double>(members_) * each;

@@ -1,4 +1,5 @@
 #include "learning/training/trainer.hpp"
+#include "fovea/core/random.hpp"
 
 #include <algorithm>
 #include <array>
@@ -21,6 +22,43 @@ constexpr double anchor_variance = 0.1;  // How far the first answer is trusted,
 constexpr std::size_t steps_per_anchor_step = 4;
 constexpr std::size_t typical_state_count = 24;
 constexpr std::size_t typical_states_of_large_nets = 6;
+
+/// A finely sampled series is decimated before it is cut: in pieces that last only a few time
+/// constants, their free initial states would hide any drift. The steps must still resolve the
+/// outputs, and the fastest neuron of the starts.
+std::size_t longest_stride(const TrainingSetup& setup) {
+  constexpr double longest_merged_step = 0.05;
+  double step = setup.options.scaled.value_or(setup.options.form == Form::practical)
+                    ? longest_merged_step
+                    : 0;
+  for (const Network& first : setup.firsts) {
+    step = std::min(step, 1 / std::ranges::max(first.get(Group::decays)));
+  }
+  const Timing& timing = setup.frame.timing;
+  return static_cast<std::size_t>(std::max(1.0, step * timing.unit / timing.longest_step));
+}
+
+/// A prior of fading memory: the record once more, from a random state. A finely sampled series
+/// holds far less evidence than rows, and weight decay alone lets a network replay it as an
+/// oscillation that only the exact initial state keeps in step.
+Record displaced(Record record, const Candidate& candidate) {
+  constexpr double largest_displacement = 0.5;
+  constexpr double allowed_variance = 5e-4;
+  constexpr double largest_weight = 0.05;
+  constexpr double free_share = 0.05;  // Of the record, in which to rejoin the data.
+  const double weight = std::min(largest_weight, candidate.progress.best.pooled / allowed_variance);
+  for (double& each : record.weights) each *= weight;
+  std::fill_n(record.weights.begin(),
+              static_cast<std::size_t>(free_share * static_cast<double>(record.weights.size())),
+              0.0);
+  record.held_out.clear();
+  record.is_prior = true;
+  Random random(keyed_bits(candidate.progress.start, candidate.progress.evaluations));
+  record.displacement.resize(candidate.network.layout.neurons);
+  for (double& each : record.displacement)
+    each = random.uniform(-largest_displacement, largest_displacement);
+  return record;
+}
 
 /// Where in a record to keep the state, for about `wanted` in all records: evenly spread over the
 /// data, and the initial states of some records, which may be extremes.
@@ -57,13 +95,16 @@ Cost Trainer::cost() const {
 
 void Trainer::enter(const Stage& stage) {
   stage_ = stage;
-  pieces_ = choose_pieces(records_, stage.steps);
+  // The displaced copy of a record may double the steps.
+  stride_ = std::min(longest_stride(setup_), 1 + 2 * total_steps(records_) / stage.steps);
+  pieces_ = choose_pieces(records_, stride_ * std::min(stage.steps, total_steps(records_)));
   if (stage.forcing > 0 && !forced_evaluator_) {
     forced_evaluator_.emplace(comm_, Forcing::widened(setup_.layout), setup_.frame.scheme,
                               setup_.evaluator);
   }
   double steps = 1;
-  for (const Piece& piece : pieces_) steps += static_cast<double>(piece.steps);
+  for (const Piece& piece : pieces_)
+    steps += static_cast<double>(piece.steps) / static_cast<double>(stride_);
   // A first-order round begins with a spare evaluation, so it should not be very short.
   const double shortest = setup_.optimizer == Optimizer::levenberg_marquardt ? 1 : 4;
   round_length_ = static_cast<std::int64_t>(
@@ -77,8 +118,12 @@ HoldOut Trainer::hold_out_of(const Candidate& candidate) const {
 }
 
 std::vector<Record> Trainer::training_records(const Candidate& candidate) const {
-  return cut_pieces(records_, pieces_, setup_.layout, setup_.frame.scheme.stages(),
-                    hold_out_of(candidate));
+  std::vector<Record> parts = cut_pieces(records_, pieces_, setup_.layout,
+                                         setup_.frame.scheme.stages(), hold_out_of(candidate));
+  if (stride_ > 1) {
+    for (Record& part : parts) part = decimated(part, stride_, setup_.layout, setup_.frame.scheme);
+  }
+  return parts;
 }
 
 /// The data say nothing of larger inputs, and there a wide network is free to do anything, even to
@@ -173,6 +218,8 @@ void Trainer::train(Candidate& candidate, TimeBudget& budget,
   std::vector<Record> records = training_records(candidate);
   Prior prior = make_prior(setup_, evaluator_, records, candidate);
   if (setup_.is_anchored) add_anchors(candidate, records);
+  if (setup_.adapts_prior && setup_.layout.inputs > 0 && longest_stride(setup_) > 1)
+    records.push_back(displaced(records.front(), candidate));
   std::optional<Forcing> forcing;
   if (stage_.forcing > 0) {
     forcing.emplace(candidate.network, stage_.forcing);
@@ -223,7 +270,10 @@ FinishedMember Trainer::finish(const Candidate& candidate) {
           hold_out_of(candidate).has(records_, r, cell / setup_.layout.outputs));
     }
   }
-  member.network.reset_initial_states(1);
+  Network& network = member.network;
+  network.reset_initial_states(1);
+  network.parameters = gather_parts(comm_, network.layout, std::move(network.parameters));
+  network.layout.part.reset();
   return result;
 }
 

@@ -55,6 +55,7 @@ class Trainer {
   std::optional<Evaluator> forced_evaluator_;
   Stage stage_{};
   std::vector<Piece> pieces_;
+  std::size_t stride_ = 1;  ///< So many steps of the pieces are taken as one.
   std::int64_t round_length_ = 1;
 };
 

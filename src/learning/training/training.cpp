@@ -230,13 +230,18 @@ std::optional<Model> train(const Series& series, const TrainingOptions& options,
   if (const CheckpointReader* saved = run.resumed();
       saved != nullptr && !saved->has(simplifies_entry))
     settled.simplify = false;
-  std::optional<Model> model = Training(make_setup(series, settled), series, run).run();
+  std::optional<Model> model = Training(make_setup(series, std::move(settled)), series, run).run();
   if (!model) return model;
   const auto phase = run.phase("assess");
   const Layout& layout = model->members.front().network.layout;
   run.figure("neurons", static_cast<std::int64_t>(layout.neurons));
   run.figure("linear", layout.activation == Activation::identity);
-  report_prediction(series, predict(run.comm(), *model, series), 0, run);
+  const Forecast fitted = forecast(run.comm(), *model, series);
+  const double power = std::ranges::max(fitted.power);
+  model->highest_power =
+      std::max(std::isfinite(power) ? power : 0, options.start ? options.start->highest_power : 0);
+  broadcast(run.comm(), model->highest_power);
+  report_prediction(series, fitted.outputs, 0, run);
   return model;
 }
 
