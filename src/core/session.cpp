@@ -1,6 +1,7 @@
 #include "fovea/core/session.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -83,7 +84,16 @@ void check_launcher() {
       launched_size(), version.substr(0, version.find_first_of(",\n"))));
 }
 
+/// Open MPI crashes if it cannot map its plug-ins.
+void require_room_to_start() {
+  constexpr std::size_t room = std::size_t{40} << 20;
+  void* probe = mmap(nullptr, room, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (probe == MAP_FAILED) throw InputError("too little memory to start MPI: raise ulimit");
+  munmap(probe, room);
+}
+
 void start_mpi() {
+  require_room_to_start();
   const KeptEnvironment kept;
   stay_off_the_network();
   int provided = 0;

@@ -29,6 +29,14 @@ truncate -s 8T sparse.edges
 expect_refusal "ask for more" launch 2 match sparse.edges g.edges
 expect_refusal "ask for more" fovea relax sparse.edges --as maxcut
 
+# Whatever the limit on memory, the program answers, refuses or fails to load. It does not crash.
+for kilobytes in 200000 250000 300000; do
+  status=0
+  (ulimit -v $kilobytes && unset OPENBLAS_NUM_THREADS && timeout 60 "$FOVEA" match g.edges g.edges) \
+    &>log.txt || status=$?
+  ((status <= 2 || status == 127)) || fail "status $status under ulimit -v $kilobytes: $(<log.txt)"
+done
+
 # The rest needs the right to mount, if only in a namespace of its own.
 mounted() { # SIZE FOLDER COMMAND...
   # shellcheck disable=SC2016

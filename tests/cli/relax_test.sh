@@ -38,6 +38,12 @@ expect_text log.txt "see -ts_max_steps"
 (($(grep -c '^-\?[0-9]' inputs.txt) == 120)) || fail "the stepper's vector is not the state"
 expect_refusal "-ts_max_steps cannot act" launch 2 relax random.txt --as maxcut -ts_max_steps 9
 
+# Options from PETSc's environment are reported, and belong to a checkpoint.
+saving=("${hopfield[@]}" --checkpoint rest.saved --checkpoint-every 0)
+PETSC_OPTIONS="-ts_type euler" fovea "${saving[@]}" --report run.json
+expect_json run.json "r['options']['-ts_type'] == 'euler'"
+expect_refusal PETSC_OPTIONS fovea "${saving[@]}"
+
 # Several solutions, of which the first serves as a start that already meets the target.
 launch 2 relax random.txt --as maxcut --effort fast --solutions 3 --quiet -o best.csv --report run.json
 expect_json run.json "r['solutions'] == sorted(r['solutions'])[::-1] and r['cut'] == $cut"

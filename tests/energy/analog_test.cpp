@@ -6,6 +6,7 @@
 #include "fovea/core/error.hpp"
 #include "petsc_option.hpp"
 #include "problems.hpp"
+#include "stock_type.hpp"
 
 namespace fovea {
 namespace {
@@ -194,7 +195,7 @@ TEST(Analog, StockSteppersReachTheSameRest) {
   int cases = 0;
   for (const char* type :
        {"euler", "rk", "ssp", "beuler", "rosw", "arkimex", "cn", "theta", "alpha", "bdf"}) {
-    const PetscOption option("-ts_type", type);
+    const StockType option("-ts_type", type);
     const Answer answer = answer_to(problem, {.kinetic = all_kinetics()[cases++ % 4], .dwell = 6});
     EXPECT_TRUE(answer.converged) << type;
     EXPECT_THAT(answer.values, Pointwise(DoubleNear(1e-6), fused.values)) << type;
@@ -205,7 +206,7 @@ TEST(Analog, PetscsOwnMatrixGivesTheSameRest) {
   const KnownProblem known = lattice_problem(Domain::continuous, small_grid, 0.8);
   const RelaxOptions options{.attention = {.count = 12}};
   const Answer compact = answer_to(known.on(MPI_COMM_WORLD), options);
-  const PetscOption option("-mat_type", "aij");
+  const StockType option("-mat_type", "aij");
   EXPECT_THAT(answer_to(known.on(MPI_COMM_WORLD), options).values,
               Pointwise(DoubleNear(1e-6), compact.values));
 }

@@ -6,9 +6,9 @@
 #include "energy/spins/peel.hpp"
 #include "energy/spins/recombine.hpp"
 #include "fovea/run/stop.hpp"
-#include "petsc_option.hpp"
 #include "problems.hpp"
 #include "run/scratch_path.hpp"
+#include "stock_type.hpp"
 
 namespace fovea {
 namespace {
@@ -151,7 +151,7 @@ TEST(Spins, TheAnswerIsThatOfOneRank) {
 TEST(Spins, InertiaWorksUnderStockSteppers) {
   const KnownProblem known = random_problem(Domain::spin, 10, 1, 1);
   for (const char* type : {"rk", "beuler"}) {
-    const PetscOption option("-ts_type", type);
+    const StockType option("-ts_type", type);
     const RelaxOptions options{.annealing = Annealing::inertial, .sweeps = 32, .replicas = 16};
     EXPECT_NEAR(answer_to(known.on(MPI_COMM_WORLD), options).energy, known.brute_force(), 1e-9);
   }

@@ -7,8 +7,8 @@
 #include "matching/grow/growth.hpp"
 #include "matching/grow/prices.hpp"
 #include "matching/match_cases.hpp"
-#include "petsc_option.hpp"
 #include "run/scratch_path.hpp"
+#include "stock_type.hpp"
 
 namespace fovea::matching::cases {
 namespace {
@@ -99,7 +99,7 @@ TEST(Growth, AWindowDoesLessWorkThanFullAttentionForTheSameAnswer) {
 }
 
 TEST(Growth, RunsOnAStockTimeStepper) {
-  const PetscOption type("-ts_type", "rk");
+  const StockType type("-ts_type", "rk");
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 300});
   EXPECT_GT(share_right(pair, solved_by_regions(pair, {.effort = Effort::fast, .attention = {}})),
             0.93);

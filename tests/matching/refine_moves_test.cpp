@@ -7,8 +7,8 @@
 #include "matching/refine/parts.hpp"
 #include "matching/refine/softassign.hpp"
 #include "matching/symmetry/orbits.hpp"
-#include "petsc_option.hpp"
 #include "refine_fixtures.hpp"
+#include "stock_type.hpp"
 
 namespace fovea::matching::refining {
 namespace {
@@ -132,7 +132,7 @@ TEST(Softassign, FindsAPlantedMatching) {
 }
 
 TEST(Softassign, MovesUnderAStockIntegratorToo) {
-  const PetscOption integrator("-ts_type", "rk");
+  const StockType integrator("-ts_type", "rk");
   EXPECT_GT(share_found_by_one_window({}), 0.95);
 }
 
