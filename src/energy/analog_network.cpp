@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "energy/exact_sum.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/exact_sum.hpp"
 #include "fovea/core/petsc_event.hpp"
 
 namespace fovea {
@@ -170,8 +170,8 @@ double AnalogNetwork::energy() {
 void AnalogNetwork::load(const Window& window) {
   // The neurons outside hold back the rim of a window. One that is free to widen does better to
   // move twice as often.
-  const bool hurries = is_window_open_ && 2 * window.size < benefits_.units().total();
-  steps_ = hurries ? (dwell_ + 1) / 2 : dwell_;
+  const bool is_narrow = is_window_open_ && 2 * window.size < benefits_.units().total();
+  steps_ = is_narrow ? (dwell_ + 1) / 2 : dwell_;
   if (!has_bounds_) fit_mobilities(window.units);
   real_.load(window, stepper_.step_taken(flow_.step()));
 }

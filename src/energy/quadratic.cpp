@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "energy/exact_sum.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/exact_sum.hpp"
 #include "fovea/core/petsc_vector.hpp"
 
 namespace fovea {

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "energy/descent.hpp"
-#include "energy/exact_sum.hpp"
 #include "energy/image_estimates.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/exact_sum.hpp"
 
 namespace fovea {
 namespace {

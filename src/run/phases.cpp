@@ -13,9 +13,9 @@ namespace {
 
 /// The process's stages. PETSc times them and their events; processor time and traffic, which it
 /// does not see, are added here.
-class Stages {
+class StageTable {
  public:
-  Stages() {
+  StageTable() {
     start_event_log();
     check(PetscLogStageRegister("report", &reading_));
   }
@@ -76,8 +76,8 @@ class Stages {
   Cost charged_;
 };
 
-Stages& process_stages() {
-  static Stages stages;
+StageTable& process_stages() {
+  static StageTable stages;
   return stages;
 }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 namespace fovea {
 
@@ -25,5 +26,12 @@ class ExactSum {
   Digits digits_{};
   std::int32_t since_carry_ = 0;
 };
+
+/// The sum of all ranks' terms, whichever rank holds which. Collective.
+[[nodiscard]] inline double exact_sum(MPI_Comm comm, std::span<const double> terms) {
+  ExactSum sum;
+  for (const double term : terms) sum.add(term);
+  return sum.total(comm);
+}
 
 }  // namespace fovea

@@ -159,8 +159,8 @@ class CliqueSearch {
     return std::ranges::all_of(clique, [&](Node member) {
       std::size_t peers = 0;
       remainder_.for_each(member, [&](Node /*other*/, double value) {
-        const bool loud = dominance * std::abs(value) > level.value;
-        peers += (level.exact && !is_pair ? level.holds(value) : loud) ? 1 : 0;
+        const bool comparable = dominance * std::abs(value) > level.value;
+        peers += (level.exact && !is_pair ? level.holds(value) : comparable) ? 1 : 0;
       });
       return is_pair ? peers == 1 && groups_of_[member] == 0
                      : peers <= most_groups_per_variable * (clique.size() - 1);
@@ -177,7 +177,7 @@ class CliqueSearch {
 struct Leftovers {
   double explained = 0;  ///< Entries inside the groups.
   double ties = 0;       ///< Entries that equal those, but belong to no group.
-  double loudest = 0;
+  double peak = 0;
 };
 
 Leftovers leftovers_of(Remainder& remainder, const std::vector<Penalty>& groups) {
@@ -187,7 +187,7 @@ Leftovers leftovers_of(Remainder& remainder, const std::vector<Penalty>& groups)
     for (const auto& member : group.members) {
       remainder.for_each(member.variable, [&](Node /*other*/, double value) {
         left.ties += same_coupling(value, 2 * group.strength) ? 1 : 0;
-        left.loudest = std::max(left.loudest, std::abs(value));
+        left.peak = std::max(left.peak, std::abs(value));
       });
     }
   }
@@ -214,12 +214,12 @@ void drop_chance_groups(Remainder& remainder, std::vector<Penalty>& groups) {
     std::erase_if(groups, [&](const Penalty& group) { return group.members.size() < largest; });
     if (!cover_all(groups, remainder.size())) groups.clear();
   } else if (largest < large_group) {
-    const bool dominant = 2 * groups.front().strength >= dominance * left.loudest;
+    const bool dominant = 2 * groups.front().strength >= dominance * left.peak;
     const bool regular = groups.size() >= pattern;
     std::size_t members = 0;
     for (const Penalty& group : groups) members += group.members.size();
     const bool widespread = 4 * members >= static_cast<std::size_t>(remainder.size());
-    const bool overwhelming = 2 * groups.front().strength >= 2 * dominance * left.loudest;
+    const bool overwhelming = 2 * groups.front().strength >= 2 * dominance * left.peak;
     if (!(regular && (widespread || dominant)) && !(largest > 2 && overwhelming)) groups.clear();
   }
 }

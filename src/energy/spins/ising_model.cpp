@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "energy/exact_sum.hpp"
 #include "fovea/core/comm.hpp"
+#include "fovea/core/exact_sum.hpp"
 #include "fovea/core/random.hpp"
 
 namespace fovea::spins {

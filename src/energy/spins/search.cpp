@@ -7,7 +7,6 @@
 
 #include "attention/events.hpp"
 #include "energy/affected_rows.hpp"
-#include "energy/exact_sum.hpp"
 #include "energy/spins/binary_view.hpp"
 #include "energy/spins/dense.hpp"
 #include "energy/spins/peel.hpp"
@@ -15,6 +14,7 @@
 #include "energy/start.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "fovea/core/exact_sum.hpp"
 #include "fovea/core/petsc_event.hpp"
 #include "fovea/dynamics/stepper.hpp"
 
@@ -233,6 +233,7 @@ Relaxed search(const Quadratic& problem, const RelaxOptions& options, Run& run) 
   const Found found = is_replicated(graph.nodes(), products, mostly_peels(graph), fitted)
                           ? search_replicated(problem, fitted, run)
                           : search_partitioned(problem, fitted, run);
+  const auto phase = run.phase("anneal");
   const auto reading_out = search_events().read_out.time();
   std::vector<Solution> solutions;
   solutions.reserve(found.states.size());
