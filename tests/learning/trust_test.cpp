@@ -100,7 +100,10 @@ TEST(Forecast, WidensItsIntervalWithThePowerAboveThatOfTraining) {
     return interval.high[100] - interval.low[100];
   };
   EXPECT_NEAR(width_at(0.5) / width_at(1), 1, 1e-9);
-  EXPECT_NEAR(width_at(2) / width_at(1), 4, 1e-9);
+  // At twice the level, the excess is as large as the outputs were in training.
+  EXPECT_NEAR(width_at(2) / width_at(1),
+              std::hypot(1, 1.5 * std::sqrt(model.highest_power) / model.calibration[0].error),
+              1e-9);
 }
 
 TEST(Forecast, WarnsOfInputsAndOfStatesOutsideTheirRange) {

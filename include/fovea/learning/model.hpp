@@ -106,7 +106,7 @@ void warn_of_other_timing(const Model& model, const Series& series, Run& run);
 struct Forecast {
   std::vector<double> outputs;
   std::vector<double> spread;  ///< The members' standard deviation.
-  /// For each row, the running mean square of the scaled inputs plus that of the scaled outputs.
+  /// For each row, the running mean square of the scaled outputs.
   std::vector<double> power;
   /// A line for each input, measured output or state that leaves the range of training.
   std::vector<std::string> warnings;

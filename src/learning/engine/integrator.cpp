@@ -232,11 +232,11 @@ UntimedSteps::UntimedSteps() {
   if (is_option_given("-log_view")) return;
   check(TSInitializePackage());
   events_ = {TS_Step, TS_AdjointStep, TS_ForwardStep, TSTrajectory_Set, TSTrajectory_Get};
-  for (const PetscLogEvent event : events_) check(PetscLogEventDeactivatePush(event));
+  for (const PetscLogEvent event : events_) check(PetscLogEventDeactivate(event));
 }
 
 UntimedSteps::~UntimedSteps() {
-  for (const PetscLogEvent event : events_) static_cast<void>(PetscLogEventDeactivatePop(event));
+  for (const PetscLogEvent event : events_) static_cast<void>(PetscLogEventActivate(event));
 }
 
 }  // namespace fovea::learning

@@ -26,32 +26,53 @@ struct Tile {
   bool add;
 };
 
+/// sums += a column of the left factor times a row of the right, and moves both on.
+template <std::size_t Height, std::size_t Vectors>
+HWY_INLINE void add_outer_product(const Tile& tile, const double*& left, const double*& right,
+                                  Pack* sums) {
+  const ProductTag tag;
+#pragma GCC unroll 6
+  for (std::size_t r = 0; r < Height; ++r) {
+    const Pack factor = hn::Set(tag, left[r * tile.left.row_stride]);
+#pragma GCC unroll 4
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      Pack& sum = sums[r * Vectors + v];
+      sum = hn::MulAdd(factor, hn::LoadU(tag, right + v * vector_width), sum);
+    }
+  }
+  left += tile.left.depth_stride;
+  right += tile.right.stride;
+}
+
 template <std::size_t Height, std::size_t Vectors>
 HWY_INLINE void multiply_tile(const Tile& tile) {
   const ProductTag tag;
-  Pack sums[Height][Vectors];  // NOLINT(modernize-avoid-c-arrays): these are registers
+  // A small tile sums in several chains, or each product would wait for the one before.
+  constexpr std::size_t size = Height * Vectors;
+  constexpr std::size_t chains = size <= 2 ? 3 : 1;
+  Pack sums[chains * size];  // NOLINT(modernize-avoid-c-arrays): these are registers
 #pragma GCC unroll 24
-  for (std::size_t i = 0; i < Height * Vectors; ++i) sums[i / Vectors][i % Vectors] = hn::Zero(tag);
+  for (Pack& sum : sums) sum = hn::Zero(tag);
   const double* left = tile.left.data;
   const double* right = tile.right.data;
-  for (std::size_t k = 0; k < tile.depth; ++k) {
-#pragma GCC unroll 6
-    for (std::size_t r = 0; r < Height; ++r) {
-      const Pack factor = hn::Set(tag, left[r * tile.left.row_stride]);
-#pragma GCC unroll 4
-      for (std::size_t v = 0; v < Vectors; ++v) {
-        sums[r][v] = hn::MulAdd(factor, hn::LoadU(tag, right + v * vector_width), sums[r][v]);
-      }
+  std::size_t k = 0;
+  if constexpr (chains > 1) {
+    for (; k + chains <= tile.depth; k += chains) {
+#pragma GCC unroll 3
+      for (std::size_t c = 0; c < chains; ++c)
+        add_outer_product<Height, Vectors>(tile, left, right, sums + c * size);
     }
-    left += tile.left.depth_stride;
-    right += tile.right.stride;
+#pragma GCC unroll 4
+    for (std::size_t i = size; i < chains * size; ++i)
+      sums[i % size] = hn::Add(sums[i % size], sums[i]);
   }
+  for (; k < tile.depth; ++k) add_outer_product<Height, Vectors>(tile, left, right, sums);
   const Rows out = tile.out;
   const bool add = tile.add;
 #pragma GCC unroll 24
   for (std::size_t i = 0; i < Height * Vectors; ++i) {
     double* place = out[i / Vectors] + i % Vectors * vector_width;
-    const Pack sum = sums[i / Vectors][i % Vectors];
+    const Pack sum = sums[i];
     hn::StoreU(add ? hn::Add(sum, hn::LoadU(tag, place)) : sum, tag, place);
   }
 }

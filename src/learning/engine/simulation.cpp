@@ -74,7 +74,7 @@ void Simulation::pull(StageId id, ConstRows adjoint, Rows out, Pull kind) {
   const bool counts = kind == Pull::counted;
   // The processor does not foresee short rows that are read backwards.
   constexpr std::size_t steps_ahead = 4;
-  if (id.step >= steps_ahead) {
+  if (id.step >= steps_ahead && batch_.size() > 1) {
     const std::size_t ahead = tape_row({id.step - steps_ahead, id.stage});
     for (std::size_t row = ahead; row < ahead + batch_.size(); ++row) {
       __builtin_prefetch(signals_[row]);

@@ -78,27 +78,23 @@ MemberRuns run_all(MPI_Comm comm, const Model& model, const Series& series, std:
   return runs;
 }
 
-/// A model errs by the terms of higher order that it lacks, and the first of those grows with the
-/// signals' power. The window is long enough for a stationary signal to have a steady one.
+/// The window is long enough for a stationary signal to have a steady power.
 std::vector<double> running_power(const Model& model, const Series& series,
                                   const std::vector<double>& predicted) {
   constexpr double half_window = 1000;  // In the networks' time.
-  const auto mean_square = [](const std::vector<Channel>& channels,
-                              const std::vector<double>& cells, std::size_t row) {
+  const auto mean_square = [&](std::size_t row) {
+    const double* cell = &predicted[row * model.outputs.size()];
     double sum = 0;
-    for (std::size_t c = 0; c < channels.size(); ++c)
-      sum +=
-          std::pow((cells[row * channels.size() + c] - channels[c].mean) / channels[c].scale, 2) /
-          static_cast<double>(channels.size());
-    return sum;
+    for (const Channel& output : model.outputs)
+      sum += std::pow((*cell++ - output.mean) / output.scale, 2);
+    return sum / static_cast<double>(model.outputs.size());
   };
   std::vector<double> power;
   for (std::size_t t = 0; t < series.trials(); ++t) {
     const std::span<const double> times = series.trial(t).times;
     std::vector<double> sums{0};
     for (std::size_t row = power.size(); row < series.trial_ends[t]; ++row)
-      sums.push_back(sums.back() + mean_square(model.inputs, series.inputs, row) +
-                     mean_square(model.outputs, predicted, row));
+      sums.push_back(sums.back() + mean_square(row));
     for (const double time : times) {
       const double reach = half_window * model.timing.unit;
       const auto first = std::ranges::lower_bound(times, time - reach) - times.begin();
@@ -148,6 +144,7 @@ Interval prediction_interval(const Model& model, const Forecast& forecast, doubl
         "or go on from it with `start`");
   }
   if (!(level >= 0.01 && level <= 0.99)) throw InputError("`interval` must be from 0.01 to 0.99");
+  constexpr double error_per_excess = 1.5;
   const double place = 100 * level - 1;
   const std::size_t below = std::min(static_cast<std::size_t>(place), Calibration::percentiles - 2);
   Interval interval;
@@ -155,10 +152,14 @@ Interval prediction_interval(const Model& model, const Forecast& forecast, doubl
     const std::size_t k = cell % model.outputs.size();
     const auto& [error, quantiles] = model.calibration[k];
     const double power = forecast.power[cell / model.outputs.size()];
-    const double excess = model.highest_power > 0 ? std::max(1.0, power / model.highest_power) : 1;
+    // Nothing is known of the part of the signal that lies above the level of training.
+    const double excess = model.highest_power > 0
+                              ? std::max(0.0, std::sqrt(power) - std::sqrt(model.highest_power))
+                              : 0;
     const double reach =
         std::lerp(quantiles[below], quantiles[below + 1], place - static_cast<double>(below)) *
-        std::hypot(excess * model.outputs[k].scale * error, forecast.spread[cell]);
+        std::hypot(model.outputs[k].scale * std::hypot(error, error_per_excess * excess),
+                   forecast.spread[cell]);
     interval.low.push_back(forecast.outputs[cell] - reach);
     interval.high.push_back(forecast.outputs[cell] + reach);
   }

@@ -38,9 +38,9 @@ std::size_t longest_stride(const TrainingSetup& setup) {
   return static_cast<std::size_t>(std::max(1.0, step * timing.unit / timing.longest_step));
 }
 
-/// A prior of fading memory: the record once more, from a random state. A finely sampled series
-/// holds far less evidence than rows, and weight decay alone lets a network replay it as an
-/// oscillation that only the exact initial state keeps in step.
+/// A prior of fading memory: the record once more, from a random state. Without it a wide network,
+/// or any on a finely sampled series, can replay the data as an oscillation of its own, which only
+/// the exact initial state keeps in step.
 Record displaced(Record record, const Candidate& candidate) {
   constexpr double largest_displacement = 0.5;
   constexpr double allowed_variance = 5e-4;
@@ -218,7 +218,8 @@ void Trainer::train(Candidate& candidate, TimeBudget& budget,
   std::vector<Record> records = training_records(candidate);
   Prior prior = make_prior(setup_, evaluator_, records, candidate);
   if (setup_.is_anchored) add_anchors(candidate, records);
-  if (setup_.adapts_prior && setup_.layout.inputs > 0 && longest_stride(setup_) > 1)
+  if (setup_.adapts_prior && setup_.layout.inputs > 0 &&
+      (setup_.is_anchored || longest_stride(setup_) > 1))
     records.push_back(displaced(records.front(), candidate));
   std::optional<Forcing> forcing;
   if (stage_.forcing > 0) {

@@ -14,6 +14,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/petsc_event.hpp"
 #include "fovea/io/text_source.hpp"
+#include "learning/engine/rows.hpp"
 #include "learning/linear/structure.hpp"
 #include "learning/training/starts.hpp"
 #include "learning/training/successive_halving.hpp"
@@ -113,12 +114,16 @@ class Training {
     sample_series();
   }
 
-  /// Adds a start that runs as one of the linear models does.
-  void add_linear_start(TrainingSetup& setup, std::size_t model) const {
-    Network network(setup.layout);
-    if (!linear_.empty()) network = network_like(linear_[model], setup, setup.firsts.size());
-    broadcast(run_.comm(), network.parameters);
-    setup.firsts.push_back(std::move(network));
+  /// Adds starts that run as the best linear model does that fits in them, if there is one.
+  void add_linear_starts(TrainingSetup& setup, std::size_t count) const {
+    const auto fitting = std::ranges::upper_bound(orders_, setup.layout.neurons) - orders_.begin();
+    for (; fitting > 0 && count > 0; --count) {
+      Network network(setup.layout);
+      if (!linear_.empty())
+        network = network_like(linear_[fitting - 1], setup, setup.firsts.size());
+      broadcast(run_.comm(), network.parameters);
+      setup.firsts.push_back(std::move(network));
+    }
   }
 
   void search(const char* name, TrainingSetup setup, std::vector<Stage> stages) {
@@ -133,42 +138,47 @@ class Training {
   void train_first_networks() {
     TrainingSetup setup = first_setup();
     std::vector<Stage> stages = plan_stages(setup, total_steps(records_));
-    const auto fitting = static_cast<std::size_t>(
-        std::ranges::upper_bound(orders_, setup.layout.neurons) - orders_.begin());
     // Two thirds of the starts. The others are random, in case no linear model is any good.
-    while (fitting > 0 && 3 * setup.firsts.size() < 2 * stages.front().starts)
-      add_linear_start(setup, fitting - 1);
+    add_linear_starts(setup, (2 * stages.front().starts + 2) / 3);
     search(setup_.narrow_neurons > 0 ? "learn.narrow" : "learn", std::move(setup),
            std::move(stages));
   }
 
-  /// Each start is the mean of as many of the narrow networks as fit in it.
+  /// A linear model of higher order may hold modes that no narrow network could. Networks of its
+  /// size then come first.
   void train_wide_networks() {
-    TrainingSetup setup = setup_;
+    const double narrow_error = searches_.back().leaders().front().progress.best.pooled;
+    const std::size_t neurons = setup_.layout.neurons;
+    std::size_t modal = 0;
+    for (const LinearModel& model : linear_) {
+      if (modal == 0 && model.order > setup_.narrow_neurons &&
+          2 * model.errors.variance() <= narrow_error)
+        modal = std::min(padded(model.order), neurons);
+    }
+    broadcast(run_.comm(), modal);
+    if (modal > 0 && modal < neurons)
+      widen("learn.modal", resized(setup_, modal, setup_.layout.activation), linear_members);
+    if (in_time_) widen("learn", setup_, modal == neurons ? linear_members : 0);
+  }
+
+  /// Its starts are linear models, or means of as many of the last search's networks as fit.
+  void widen(const char* name, TrainingSetup setup, std::size_t linear_starts) {
     std::vector<Network> narrow;
     for (const Candidate& leader : searches_.back().leaders())
       narrow.push_back(leader.best_whole());
-    const std::size_t parts = std::min(narrow.size(), setup.layout.neurons / setup.narrow_neurons);
-    const std::size_t starts = std::min(narrow.size() / parts, most_wide_starts);
+    const std::size_t parts =
+        std::min(narrow.size(), setup.layout.neurons / narrow.front().layout.neurons);
+    const std::size_t starts =
+        std::min(narrow.size() / parts, linear_starts > 0 ? 1 : most_wide_starts);
     for (std::size_t start = 0; start < starts; ++start) {
       setup.firsts.push_back(
           network_of_parts(std::span(narrow).subspan(start * parts, parts), setup, start));
     }
-    const Candidate::Progress& leader = searches_.back().leaders().front().progress;
-    // A linear model of higher order may hold what no narrow network could.
-    if (!orders_.empty() && orders_.back() > setup.narrow_neurons &&
-        is_linear_within(1 / 2.0, leader.best.pooled)) {
-      add_linear_start(setup, orders_.size() - 1);
-    }
-    setup.first_prior_factor = leader.prior_factor;
+    add_linear_starts(setup, linear_starts);
+    setup.first_prior_factor = searches_.back().leaders().front().progress.prior_factor;
     setup.is_anchored = setup.layout.inputs > 0 && setup.layout.activation == Activation::tanh;
     std::vector<Stage> stages = plan_refinement(setup, total_steps(records_));
-    search("learn", std::move(setup), std::move(stages));
-  }
-
-  [[nodiscard]] bool is_linear_within(double factor, double variance) const {
-    return any_rank(run_.comm(),
-                    !linear_.empty() && !(linear_.back().errors.variance() > factor * variance));
+    search(name, std::move(setup), std::move(stages));
   }
 
   /// If its errors are mere noise, the linear model has missed nothing, and the networks must be
@@ -186,15 +196,13 @@ class Training {
     // all.
     if (orders_.empty() || (!is_noise && orders_.back() > searches_.front().setup().layout.neurons))
       return;
-    if (!is_linear_within(margin * hoped_gain,
-                          std::max(leader.best.held_out, tolerance * tolerance)))
-      return;
+    const double hoped =
+        margin * hoped_gain * std::max(leader.best.held_out, tolerance * tolerance);
+    if (any_rank(run_.comm(), !linear_.empty() && linear_.back().errors.variance() > hoped)) return;
     TrainingSetup setup = resized(setup_, orders_.back(), Activation::identity);
     setup.adapts_prior = false;
-    while (setup.firsts.size() <
-           std::min(linear_members, setup.options.starts.value_or(linear_members))) {
-      add_linear_start(setup, orders_.size() - 1);
-    }
+    add_linear_starts(setup,
+                      std::min(linear_members, setup.options.starts.value_or(linear_members)));
     std::vector<Stage> stages = plan_refinement(setup, total_steps(records_));
     search("learn.linear", std::move(setup), std::move(stages));
     Ensemble linear = searches_.back().make_ensemble();
