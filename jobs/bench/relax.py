@@ -73,7 +73,7 @@ def others(fovea: Fovea, args: argparse.Namespace) -> None:
     cases = {
         "3D Gaussian glass in a field, 16^3": fovea.energy("cube.coo", f"{glass} --size 16x16x16"),
         "dense Gaussian glass, 600 spins": fovea.energy(
-            "dense.coo", f"{glass} --model random --size 600 --degree 599 --fields 0"
+            "glass.coo", f"{glass} --model random --size 600 --degree 599 --fields 0"
         ),
         "weighted independent set, 2000 nodes": inputs.write_terms(
             fovea.work / "set.coo", "BINARY", inputs.independent_set(2000, 20)

@@ -60,14 +60,14 @@ def write_terms(path: Path, variable_type: str, terms: list[Term]) -> Path:
 
 def write_sources(path: Path, cells: int) -> Path:
     """A bias of 2 on eight random cells."""
-    nodes = np.random.default_rng(1).integers(1, cells + 1, 8)
+    nodes = np.random.default_rng(2).integers(1, cells + 1, 8)
     path.write_text("node,value\n" + "".join(f"{node},2\n" for node in nodes))
     return path
 
 
 def dense_qubo(size: int) -> NDArray[np.int64]:
     """The upper triangle of x'Qx, for a symmetric Q of whole numbers from -100 to 100."""
-    upper = np.triu(np.random.default_rng(size).integers(-100, 101, (size, size)))
+    upper = np.triu(np.random.default_rng([2, size]).integers(-100, 101, (size, size)))
     return upper + np.triu(upper, 1)
 
 
