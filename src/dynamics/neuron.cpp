@@ -8,13 +8,6 @@ namespace {
 
 constexpr double saturation = 12;  // in widths
 
-/// x tanh x - log cosh x, where cosh x = 1 / sqrt(1 - t^2) = e^x / (1 + t) for t = tanh x.
-double tanh_barrier(double x) {
-  x = std::abs(x);
-  const double t = std::tanh(x);
-  return x > 1 ? std::log1p(t) - x * (1 - t) : x * t + std::log1p(-t * t) / 2;
-}
-
 }  // namespace
 
 Neuron::Neuron(NeuronKind kind, double temperature)
@@ -28,13 +21,6 @@ Neuron::Neuron(NeuronKind kind, double temperature)
 double Neuron::output(double input) const {
   if (kind_ == NeuronKind::linear) return input / width_;
   return 1 - half_range() + half_range() * std::tanh(input / width_);
-}
-
-double Neuron::barrier(double input) const {
-  const double x = input / width_;
-  if (kind_ == NeuronKind::linear) return input * x / 2;
-  const double at_centre = kind_ == NeuronKind::logistic ? -std::numbers::ln2 : 0;
-  return temperature_ * (tanh_barrier(x) + at_centre);
 }
 
 double Neuron::coordinate(Coordinate which, double input) const {

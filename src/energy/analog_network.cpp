@@ -152,14 +152,16 @@ double AnalogNetwork::energy() {
   static const LogEvent event("EnergySum");
   const auto timer = event.time();
   const Node owned = energy_.couplings().rows().owned();
+  std::vector<double> barriers(std::size_t{1} << block_bits_);
   for (Node block = 0; block < std::ssize(block_energies_); ++block) {
     if (stale_blocks_[block] == 0) continue;
     stale_blocks_[block] = 0;
     double sum = 0;
     const Node first = block << block_bits_;
-    for (Node row = first; row < first + std::min(owned - first, 1 << block_bits_); ++row) {
-      sum += energy_.share(row, all_.outputs) + flow_.neuron().barrier(all_.inputs[row]);
-    }
+    const Node count = std::min(owned - first, 1 << block_bits_);
+    flow_.neuron().barriers(inputs().subspan(first, count), outputs().subspan(first, count),
+                            barriers);
+    for (Node k = 0; k < count; ++k) sum += energy_.share(first + k, all_.outputs) + barriers[k];
     block_energies_[block] = sum;
   }
   MPI_Comm comm = energy_.couplings().comm();

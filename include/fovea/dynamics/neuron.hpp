@@ -38,8 +38,9 @@ class Neuron {
   }
   [[nodiscard]] double largest_gain() const { return gain(output(0)); }
 
-  /// phi(g(u)), from u.
-  [[nodiscard]] double barrier(double input) const;
+  /// phi(v) for neurons whose inputs and outputs agree.
+  void barriers(std::span<const double> inputs, std::span<const double> outputs,
+                std::span<double> out) const;
 
   /// Inputs stop where the output is within 1e-10 of its bound: further out, v would no longer
   /// tell u, and a neuron would take ever longer to come back.
