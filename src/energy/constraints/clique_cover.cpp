@@ -104,6 +104,8 @@ std::vector<Penalty> clique_cover(const Qubo& qubo) {
   GreedyCliques cliques(remainder);
   std::set<std::vector<Node>> seen;
   std::vector<Penalty> groups;
+  const std::size_t most_groups = remainder.size() / 2;
+  std::size_t largest = 0;
   bool is_cover = true;
   // Large cliques go first, so that no small one takes their pairs.
   for (const std::size_t least : {2 * telling_clique, telling_clique, telling_clique / 2, 2UL}) {
@@ -111,7 +113,11 @@ std::vector<Penalty> clique_cover(const Qubo& qubo) {
     const auto takes = [&](Node seed) {
       const std::vector<Node> clique = is_cover ? cliques.near(seed) : std::vector<Node>{};
       if (clique.size() < least) return false;
-      is_cover = seen.insert(clique).second && 2 * std::ssize(seen) <= remainder.size();
+      // Constraints are far fewer than variables. Chance cliques are too small for that.
+      largest = std::max(largest, clique.size());
+      const bool on_course = groups.size() < telling_clique ||
+                             largest * largest * most_groups >= qubo.couplings.weights.size();
+      is_cover = seen.insert(clique).second && groups.size() < most_groups && on_course;
       Penalty& group = groups.emplace_back(Penalty{.strength = unit / 2, .counts = true});
       group.whole = group.overlaps = true;
       for (const Node member : clique) group.members.push_back({member});

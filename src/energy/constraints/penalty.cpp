@@ -204,8 +204,9 @@ void balance_counts(const std::vector<Penalty>& groups, std::vector<double>& cou
 void order_for_fitting(const TargetFit& fit, std::vector<Penalty>& groups, Node size) {
   std::ranges::stable_sort(groups, std::greater{},
                            [](const Penalty& group) { return group.members.size(); });
-  std::ranges::stable_partition(
-      groups, [&](const Penalty& group) { return fit.count_by_slack(group).has_value(); });
+  std::stable_partition(groups.begin(), groups.end(), [&](const Penalty& group) {
+    return fit.count_by_slack(group).has_value();
+  });
   std::vector<bool> is_taken(size);
   std::vector<Penalty> crossing;
   std::vector<Penalty> disjoint;
