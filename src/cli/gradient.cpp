@@ -92,10 +92,7 @@ const Registration<GradientCommand> gradient_registration(
     {.name = "gradient",
      .kind = CommandKind::reporter,
      .summary = "differentiate a model's loss on time series",
-     .description =
-         "Computes half the sum of the squared scaled errors, and its gradient for every "
-         "parameter, by any of learn's methods. It serves to compare the methods, and to "
-         "use an optimiser of your own.",
+     .description = "Computes half the sum of the squared scaled errors, and its gradient.",
      .example = "fovea gradient model.json train.csv --gradient forward-adjoint -o gradient.json"});
 
 }  // namespace

@@ -41,7 +41,7 @@ void require_fit(const Layout& layout, const Scheme& scheme, const Record& recor
 }
 
 /// A rank's records, the longest first. Each goes to the rank that has least so far.
-std::vector<const Record*> deal(std::span<const Record> records, int rank, int ranks) {
+std::vector<const Record*> assign_records(std::span<const Record> records, int rank, int ranks) {
   std::vector<const Record*> sorted;
   for (const Record& record : records) sorted.push_back(&record);
   std::ranges::stable_sort(sorted, std::greater(),
@@ -204,9 +204,9 @@ struct Evaluator::State {
                  Work work) {
     for (const Record& record : records) require_fit(network.layout, scheme, record);
     const UntimedSteps untimed;
-    if (by_neurons) return work(together, deal(records, 0, 1));
+    if (by_neurons) return work(together, assign_records(records, 0, 1));
     Loss loss;
-    agree(comm, [&] { loss = work(alone, deal(records, rank_of(comm), size_of(comm))); });
+    agree(comm, [&] { loss = work(alone, assign_records(records, rank_of(comm), size_of(comm))); });
     return {all_sum(comm, loss.fit), all_sum(comm, loss.held_out), all_sum(comm, loss.prior)};
   }
 

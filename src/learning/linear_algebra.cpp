@@ -66,11 +66,4 @@ std::vector<std::complex<double>> eigenvalues(std::size_t size, Rows matrix) {
   return values;
 }
 
-std::vector<double> diagonalize(std::size_t size, Rows matrix) {
-  const Eigen::MatrixXd copy = transpose_of(matrix, size, size);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(copy);
-  transpose_of(matrix, size, size) = solver.eigenvectors();
-  return {solver.eigenvalues().data(), solver.eigenvalues().data() + size};
-}
-
 }  // namespace fovea::learning

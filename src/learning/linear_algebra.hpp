@@ -20,7 +20,4 @@ void invert(std::size_t size, ConstRows matrix, Rows inverse);
 /// The eigenvalues of any square matrix; NaN if they cannot be found.
 [[nodiscard]] std::vector<std::complex<double>> eigenvalues(std::size_t size, Rows matrix);
 
-/// Replaces the rows of a symmetric matrix with its eigenvectors, and returns their eigenvalues.
-[[nodiscard]] std::vector<double> diagonalize(std::size_t size, Rows matrix);
-
 }  // namespace fovea::learning

@@ -108,14 +108,14 @@ TEST(Training, GivesBoundedRunsEvenForDataThatExplode) {
 TEST(LinearStructure, FindsThePolesOfAnOscillatorAndNoDeadTime) {
   const Series series = pendulum(1500, 0.02, 1);
   const TrainingSetup setup = make_setup(series, {});
-  const LinearStructure found = find_linear_structure(series, setup.frame, 8, true);
+  const LinearStructure found = find_linear_structure(series, setup.scaling, 8, true);
   EXPECT_THAT(found.dead_times, testing::ElementsAre(0));
   ASSERT_EQ(found.models.back().order, 2U);
   const std::complex<double> pole =
-      found.models.back().modes[0].pole / (0.25 * setup.frame.timing.unit);
+      found.models.back().modes[0].pole / (0.25 * setup.scaling.timing.unit);
   EXPECT_LT(std::abs(pole - std::complex(-0.1, std::sqrt(0.99))), 0.005);
 
-  Model model = setup.frame;
+  Model model = setup.scaling;
   model.members.push_back(
       {network_like(found.models.back(), resized(setup, 2, Activation::identity), 0)});
   EXPECT_LT(error_of(model, series), 0.0055);

@@ -208,8 +208,9 @@ TEST(Training, SplitsALargeNetworkWithoutChangingItsSteps) {
     const Network split = fit(series, options).members.at(0).network;
     const Network alone = fit(series, options, {}, MPI_COMM_SELF).members.at(0).network;
     EXPECT_LT(cases::distance(split.parameters, alone.parameters), 1e-8);
-    EXPECT_EQ(team_work(make_setup(series, options), 1, 1, MPI_COMM_WORLD) == TeamWork::parts,
-              size_of(MPI_COMM_WORLD) > 1);
+    EXPECT_EQ(
+        parallelism_of(make_setup(series, options), 1, 1, MPI_COMM_WORLD) == Parallelism::parts,
+        size_of(MPI_COMM_WORLD) > 1);
   }
 }
 

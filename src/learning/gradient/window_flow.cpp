@@ -102,10 +102,14 @@ void WindowFlow::look_back(std::span<const Node> blocks) {
   }
 }
 
-void WindowFlow::push(StageId id, Rows increment) {
-  const Rows stage = stage_state(id);
-  publish(stage[0]);
+Rows WindowFlow::show_stage(StageId id) {
+  publish(stage_state(id)[0]);
   set_inputs(id);
+  return stage_state(id);
+}
+
+void WindowFlow::push(StageId id, Rows increment) {
+  const Rows stage = show_stage(id);
   std::size_t at = 0;
   for (const Node block : window()) {
     move_block(block, record_->steps[id.step], stage[1] + at, increment.data + at);
@@ -116,9 +120,7 @@ void WindowFlow::push(StageId id, Rows increment) {
 // What reaches a virtual neuron goes straight to its costate, as it stands still. What reaches a
 // real one passes through the same array, whose places for them are free during the step.
 void WindowFlow::pull(StageId id, ConstRows adjoint, Rows out, Pull /*kind*/) {
-  const Rows stage = stage_state(id);
-  publish(stage[0]);
-  set_inputs(id);
+  const Rows stage = show_stage(id);
   std::size_t at = 0;
   for (const Node block : window()) {
     const std::size_t first = block * block_size_;

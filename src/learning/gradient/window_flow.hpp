@@ -62,6 +62,8 @@ class WindowFlow final : public Flow, public Reversible {
   };
 
   [[nodiscard]] Neurons neurons(std::size_t block, const double* length) const;
+  /// Puts a stage into the signals, and returns it.
+  Rows show_stage(StageId id);
   void move_block(std::size_t block, double length, double* activity, double* increment);
 
   Slice slice_;

@@ -30,7 +30,7 @@ class WindowedAdjoint final : public Method, private fovea::Network {
         readout_(flow_.slice(), stages_),
         integrator_(comm, flow_, flow_, scheme, 1, flow_.slice().stride()),
         benefits_(Partition::of_sizes(comm, static_cast<Node>(flow_.blocks()))),
-        listeners_(flow_.blocks()),
+        dependents_(flow_.blocks()),
         is_touched_(flow_.blocks()),
         change_(1, flow_.slice().width()) {
     const std::size_t capacity = options.window.capacity;
@@ -39,7 +39,7 @@ class WindowedAdjoint final : public Method, private fovea::Network {
                                        .share = options.window.share,
                                        .count = static_cast<std::int64_t>(blocks),
                                        .block = 1});
-    find_listeners();
+    find_dependents();
   }
 
   Loss evaluate(const learning::Network& network, Batch records,
@@ -68,17 +68,17 @@ class WindowedAdjoint final : public Method, private fovea::Network {
  private:
   [[nodiscard]] std::size_t outputs() const { return flow_.slice().layout().outputs; }
 
-  void find_listeners() {
+  void find_dependents() {
     const Slice& slice = flow_.slice();
     for (Node block = 0; block < static_cast<Node>(flow_.blocks()); ++block) {
       const auto add = [block](std::vector<Node>& list) {
         if (list.empty() || list.back() != block) list.push_back(block);
       };
-      add(listeners_[block]);
+      add(dependents_[block]);
       const SparseRows rows = flow_.synapses(block);
       for (std::size_t e = rows.offsets[0]; e < rows.offsets[rows.count]; ++e) {
         if (rows.columns[e] < slice.width()) {
-          add(listeners_[rows.columns[e] / flow_.block_size()]);
+          add(dependents_[rows.columns[e] / flow_.block_size()]);
         } else if (rows.columns[e] < slice.input_column()) {
           add(border_);
         }
@@ -136,16 +136,16 @@ class WindowedAdjoint final : public Method, private fovea::Network {
     for (const Node block : restless) {
       if (benefits_[block] < floor) benefits_.set(block, 0);
     }
-    wake_listeners(floor);
+    wake_dependents(floor);
   }
 
   /// A resting block would answer its neighbours one step late, so it is rated on their next state.
-  void wake_listeners(double floor) {
+  void wake_dependents(double floor) {
     const std::span<const Node> restless = benefits_.restless();
     const std::vector<Node> moving(restless.begin(), restless.end());
     flow_.look_ahead(moving, step_);
     touch(border_);
-    for (const Node block : moving) touch(listeners_[block]);
+    for (const Node block : moving) touch(dependents_[block]);
     drain_touched([&](Node block) {
       if (benefits_[block] > 0) return;
       if (const float benefit = speed(block); benefit >= floor) benefits_.set(block, benefit);
@@ -181,7 +181,7 @@ class WindowedAdjoint final : public Method, private fovea::Network {
       readout_.outputs(step_ + 1)[k] = y;
     }
     count_updates(flow_.extent().width);
-    for (const Node block : window.units) touch(listeners_[block]);
+    for (const Node block : window.units) touch(dependents_[block]);
     ++step_;
     update_benefits();
   }
@@ -206,7 +206,7 @@ class WindowedAdjoint final : public Method, private fovea::Network {
     step_ = 0;
     peak_ = 0;
     readout_.observe(0, {flow_.signals()});
-    for (const std::vector<Node>& blocks : listeners_) touch(blocks);
+    for (const std::vector<Node>& blocks : dependents_) touch(blocks);
     update_benefits();
     while (step_ < steps_) {
       attend(*this, *attention_, [this](const auto&, const auto&) { return step_ < steps_; });
@@ -264,9 +264,10 @@ class WindowedAdjoint final : public Method, private fovea::Network {
   Benefits benefits_;
   float peak_ = 0;  ///< The largest benefit of this run so far.
 
-  std::vector<std::vector<Node>> listeners_;  ///< For each block, those that it drives, and itself.
-  std::vector<Node> border_;                  ///< Blocks that listen to other ranks.
-  std::vector<Node> driven_;                  ///< Blocks that listen to inputs.
+  std::vector<std::vector<Node>>
+      dependents_;            ///< For each block, those that it drives, and itself.
+  std::vector<Node> border_;  ///< Blocks that listen to other ranks.
+  std::vector<Node> driven_;  ///< Blocks that listen to inputs.
   std::vector<Node> touched_;
   std::vector<bool> is_touched_;
 

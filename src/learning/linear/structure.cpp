@@ -66,10 +66,10 @@ bool is_preferred(const LinearModel& one, const LinearModel& other) {
 
 class StructureSearch {
  public:
-  StructureSearch(const Series& series, Model frame, std::size_t highest_order)
+  StructureSearch(const Series& series, Model scaling, std::size_t highest_order)
       : excerpts_(excerpts_of(series)),
-        frame_(std::move(frame)),
-        layout_{.inputs = frame_.inputs.size(), .outputs = frame_.outputs.size()},
+        scaling_(std::move(scaling)),
+        layout_{.inputs = scaling_.inputs.size(), .outputs = scaling_.outputs.size()},
         highest_order_(std::min(highest_order, most_regressors / (layout_.inputs + 2))) {}
 
   LinearStructure run(bool seeks_dead_times) {
@@ -115,25 +115,25 @@ class StructureSearch {
 
  private:
   void set_dead_times(const std::vector<double>& times) {
-    for (std::size_t m = 0; m < times.size(); ++m) frame_.inputs[m].dead_time = times[m];
+    for (std::size_t m = 0; m < times.size(); ++m) scaling_.inputs[m].dead_time = times[m];
   }
 
   [[nodiscard]] std::vector<double> dead_times() const {
     std::vector<double> times;
     times.reserve(layout_.inputs);
-    for (const Channel& input : frame_.inputs) times.push_back(input.dead_time);
+    for (const Channel& input : scaling_.inputs) times.push_back(input.dead_time);
     return times;
   }
 
   [[nodiscard]] std::vector<Record> sampled() const {
     std::vector<Record> records;
     records.reserve(excerpts_.size());
-    for (const Trial& trial : excerpts_) records.push_back(sample(frame_, trial).record);
+    for (const Trial& trial : excerpts_) records.push_back(sample(scaling_, trial).record);
     return records;
   }
 
   [[nodiscard]] LinearModel fit(std::span<const Record> records, std::size_t order) const {
-    return fit_linear_model(records, layout_, frame_.scheme, order, feedthrough_);
+    return fit_linear_model(records, layout_, scaling_.scheme, order, feedthrough_);
   }
 
   [[nodiscard]] std::vector<LinearModel> useful_orders() const {
@@ -160,7 +160,7 @@ class StructureSearch {
       for (std::size_t cell = 0; cell < changes.size(); ++cell) {
         const double change = trial.outputs[cell + layout_.outputs] - trial.outputs[cell];
         changes[cell] =
-            std::isnan(change) ? 0 : change / frame_.outputs[cell % layout_.outputs].scale;
+            std::isnan(change) ? 0 : change / scaling_.outputs[cell % layout_.outputs].scale;
       }
       for (std::size_t row = 0; row + 1 < trial.times.size(); ++row) {
         const double change = trial.inputs[(row + 1) * layout_.inputs + input] -
@@ -181,14 +181,14 @@ class StructureSearch {
     double best = 0;
     double least = HUGE_VAL;
     const auto consider = [&](double rows) {
-      frame_.inputs[input].dead_time = rows * frame_.timing.interval;
+      scaling_.inputs[input].dead_time = rows * scaling_.timing.interval;
       const double variance = fit(sampled(), order).errors.variance();
       if (!(variance < least)) return;
       least = variance;
       best = rows;
     };
     const std::size_t lags = 1 + std::min(excerpts_.front().times.size(), rows_per_excerpt) / 4;
-    consider(frame_.inputs[input].dead_time / frame_.timing.interval);
+    consider(scaling_.inputs[input].dead_time / scaling_.timing.interval);
     if (scans) consider(likeliest_lag(input, lags));
     for (int power = 0; scans && std::pow(delay_grid_ratio, power) < static_cast<double>(lags);
          ++power) {
@@ -200,11 +200,11 @@ class StructureSearch {
       consider(centre - step);
       if (best == centre) consider(centre + step);
     }
-    frame_.inputs[input].dead_time = best < 1 ? 0 : best * frame_.timing.interval;
+    scaling_.inputs[input].dead_time = best < 1 ? 0 : best * scaling_.timing.interval;
   }
 
   std::vector<Trial> excerpts_;
-  Model frame_;
+  Model scaling_;
   Layout layout_;
   std::size_t highest_order_;
   Feedthrough feedthrough_ = Feedthrough::fitted;
@@ -212,12 +212,12 @@ class StructureSearch {
 
 }  // namespace
 
-LinearStructure find_linear_structure(const Series& series, const Model& frame,
+LinearStructure find_linear_structure(const Series& series, const Model& scaling,
                                       std::size_t highest_order, bool seeks_dead_times) {
-  const std::size_t pairs = frame.inputs.size() * frame.outputs.size();
+  const std::size_t pairs = scaling.inputs.size() * scaling.outputs.size();
   if (pairs == 0 || pairs > most_channel_pairs)
-    return {std::vector<double>(frame.inputs.size(), 0.0), {}};
-  return StructureSearch(series, frame, highest_order).run(seeks_dead_times);
+    return {std::vector<double>(scaling.inputs.size(), 0.0), {}};
+  return StructureSearch(series, scaling, highest_order).run(seeks_dead_times);
 }
 
 }  // namespace fovea::learning

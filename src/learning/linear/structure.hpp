@@ -16,8 +16,8 @@ struct LinearStructure {
 };
 
 /// Looks at a few thousand rows from all over the series.
-/// @param frame Gives the scales, the timing and the scheme.
-[[nodiscard]] LinearStructure find_linear_structure(const Series& series, const Model& frame,
+/// @param scaling Gives the scales, the timing and the scheme.
+[[nodiscard]] LinearStructure find_linear_structure(const Series& series, const Model& scaling,
                                                     std::size_t highest_order,
                                                     bool seeks_dead_times);
 

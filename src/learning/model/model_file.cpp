@@ -127,17 +127,17 @@ std::string member_text(const Member& member) {
 }
 
 /// The cause of damage, without the file's name.
-struct Damage : std::runtime_error {
+struct ModelFormatError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
 void expect(bool holds, std::string_view key, std::string_view what) {
-  if (!holds) throw Damage(fmt::format("\"{}\" must be {}", key, what));
+  if (!holds) throw ModelFormatError(fmt::format("\"{}\" must be {}", key, what));
 }
 
 const Json& field(const Json& object, const char* key) {
   if (!object.is_object() || !object.contains(key))
-    throw Damage(fmt::format("\"{}\" is missing", key));
+    throw ModelFormatError(fmt::format("\"{}\" is missing", key));
   return object[key];
 }
 
@@ -279,7 +279,7 @@ Model parse_contents(const Json& root) {
   try {
     model.scheme = make_scheme(text_field(root, "scheme"));
   } catch (const InputError& error) {
-    throw Damage(error.what());
+    throw ModelFormatError(error.what());
   }
   for (const Json& item : list_field(root, "networks"))
     model.members.push_back(parse_member(item, model));
@@ -288,7 +288,8 @@ Model parse_contents(const Json& root) {
   model.calibration = parse_calibration(root, model.outputs.size());
   if (root.contains("highest_power")) model.highest_power = positive_field(root, "highest_power");
   if (root.contains("checksum") && text_field(root, "checksum") != checksum_of(model)) {
-    throw Damage("its numbers do not match its \"checksum\" (delete that if you edited them)");
+    throw ModelFormatError(
+        "its numbers do not match its \"checksum\" (delete that if you edited them)");
   }
   return model;
 }
@@ -349,8 +350,8 @@ Model parse_model(std::string_view text, const std::string& name) {
                                          version, model_version));
     }
     return parse_contents(root);
-  } catch (const Damage& damage) {
-    throw InputError(name, fmt::format("damaged model: {}", damage.what()));
+  } catch (const ModelFormatError& error) {
+    throw InputError(name, fmt::format("damaged model: {}", error.what()));
   }
 }
 

@@ -42,7 +42,7 @@ class StateSearch {
   }
 
   std::vector<double> run() {
-    Guess best = nearest_typical_state();
+    Estimate best = nearest_typical_state();
     for (int round = 0; round < warm_up_rounds; ++round) {
       const double before = best.cost;
       best = improved(best);
@@ -52,7 +52,7 @@ class StateSearch {
   }
 
  private:
-  struct Guess {
+  struct Estimate {
     std::vector<double> z;
     std::vector<double> errors;
     double cost = 0;
@@ -78,40 +78,41 @@ class StateSearch {
     return state;
   }
 
-  Guess judge(std::vector<double> z) {
+  Estimate judge(std::vector<double> z) {
     std::ranges::copy(state_at(z), network_.initial_state().begin());
-    Guess guess{std::move(z), evaluator_.simulate(network_, record_).outputs};
-    for (std::size_t i = 0; i < guess.errors.size(); ++i) {
-      guess.errors[i] = record_.weights[i] * (guess.errors[i] - record_.targets[i]);
-      guess.cost += guess.errors[i] * guess.errors[i];
+    Estimate estimate{std::move(z), evaluator_.simulate(network_, record_).outputs};
+    for (std::size_t i = 0; i < estimate.errors.size(); ++i) {
+      estimate.errors[i] = record_.weights[i] * (estimate.errors[i] - record_.targets[i]);
+      estimate.cost += estimate.errors[i] * estimate.errors[i];
     }
-    guess.cost += noise_ * std::inner_product(guess.z.begin(), guess.z.end(), guess.z.begin(), 0.0);
-    return guess;
+    estimate.cost +=
+        noise_ * std::inner_product(estimate.z.begin(), estimate.z.end(), estimate.z.begin(), 0.0);
+    return estimate;
   }
 
-  Guess nearest_typical_state() {
-    Guess best = judge(std::vector<double>(count_, 0.0));
+  Estimate nearest_typical_state() {
+    Estimate best = judge(std::vector<double>(count_, 0.0));
     for (std::size_t j = 0; j < count_; ++j) {
       std::vector<double> z(count_, 0.0);
       z[j] = std::sqrt(static_cast<double>(count_));
-      if (Guess guess = judge(z); guess.cost < best.cost) best = std::move(guess);
+      if (Estimate estimate = judge(z); estimate.cost < best.cost) best = std::move(estimate);
     }
     return best;
   }
 
   /// A Gauss-Newton step, shortened until it helps.
-  Guess improved(const Guess& guess) {
-    const std::size_t cells = guess.errors.size();
+  Estimate improved(const Estimate& estimate) {
+    const std::size_t cells = estimate.errors.size();
     Matrix jacobian(cells, count_);
     Matrix step(1, count_);
     for (std::size_t j = 0; j < count_; ++j) {
-      std::vector<double> z = guess.z;
+      std::vector<double> z = estimate.z;
       z[j] += probe_size;
       const std::vector<double> moved = judge(z).errors;
-      step[0][j] = noise_ * guess.z[j];
+      step[0][j] = noise_ * estimate.z[j];
       for (std::size_t i = 0; i < cells; ++i) {
-        jacobian[i][j] = (moved[i] - guess.errors[i]) / probe_size;
-        step[0][j] += jacobian[i][j] * guess.errors[i];
+        jacobian[i][j] = (moved[i] - estimate.errors[i]) / probe_size;
+        step[0][j] += jacobian[i][j] * estimate.errors[i];
       }
     }
     Matrix normal(count_, count_);
@@ -123,13 +124,13 @@ class StateSearch {
     std::vector<double> move(step[0], step[0] + count_);
     broadcast(evaluator_.comm(), solved);
     broadcast(evaluator_.comm(), move);
-    if (!solved) return guess;
+    if (!solved) return estimate;
     for (int halving = 0; halving < warm_up_halvings; ++halving) {
-      std::vector<double> z = guess.z;
+      std::vector<double> z = estimate.z;
       for (std::size_t j = 0; j < count_; ++j) z[j] -= std::ldexp(move[j], -halving);
-      if (Guess trial = judge(z); trial.cost < guess.cost) return trial;
+      if (Estimate trial = judge(z); trial.cost < estimate.cost) return trial;
     }
-    return guess;
+    return estimate;
   }
 
   Evaluator& evaluator_;

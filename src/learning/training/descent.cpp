@@ -25,14 +25,11 @@ bool follow(Objective& objective, Network& network, double& rate, const Observer
   std::vector<double> heading(network.parameters.size());
   std::vector<double> next_gradient(heading.size());
   Assessment here = objective.gradient(network, heading);
-  Network trial = network;
+  Network trial;
   do {
     direction(heading);
     while (true) {
-      for (std::size_t i = 0; i < heading.size(); ++i) {
-        trial.parameters[i] = network.parameters[i] - rate * heading[i];
-      }
-      objective.project(trial);
+      trial = objective.moved(network, heading, -rate);
       const Assessment there = objective.gradient(trial, next_gradient);
       if (there.value < allowed_rise * here.value && all_finite(next_gradient)) {
         here = there;

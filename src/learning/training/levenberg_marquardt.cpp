@@ -23,23 +23,17 @@ struct TrialStep {
   Assessment assessment{.value = HUGE_VAL};
 };
 
-Network moved_by(const Objective& objective, Network network, const std::vector<double>& step) {
-  std::ranges::transform(network.parameters, step, network.parameters.begin(), std::plus());
-  objective.project(network);
-  return network;
-}
-
 /// The better of p + v and p + v + a.
 TrialStep corrected_step(Objective& objective, DampedSystem& system, const Network& network,
                          const std::vector<double>& gradient, double damping) {
   std::vector<double> step;
   if (!system.solve(gradient, damping, step)) return {};
-  TrialStep plain{moved_by(objective, network, step)};
+  TrialStep plain{objective.moved(network, step)};
   std::vector<double> remainder(gradient.size());
   plain.assessment = objective.chord_gradient(network, plain.network, remainder);
   for (std::size_t i = 0; i < step.size(); ++i) remainder[i] += damping * step[i];
   if (!all_finite(remainder) || !system.solve(remainder, damping, step)) return plain;
-  TrialStep corrected{moved_by(objective, plain.network, step)};
+  TrialStep corrected{objective.moved(plain.network, step)};
   corrected.assessment = objective.value(corrected.network);
   return corrected.assessment.value < plain.assessment.value ? corrected : plain;
 }

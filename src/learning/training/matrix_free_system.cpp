@@ -20,8 +20,7 @@ class MatrixFreeSystem final : public DampedSystem {
     network_ = &network;
     const Assessment here = objective_.gradient(network, gradient);
     if (!solver_) set_up(network.layout);
-    if (all_finite(gradient))
-      preconditioner_ = std::make_unique<KroneckerPreconditioner>(objective_, network);
+    if (all_finite(gradient)) preconditioner_ = kronecker_preconditioner(objective_, network);
     return here;
   }
 
@@ -83,7 +82,7 @@ class MatrixFreeSystem final : public DampedSystem {
       MatrixFreeSystem* self = nullptr;
       check(PCShellGetContext(shell, static_cast<void*>(&self)));
       self->split_->join(in, self->in_);
-      self->preconditioner_->apply(self->damping_, self->in_, self->out_);
+      self->preconditioner_(self->damping_, self->in_, self->out_);
       self->split_->assign(out, self->out_);
     });
   }
@@ -92,7 +91,7 @@ class MatrixFreeSystem final : public DampedSystem {
   const Network* network_ = nullptr;
   double damping_ = 0;
   std::unique_ptr<ParameterSplit> split_;
-  std::unique_ptr<KroneckerPreconditioner> preconditioner_;
+  Preconditioner preconditioner_;
   std::vector<double> in_;
   std::vector<double> out_;
   Handle<KSP, KSPDestroy> solver_;

@@ -47,15 +47,16 @@ MemoryNeed memory_need(const TrainingSetup& setup, std::span<const Record> recor
   const std::size_t copies = starts + (run.options().checkpoint.empty() ? 0 : 1);
   const double optimizer = parameters * (static_cast<double>(copies) * kept + working);
   const double all = parameters * (2 * static_cast<double>(copies) + 4) + optimizer;
-  const TeamWork work = team_work(setup, records.size(), starts, run.comm());
-  double divided = work == TeamWork::whole && setup.optimizer == Optimizer::lbfgs ? optimizer : 0;
-  if (work == TeamWork::parts) divided = all - 2 * parameters;  // The finished model is whole.
+  const Parallelism work = parallelism_of(setup, records.size(), starts, run.comm());
+  double divided =
+      work == Parallelism::whole && setup.optimizer == Optimizer::lbfgs ? optimizer : 0;
+  if (work == Parallelism::parts) divided = all - 2 * parameters;  // The finished model is whole.
   const double candidates = all - divided;
   const double couplings =
       static_cast<double>(layout.synapses(layout.neurons)) * (layout.connections ? 2 : 3);
 
   const auto neurons = static_cast<double>(layout.neurons);
-  const double step = static_cast<double>(setup.frame.scheme.stages()) *
+  const double step = static_cast<double>(setup.scaling.scheme.stages()) *
                       static_cast<double>(staggered(layout.neurons + layout.inputs + 1) +
                                           staggered(layout.neurons));
   double taped = layout.connections ? longest : std::min(steps, largest_batch * longest);

@@ -44,7 +44,7 @@ Assessment Objective::assess(const Network& network, const Loss& loss) const {
           2 * (loss.fit - loss.prior + loss.held_out) / (fitted_ + held_out_)};
 }
 
-void Objective::add_pull(const Network& network, std::span<double> gradient) const {
+void Objective::add_prior_gradient(const Network& network, std::span<double> gradient) const {
   for (std::size_t place = 0; place < prior_.precision.size(); ++place) {
     gradient[place] += prior_.precision[place] * (network.parameters[place] - prior_.centre[place]);
   }
@@ -78,6 +78,12 @@ void Objective::project(Network& network) const {
     broadcast(comm(), network.parameters);
 }
 
+Network Objective::moved(Network network, std::span<const double> step, double factor) const {
+  for (std::size_t i = 0; i < step.size(); ++i) network.parameters[i] += factor * step[i];
+  project(network);
+  return network;
+}
+
 void Objective::curvature_times(const Network& network, std::span<const double> direction,
                                 std::span<double> product) {
   evaluator_.curvature_times(network, records_, direction, product);
@@ -89,7 +95,7 @@ void Objective::curvature_times(const Network& network, std::span<const double> 
 Assessment Objective::chord_gradient(const Network& network, const Network& other,
                                      std::span<double> gradient) {
   const Loss loss = evaluator_.chord_gradient(network, other, records_, gradient);
-  add_pull(other, gradient);
+  add_prior_gradient(other, gradient);
   normalize(gradient);
   return assess(other, loss);
 }
@@ -123,7 +129,7 @@ Assessment Objective::value(const Network& network) {
 
 Assessment Objective::gradient(const Network& network, std::span<double> gradient) {
   const Loss loss = evaluator_.gradient(network, records_, gradient);
-  add_pull(network, gradient);
+  add_prior_gradient(network, gradient);
   free_parameters(network, gradient);
   normalize(gradient);
   // Every rank must see an overflow in any part.
@@ -134,7 +140,7 @@ Assessment Objective::gradient(const Network& network, std::span<double> gradien
 Assessment Objective::curvature(const Network& network, std::span<double> gradient,
                                 Curvature& curvature) {
   const Loss loss = evaluator_.curvature(network, records_, gradient, curvature);
-  add_pull(network, gradient);
+  add_prior_gradient(network, gradient);
   free_parameters(network, gradient);
   normalize(gradient);
 

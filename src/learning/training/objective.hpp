@@ -51,6 +51,9 @@ class Objective {
 
   /// Moves a network into the stable set, as far as its decays are learned.
   void project(Network& network) const;
+  /// The projection of network + factor step.
+  [[nodiscard]] Network moved(Network network, std::span<const double> step,
+                              double factor = 1) const;
   [[nodiscard]] const StableSet& stable_set() const { return prior_.stable; }
   [[nodiscard]] bool learns_decays(const Layout& layout) const {
     return prior_.learned[layout.decay(0)];
@@ -60,7 +63,7 @@ class Objective {
 
  private:
   void free_parameters(const Network& network, std::span<const double> gradient);
-  void add_pull(const Network& network, std::span<double> gradient) const;
+  void add_prior_gradient(const Network& network, std::span<double> gradient) const;
   void normalize(std::span<double> gradient) const;
   [[nodiscard]] Assessment assess(const Network& network, const Loss& loss) const;
 

@@ -169,7 +169,7 @@ std::optional<Model> learn_online(SeriesStream& stream, const TrainingOptions& o
   std::optional<Model> first;
   if (!was_following) {
     first = train(opening, settled, run);
-  } else if (run.admit(memory_need(setup, sample_all(setup.frame, opening), 1, run))) {
+  } else if (run.admit(memory_need(setup, sample_all(setup.scaling, opening), 1, run))) {
     first = parse_model(saved->get_text("online.model"), run.options().checkpoint);
   }
   if (!first) return std::nullopt;

@@ -72,14 +72,14 @@ void OnlineLearner::save(CheckpointWriter& out) const {
   out.put_array("online.parameters", network_.parameters);
   out.put("online.pace", optimizer_.rate_or_damping);
   out.put_array("online.memory", optimizer_.memory);
-  out.put_array("online.curvature", known_);
+  out.put_array("online.curvature", information_);
   out.put("online.error", recent_);
 }
 
 void OnlineLearner::restore(const CheckpointReader& saved) {
   saved.read_slice("online.parameters", 0, network_.parameters);
   optimizer_ = {saved.get<double>("online.pace"), saved.get_array<double>("online.memory")};
-  known_ = saved.get_array<double>("online.curvature");
+  information_ = saved.get_array<double>("online.curvature");
   recent_ = saved.get<double>("online.error");
 }
 
@@ -89,11 +89,11 @@ void OnlineLearner::update_recursively(Objective& objective, double targets) {
   Curvature curvature;
   const Assessment here = objective.curvature(network_, gradient, curvature);
   if (!all_finite(curvature.shared)) return;
-  known_.resize(curvature.shared.size(), 0.0);
-  for (std::size_t i = 0; i < known_.size(); ++i) {
-    known_[i] = kept_ * known_[i] + targets * curvature.shared[i];
+  information_.resize(curvature.shared.size(), 0.0);
+  for (std::size_t i = 0; i < information_.size(); ++i) {
+    information_[i] = kept_ * information_[i] + targets * curvature.shared[i];
   }
-  curvature.shared = known_;
+  curvature.shared = information_;
   for (double& slope : gradient) slope *= targets;
 
   double damping = std::max(online_damping * recent_ * targets / (1 - kept_), least_online_damping);
@@ -102,9 +102,7 @@ void OnlineLearner::update_recursively(Objective& objective, double targets) {
     if (!damped_step(evaluator_.comm(), curvature, network_.layout.neurons, gradient, damping,
                      step))
       continue;
-    Network trial = network_;
-    std::ranges::transform(network_.parameters, step, trial.parameters.begin(), std::plus());
-    objective.project(trial);
+    Network trial = objective.moved(network_, step);
     if (objective.value(trial).value < here.value) {
       network_ = std::move(trial);
       return;

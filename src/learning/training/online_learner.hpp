@@ -38,7 +38,7 @@ class OnlineLearner {
   Evaluator evaluator_;
   std::vector<bool> learned_;
   OptimizerState optimizer_;
-  std::vector<double> known_;
+  std::vector<double> information_;
   double recent_ = 0;
 };
 

@@ -71,8 +71,8 @@ std::size_t first_starts(const TrainingSetup& setup, double means) {
 
 }  // namespace
 
-TeamWork team_work(const TrainingSetup& setup, std::size_t records, std::size_t starts,
-                   MPI_Comm comm) {
+Parallelism parallelism_of(const TrainingSetup& setup, std::size_t records, std::size_t starts,
+                           MPI_Comm comm) {
   constexpr std::size_t most_synapses_held_whole = 1'000'000;
   const Layout& layout = setup.layout;
   const auto ranks = static_cast<std::size_t>(size_of(comm));
@@ -83,20 +83,20 @@ TeamWork team_work(const TrainingSetup& setup, std::size_t records, std::size_t 
       setup.options.forcing == 0 &&
       (std::max(records, starts) < ranks ||
        layout.synapses_before(layout.neurons) > most_synapses_held_whole)) {
-    return TeamWork::parts;
+    return Parallelism::parts;
   }
   // Even one refined start is dealt, so that the model stays the same on any number of ranks.
   const bool is_refined = !setup.firsts.empty() && !is_first_order;
   const bool divisible = records > 1 || is_large;
-  return (starts > 1 || is_refined) && (!divisible || starts >= ranks) ? TeamWork::starts
-                                                                       : TeamWork::whole;
+  return (starts > 1 || is_refined) && (!divisible || starts >= ranks) ? Parallelism::starts
+                                                                       : Parallelism::whole;
 }
 
 double work_per_step(const TrainingSetup& setup) {
   constexpr double fixed_overhead = 2000;
   const Layout& layout = setup.layout;
   const auto neurons = static_cast<double>(layout.neurons);
-  const auto stages = static_cast<double>(setup.frame.scheme.stages());
+  const auto stages = static_cast<double>(setup.scaling.scheme.stages());
   const double adjoint = 3 * stages * static_cast<double>(layout.synapses_before(layout.neurons));
   if (setup.evaluator.method == GradientMethod::adjoint) {
     constexpr double gradients_per_product = 1.7;
@@ -112,13 +112,13 @@ double work_per_step(const TrainingSetup& setup) {
   return 2 * fixed_overhead + adjoint + columns * neurons * (neurons + stages) + products;
 }
 
-std::vector<Stage> plan_refinement(const TrainingSetup& setup, std::size_t steps) {
+std::vector<TrainingStage> plan_refinement(const TrainingSetup& setup, std::size_t steps) {
   const double effort = effort_factor(setup.options.effort);
   const std::size_t starts = setup.firsts.size();
   // A short series gets more iterations, up to as many as the probe of a narrow network.
   const double shortness =
       refined_steps / static_cast<double>(std::clamp(steps, refined_steps / 4, refined_steps));
-  std::vector<Stage> stages{
+  std::vector<TrainingStage> stages{
       {refined_steps, starts,
        static_cast<std::size_t>(refining_iterations * shortness * std::sqrt(effort))}};
   if (steps > refined_steps) {
@@ -131,7 +131,7 @@ std::vector<Stage> plan_refinement(const TrainingSetup& setup, std::size_t steps
   return stages;
 }
 
-std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps) {
+std::vector<TrainingStage> plan_stages(const TrainingSetup& setup, std::size_t steps) {
   const TrainingOptions& options = setup.options;
   // First-order methods take many more iterations, each of them cheaper.
   const double slowness =
@@ -142,7 +142,7 @@ std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps) {
   const double length = slowness * std::sqrt(effort_factor(options.effort));
   std::size_t starts = first_starts(setup, means);
 
-  std::vector<Stage> stages;
+  std::vector<TrainingStage> stages;
   if (options.forcing > 0) {
     const std::size_t forced_steps = options.iterations ? all_steps : rung_table.front().steps;
     stages.push_back({forced_steps, starts, forced_iterations, options.forcing});

@@ -10,10 +10,10 @@ namespace fovea::learning {
 namespace {
 
 /// For each target. More would flatten a network that has yet to learn anything.
-constexpr double strongest_pull = 0.004;
+constexpr double largest_precision = 0.004;
 /// Weights whose squares sum to more than this have shown that the prior is too narrow.
 constexpr double expected_squares = 20;
-constexpr double readout_pull = 0.3;  // Relative to the other weights'.
+constexpr double readout_precision = 0.3;  // Relative to the other weights'.
 
 constexpr double largest_gain_to_ask = 5;
 constexpr double gain_per_freedom = 3;
@@ -36,7 +36,7 @@ ErrorSummary measure_errors(Evaluator& evaluator, const Network& network,
 
 /// A prior of unit strength: towards unit decays and gains, zero weights, and initial states that
 /// are like each other.
-void set_unit_pull(const Network& network, Prior& prior) {
+void set_unit_prior(const Network& network, Prior& prior) {
   const Layout& layout = network.layout;
   Network centre(layout);
   if (layout.initial_states > 1) {
@@ -47,7 +47,7 @@ void set_unit_pull(const Network& network, Prior& prior) {
   prior.centre = std::move(centre.parameters);
   prior.precision.assign(layout.size(), 1.0);
   for (const std::size_t place : layout.places(Group::readout))
-    prior.precision[place] = readout_pull;
+    prior.precision[place] = readout_precision;
 }
 
 double weighted_squares(const Network& network, const Prior& prior) {
@@ -66,7 +66,7 @@ Prior make_prior(const TrainingSetup& setup, Evaluator& evaluator,
   Prior prior{.learned = learned_mask(setup, candidate.network.layout), .stable = setup.stable};
   double strength = setup.options.weight_decay.value_or(0.0);
   if (strength == 0 && !setup.adapts_prior) return prior;
-  set_unit_pull(candidate.network, prior);
+  set_unit_prior(candidate.network, prior);
   if (setup.adapts_prior) {
     Candidate::Progress& progress = candidate.progress;
     const ErrorSummary errors = measure_errors(evaluator, candidate.network, training_records);
@@ -74,8 +74,8 @@ Prior make_prior(const TrainingSetup& setup, Evaluator& evaluator,
     progress.noise = variance * errors.correlation();
     progress.evidence = errors.evidence();
     const double widening = 1 + weighted_squares(candidate.network, prior) / expected_squares;
-    strength =
-        std::min(progress.prior_factor * progress.noise / widening, strongest_pull * errors.count);
+    strength = std::min(progress.prior_factor * progress.noise / widening,
+                        largest_precision * errors.count);
   }
   for (double& precision : prior.precision) precision *= strength;
   return prior;

@@ -126,7 +126,7 @@ void set_optimizer_defaults(TrainingSetup& setup) {
 }  // namespace
 
 TrainingSetup make_setup(const Series& series, TrainingOptions given) {
-  TrainingSetup setup{.frame = make_frame(series, given),
+  TrainingSetup setup{.scaling = make_scaling(series, given),
                       .layout = make_layout(series, given),
                       .learned = learned_groups(given)};
   if (given.start) setup.start = std::make_shared<Model>(*std::exchange(given.start, {}));
@@ -145,8 +145,8 @@ TrainingSetup make_setup(const Series& series, TrainingOptions given) {
 
   const auto learns = [&](Group group) { return std::ranges::count(setup.learned, group) > 0; };
   if (learns(Group::decays) || learns(Group::weights) || learns(Group::gains)) {
-    setup.stable =
-        StableSet(setup.frame.scheme, setup.frame.timing.longest_step / setup.frame.timing.unit);
+    setup.stable = StableSet(setup.scaling.scheme,
+                             setup.scaling.timing.longest_step / setup.scaling.timing.unit);
   }
   if (setup.start) {
     for (const Member& member : setup.start->members) setup.stable.admit_decays_of(member.network);

@@ -10,7 +10,7 @@
 namespace fovea::learning {
 
 /// Training goes through stages, each with fewer starts and more of the data than the last.
-struct Stage {
+struct TrainingStage {
   std::size_t steps;  ///< At most so many steps of the data.
   std::size_t starts;
   std::size_t iterations;
@@ -24,7 +24,7 @@ struct Stage {
 struct TrainingSetup {
   TrainingOptions options;  ///< As given, but without the model to start from.
   std::shared_ptr<const Model> start{};
-  Model frame;    ///< Columns and timing, but no members.
+  Model scaling;  ///< Columns and timing, but no members.
   Layout layout;  ///< With an initial state for each trial, unless they share one.
   std::vector<Group> learned;
   Optimizer optimizer = Optimizer::levenberg_marquardt;
@@ -54,26 +54,27 @@ struct TrainingSetup {
                                     Activation activation);
 
 /// The stages for starts that are good already.
-[[nodiscard]] std::vector<Stage> plan_refinement(const TrainingSetup& setup, std::size_t steps);
+[[nodiscard]] std::vector<TrainingStage> plan_refinement(const TrainingSetup& setup,
+                                                         std::size_t steps);
 /// @param steps Of all records.
-[[nodiscard]] std::vector<Stage> plan_stages(const TrainingSetup& setup, std::size_t steps);
+[[nodiscard]] std::vector<TrainingStage> plan_stages(const TrainingSetup& setup, std::size_t steps);
 /// Multiplications that an iteration costs for each step of the data, roughly.
 [[nodiscard]] double work_per_step(const TrainingSetup& setup);
 
-enum class TeamWork {
+enum class Parallelism {
   starts,  ///< Each rank trains starts of its own.
   whole,   ///< All train each start together, and hold all of it.
   parts    ///< The same, but each holds only its neurons' synapses.
 };
-[[nodiscard]] TeamWork team_work(const TrainingSetup& setup, std::size_t records,
-                                 std::size_t starts, MPI_Comm comm);
+[[nodiscard]] Parallelism parallelism_of(const TrainingSetup& setup, std::size_t records,
+                                         std::size_t starts, MPI_Comm comm);
 
 /// What training so many starts will take.
 [[nodiscard]] MemoryNeed memory_need(const TrainingSetup& setup, std::span<const Record> records,
                                      std::size_t starts, const Run& run);
 
 /// Scales for the columns and for time, which make both about 1 to the network.
-[[nodiscard]] Model make_frame(const Series& series, const TrainingOptions& options);
+[[nodiscard]] Model make_scaling(const Series& series, const TrainingOptions& options);
 
 /// Whether the trials' first outputs differ by no more than noise would make them.
 [[nodiscard]] bool trials_begin_alike(const Series& series);

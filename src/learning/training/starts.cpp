@@ -11,8 +11,8 @@ namespace fovea::learning {
 namespace {
 
 constexpr double strongest_drive = 0.3;  // The root mean square.
-constexpr double listening_drive = 0.5;
-constexpr double listening_bias = 0.3;
+constexpr double spare_drive = 0.5;
+constexpr double spare_bias = 0.3;
 constexpr double least_size = 1e-6;
 
 Network paper_network(const Layout& layout, std::span<const Record> records, Random& random) {
@@ -39,18 +39,18 @@ Network paper_network(const Layout& layout, std::span<const Record> records, Ran
 
 /// Gives the neurons from `first` on random synapses from the inputs and from those before it.
 
-void add_listeners(Network& network, const TrainingSetup& setup, std::size_t first,
-                   Random& random) {
+void add_spare_neurons(Network& network, const TrainingSetup& setup, std::size_t first,
+                       Random& random) {
   const Layout& layout = network.layout;
-  const double each = listening_drive / std::sqrt(static_cast<double>(first + layout.inputs));
+  const double each = spare_drive / std::sqrt(static_cast<double>(first + layout.inputs));
   for (std::size_t n = first; n < layout.neurons; ++n) {
     for (std::size_t e = 0; e < first; ++e)
       network.parameters[layout.synapses(n) + e] = each * random.normal();
     for (std::size_t m = 0; m < layout.inputs; ++m)
       network.parameters[layout.input_weights(n) + m] = each * random.normal();
-    network.parameters[layout.bias(n)] = listening_bias * random.normal();
+    network.parameters[layout.bias(n)] = spare_bias * random.normal();
     network.parameters[layout.decay(n)] =
-        std::min(1.0, setup.frame.timing.unit / setup.frame.timing.longest_step);
+        std::min(1.0, setup.scaling.timing.unit / setup.scaling.timing.longest_step);
   }
 }
 
@@ -115,7 +115,7 @@ Network first_network(const TrainingSetup& setup, std::span<const Record> record
                         .initial_state = layout.inputs == 0 ? 0.3 : 0.0};
   Network network = random_network(layout, spreads, random());
   network.reset_initial_states(layout.initial_states);
-  const double step = setup.frame.timing.longest_step / setup.frame.timing.unit;
+  const double step = setup.scaling.timing.longest_step / setup.scaling.timing.unit;
   for (std::size_t n = 0; n < layout.neurons; ++n) {
     network.parameters[layout.decay(n)] = std::min(1 / step, 1.0);  // Stable on unscaled times too.
   }
@@ -136,7 +136,7 @@ Network network_like(const LinearModel& model, const TrainingSetup& setup, std::
                 &network.parameters[layout.feedthrough(k)]);
   }
 
-  add_listeners(network, setup, first, random);
+  add_spare_neurons(network, setup, first, random);
   return network;
 }
 
@@ -165,7 +165,7 @@ Network network_of_parts(std::span<const Network> parts, const TrainingSetup& se
     first += own.neurons;
   }
   Random random(keyed_bits(setup.options.seed, start));
-  add_listeners(network, setup, first, random);
+  add_spare_neurons(network, setup, first, random);
   return network;
 }
 

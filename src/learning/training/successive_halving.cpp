@@ -22,7 +22,7 @@ constexpr std::size_t enough_members = 6;
 
 TrainingSetup split_if_large(TrainingSetup setup, std::size_t records, std::size_t starts,
                              MPI_Comm comm) {
-  if (team_work(setup, records, starts, comm) == TeamWork::parts)
+  if (parallelism_of(setup, records, starts, comm) == Parallelism::parts)
     setup.layout = own_part(comm, setup.layout, setup.evaluator.window);
   return setup;
 }
@@ -35,16 +35,16 @@ bool is_running(const Candidate& candidate) {
 }  // namespace
 
 SuccessiveHalving::SuccessiveHalving(std::string name, TrainingSetup setup,
-                                     std::span<const Record> records, std::vector<Stage> stages,
-                                     Run& run)
+                                     std::span<const Record> records,
+                                     std::vector<TrainingStage> stages, Run& run)
     : name_(std::move(name)),
       setup_(split_if_large(std::move(setup), records.size(), stages.front().starts, run.comm())),
       records_(records),
       stages_(std::move(stages)),
       run_(run),
-      deals_starts_(team_work(setup_, records.size(), stages_.front().starts, run.comm()) ==
-                    TeamWork::starts),
-      team_(deals_starts_ ? MPI_COMM_SELF : run.comm()),
+      shares_starts_(parallelism_of(setup_, records.size(), stages_.front().starts, run.comm()) ==
+                     Parallelism::starts),
+      team_(shares_starts_ ? MPI_COMM_SELF : run.comm()),
       trainer_(team_, setup_, records),
       budget_(run) {}
 
@@ -84,7 +84,7 @@ std::span<const Candidate> SuccessiveHalving::leaders() const {
 }
 
 Ensemble SuccessiveHalving::make_ensemble() {
-  Ensemble ensemble{setup_.frame};
+  Ensemble ensemble{setup_.scaling};
   for (const Candidate& candidate : candidates_) ensemble.finalists.push_back(candidate.progress);
   const std::size_t count =
       std::min({leaders().size(), setup_.members, stages_.back().starts, budget_.members()});
@@ -130,7 +130,7 @@ void SuccessiveHalving::take_turns() {
   for (Candidate& candidate : candidates_) {
     if (is_running(candidate)) due.push_back(&candidate);
   }
-  if (!deals_starts_) {
+  if (!shares_starts_) {
     for (Candidate* candidate : due) take_turn(*candidate);
     return;
   }
@@ -156,7 +156,7 @@ void SuccessiveHalving::begin() {
   enter_stage();
   // However short the time, there is one network whose error is known.
   agree(run_.comm(), [this] { trainer_.admit(candidates_.front()); });
-  if (deals_starts_) candidates_.front().share(run_.comm(), 0);
+  if (shares_starts_) candidates_.front().share(run_.comm(), 0);
 }
 
 void SuccessiveHalving::enter_stage() {
@@ -173,7 +173,7 @@ void SuccessiveHalving::rank_candidates() {
 
 void SuccessiveHalving::next_stage() {
   rank_candidates();
-  const Stage& stage = stages_[++stage_];
+  const TrainingStage& stage = stages_[++stage_];
   candidates_.resize(
       std::min({candidates_.size(), stage.starts, std::max(stage.least_starts, leaders().size())}));
   enter_stage();

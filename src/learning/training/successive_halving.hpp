@@ -18,13 +18,13 @@ struct Ensemble {
 };
 
 /// Successive halving over the starts of one kind of network. Every rank knows every start between
-/// rounds; during one, the ranks either deal the starts out or work on each together. All is
-/// collective.
+/// rounds; during one, the ranks either deal the starts out or work on each together. All
+/// is collective.
 class SuccessiveHalving {
  public:
   /// @param name Of its entries in a checkpoint.
   SuccessiveHalving(std::string name, TrainingSetup setup, std::span<const Record> records,
-                    std::vector<Stage> stages, Run& run);
+                    std::vector<TrainingStage> stages, Run& run);
 
   /// Returns false if the time ran out. @param save_all Must call `save`.
   bool run(const Run::Save& save_all);
@@ -52,9 +52,9 @@ class SuccessiveHalving {
   std::string name_;
   TrainingSetup setup_;
   std::span<const Record> records_;
-  std::vector<Stage> stages_;
+  std::vector<TrainingStage> stages_;
   Run& run_;
-  bool deals_starts_;
+  bool shares_starts_;
   MPI_Comm team_;  ///< The ranks that work on a start together.
   Trainer trainer_;
   TimeBudget budget_;

@@ -34,7 +34,7 @@ void describe_setup(const TrainingSetup& setup, std::size_t trials, std::size_t 
                        starts == 1 ? "" : "s", name_of(setup.optimizer),
                        name_of(setup.evaluator.method)));
   if (layout.inputs > 0) {
-    run.note(setup.frame.timing.hold_inputs
+    run.note(setup.scaling.timing.hold_inputs
                  ? "each input is held until the next row"
                  : "inputs go in straight lines from row to row (`input_hold` holds them)");
   }
@@ -49,7 +49,7 @@ void describe_setup(const TrainingSetup& setup, std::size_t trials, std::size_t 
 }
 
 void check_first_gradient(const TrainingSetup& setup, std::span<const Record> records, Run& run) {
-  const Scheme& scheme = setup.frame.scheme;
+  const Scheme& scheme = setup.scaling.scheme;
   Evaluator evaluator(run.comm(), setup.layout, scheme, setup.evaluator);
   const std::vector<Piece> pieces = choose_pieces(records, steps_to_check);
   const Network network =

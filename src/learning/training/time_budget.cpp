@@ -26,7 +26,7 @@ double seconds_per_step(Evaluator& evaluator, const TrainingSetup& setup,
                         std::span<const Record> records, const Run& run) {
   const Network network = cut_to(setup.layout, first_network(setup, records, 0));
   const std::vector<Record> parts = cut_pieces(records, choose_pieces(records, steps_to_time),
-                                               setup.layout, setup.frame.scheme.stages(), {});
+                                               setup.layout, setup.scaling.scheme.stages(), {});
   double fastest = HUGE_VAL;
   for (int pass = 0; pass < timing_passes; ++pass) {
     const double start = run.elapsed();
@@ -55,7 +55,7 @@ void TimeBudget::calibrate(Evaluator& evaluator, const TrainingSetup& setup,
   iteration_per_step_ = simulations_per_iteration * step;
 }
 
-void TimeBudget::enter(const Stage& stage) {
+void TimeBudget::enter(const TrainingStage& stage) {
   stage_steps_ = std::clamp(static_cast<double>(stage.steps), 1.0, std::max(all_steps_, 1.0));
   reserve();
 }

@@ -19,7 +19,7 @@ class TimeBudget {
   /// How many of them there is time to finish.
   [[nodiscard]] std::size_t members() const { return members_; }
 
-  void enter(const Stage& stage);
+  void enter(const TrainingStage& stage);
   void begin_iteration();
   /// Ends an iteration and begins the next.
   void lap();

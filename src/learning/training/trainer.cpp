@@ -15,7 +15,7 @@ namespace {
 
 constexpr double work_per_round = 1e10;  // For one start: about half a second.
 constexpr double rounds_of_patience = 3;
-constexpr std::size_t polish_haste = 6;
+constexpr std::size_t polish_patience_divisor = 6;
 
 constexpr double anchor_amplitude = 2;
 constexpr double anchor_variance = 0.1;  // How far the first answer is trusted, in scaled units.
@@ -31,10 +31,14 @@ std::size_t longest_stride(const TrainingSetup& setup) {
   double step = setup.options.scaled.value_or(setup.options.form == Form::practical)
                     ? longest_merged_step
                     : 0;
-  for (const Network& first : setup.firsts) {
+  const auto resolve = [&](const Network& first) {
     step = std::min(step, 1 / std::ranges::max(first.get(Group::decays)));
+  };
+  for (const Network& first : setup.firsts) resolve(first);
+  if (setup.start) {
+    for (const Member& member : setup.start->members) resolve(member.network);
   }
-  const Timing& timing = setup.frame.timing;
+  const Timing& timing = setup.scaling.timing;
   return static_cast<std::size_t>(std::max(1.0, step * timing.unit / timing.longest_step));
 }
 
@@ -82,7 +86,7 @@ Trainer::Trainer(MPI_Comm comm, const TrainingSetup& setup, std::span<const Reco
     : comm_(comm),
       setup_(setup),
       records_(records),
-      evaluator_(comm, setup.layout, setup.frame.scheme, setup.evaluator) {}
+      evaluator_(comm, setup.layout, setup.scaling.scheme, setup.evaluator) {}
 
 Cost Trainer::cost() const {
   Cost cost = evaluator_.cost();
@@ -93,13 +97,14 @@ Cost Trainer::cost() const {
   return cost;
 }
 
-void Trainer::enter(const Stage& stage) {
+void Trainer::enter(const TrainingStage& stage) {
   stage_ = stage;
   // The displaced copy of a record may double the steps.
-  stride_ = std::min(longest_stride(setup_), 1 + 2 * total_steps(records_) / stage.steps);
-  pieces_ = choose_pieces(records_, stride_ * std::min(stage.steps, total_steps(records_)));
+  const std::size_t total = total_steps(records_);
+  stride_ = total > stage.steps ? std::min(longest_stride(setup_), 1 + 2 * total / stage.steps) : 1;
+  pieces_ = choose_pieces(records_, stride_ * stage.steps);
   if (stage.forcing > 0 && !forced_evaluator_) {
-    forced_evaluator_.emplace(comm_, Forcing::widened(setup_.layout), setup_.frame.scheme,
+    forced_evaluator_.emplace(comm_, Forcing::widened(setup_.layout), setup_.scaling.scheme,
                               setup_.evaluator);
   }
   double steps = 1;
@@ -119,9 +124,10 @@ HoldOut Trainer::hold_out_of(const Candidate& candidate) const {
 
 std::vector<Record> Trainer::training_records(const Candidate& candidate) const {
   std::vector<Record> parts = cut_pieces(records_, pieces_, setup_.layout,
-                                         setup_.frame.scheme.stages(), hold_out_of(candidate));
+                                         setup_.scaling.scheme.stages(), hold_out_of(candidate));
   if (stride_ > 1) {
-    for (Record& part : parts) part = decimated(part, stride_, setup_.layout, setup_.frame.scheme);
+    for (Record& part : parts)
+      part = decimated(part, stride_, setup_.layout, setup_.scaling.scheme);
   }
   return parts;
 }
@@ -203,8 +209,8 @@ void Trainer::note_iteration(Candidate& candidate, const Network& network,
   }
   const double tolerance = setup_.options.tolerance;
   if (assessment.pooled < tolerance * tolerance ||
-      progress.stale >=
-          static_cast<std::int64_t>(setup_.patience / (stage_.is_polish ? polish_haste : 1))) {
+      progress.stale >= static_cast<std::int64_t>(
+                            setup_.patience / (stage_.is_polish ? polish_patience_divisor : 1))) {
     progress.outcome = Candidate::settled;
   } else if (progress.iterations >= static_cast<std::int64_t>(stage_.iterations)) {
     progress.outcome = Candidate::exhausted;
@@ -225,7 +231,7 @@ void Trainer::train(Candidate& candidate, TimeBudget& budget,
   if (stage_.forcing > 0) {
     forcing.emplace(candidate.network, stage_.forcing);
     prior = forcing->apply(prior);
-    for (Record& record : records) record = forcing->apply(record, setup_.frame.scheme);
+    for (Record& record : records) record = forcing->apply(record, setup_.scaling.scheme);
   }
   Objective objective(forcing ? *forced_evaluator_ : evaluator_, records, std::move(prior));
   Network network = forcing ? forcing->apply(candidate.network) : candidate.network;

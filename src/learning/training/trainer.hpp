@@ -25,7 +25,7 @@ class Trainer {
   Trainer(MPI_Comm comm, const TrainingSetup& setup, std::span<const Record> records);
 
   /// Makes `stage` the current one.
-  void enter(const Stage& stage);
+  void enter(const TrainingStage& stage);
   /// Takes a start from the best that it has found so far into the current stage.
   void admit(Candidate& candidate);
   [[nodiscard]] bool has_pieces_of(const Candidate& candidate) const {
@@ -53,7 +53,7 @@ class Trainer {
   std::span<const Record> records_;
   Evaluator evaluator_;
   std::optional<Evaluator> forced_evaluator_;
-  Stage stage_{};
+  TrainingStage stage_{};
   std::vector<Piece> pieces_;
   std::size_t stride_ = 1;  ///< So many steps of the pieces are taken as one.
   std::int64_t round_length_ = 1;

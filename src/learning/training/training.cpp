@@ -29,7 +29,7 @@ constexpr std::size_t linear_members = 5;
 constexpr std::size_t most_wide_starts = 4;
 /// The most by which the winner may have a higher held-out mean square error than the loser.
 constexpr double largest_margin = 1.5;
-constexpr double hoped_gain = 1.2;       // Of a linear model, from its last iterations.
+constexpr double expected_gain = 1.2;    // Of a linear model, from its last iterations.
 constexpr double white_correlation = 3;  // Errors count as noise if fewer than so many make one.
 /// Marks a checkpoint whose run may have tried simpler models. Those of release 0.1 have not.
 constexpr const char* simplifies_entry = "learn.simplifies";
@@ -73,7 +73,7 @@ class Training {
 
  private:
   void sample_series() {
-    records_ = sample_all(setup_.frame, series_);
+    records_ = sample_all(setup_.scaling, series_);
     for (std::size_t r = 0; r < records_.size(); ++r)
       records_[r].initial_state = r % setup_.layout.initial_states;
   }
@@ -94,7 +94,7 @@ class Training {
     agree(run_.comm(), [&] {
       if (rank_of(run_.comm()) != 0 || !has_time) return;
       LinearStructure found =
-          find_linear_structure(series_, setup_.frame, setup_.layout.neurons, setup_.simplifies);
+          find_linear_structure(series_, setup_.scaling, setup_.layout.neurons, setup_.simplifies);
       dead_times = std::move(found.dead_times);
       linear_ = std::move(found.models);
     });
@@ -104,7 +104,7 @@ class Training {
 
     if (std::ranges::count(dead_times, 0.0) == std::ssize(dead_times)) return;
     for (std::size_t m = 0; m < dead_times.size(); ++m) {
-      Channel& input = setup_.frame.inputs[m];
+      Channel& input = setup_.scaling.inputs[m];
       input.dead_time = dead_times[m];
       if (input.dead_time > 0)
         run_.note(fmt::format("input {} acts after a dead time of {:.4g}", excerpt(input.name),
@@ -126,7 +126,7 @@ class Training {
     }
   }
 
-  void search(const char* name, TrainingSetup setup, std::vector<Stage> stages) {
+  void search(const char* name, TrainingSetup setup, std::vector<TrainingStage> stages) {
     SuccessiveHalving& latest =
         searches_.emplace_back(name, std::move(setup), records_, std::move(stages), run_);
     in_time_ = latest.run([this](CheckpointWriter& out) {
@@ -137,7 +137,7 @@ class Training {
 
   void train_first_networks() {
     TrainingSetup setup = first_setup();
-    std::vector<Stage> stages = plan_stages(setup, total_steps(records_));
+    std::vector<TrainingStage> stages = plan_stages(setup, total_steps(records_));
     // Two thirds of the starts. The others are random, in case no linear model is any good.
     add_linear_starts(setup, (2 * stages.front().starts + 2) / 3);
     search(setup_.narrow_neurons > 0 ? "learn.narrow" : "learn", std::move(setup),
@@ -177,7 +177,7 @@ class Training {
     add_linear_starts(setup, linear_starts);
     setup.first_prior_factor = searches_.back().leaders().front().progress.prior_factor;
     setup.is_anchored = setup.layout.inputs > 0 && setup.layout.activation == Activation::tanh;
-    std::vector<Stage> stages = plan_refinement(setup, total_steps(records_));
+    std::vector<TrainingStage> stages = plan_refinement(setup, total_steps(records_));
     search(name, std::move(setup), std::move(stages));
   }
 
@@ -196,14 +196,15 @@ class Training {
     // all.
     if (orders_.empty() || (!is_noise && orders_.back() > searches_.front().setup().layout.neurons))
       return;
-    const double hoped =
-        margin * hoped_gain * std::max(leader.best.held_out, tolerance * tolerance);
-    if (any_rank(run_.comm(), !linear_.empty() && linear_.back().errors.variance() > hoped)) return;
+    const double reachable =
+        margin * expected_gain * std::max(leader.best.held_out, tolerance * tolerance);
+    if (any_rank(run_.comm(), !linear_.empty() && linear_.back().errors.variance() > reachable))
+      return;
     TrainingSetup setup = resized(setup_, orders_.back(), Activation::identity);
     setup.adapts_prior = false;
     add_linear_starts(setup,
                       std::min(linear_members, setup.options.starts.value_or(linear_members)));
-    std::vector<Stage> stages = plan_refinement(setup, total_steps(records_));
+    std::vector<TrainingStage> stages = plan_refinement(setup, total_steps(records_));
     search("learn.linear", std::move(setup), std::move(stages));
     Ensemble linear = searches_.back().make_ensemble();
 

@@ -129,14 +129,14 @@ bool trials_begin_alike(const Series& series) {
     variance += std::pow((firsts[cell] - firsts[cell - count]) / outputs[cell % count].scale, 2);
   }
   // Noise alone would make neighbouring trials differ as much as neighbouring rows.
-  constexpr double frame_allowance = 1.5;
-  return variance <= frame_allowance * static_cast<double>(firsts.size() - count) *
+  constexpr double noise_allowance = 1.5;
+  return variance <= noise_allowance * static_cast<double>(firsts.size() - count) *
                          variogram(series, outputs, 1);
 }
 
-Model make_frame(const Series& series, const TrainingOptions& options) {
+Model make_scaling(const Series& series, const TrainingOptions& options) {
   const bool scaled = options.scaled.value_or(options.form == Form::practical);
-  Model frame{
+  Model scaling{
       .inputs = measure_channels(series.input_names, series.inputs, scaled, series.units.inputs),
       .outputs =
           measure_channels(series.output_names, series.outputs, scaled, series.units.outputs),
@@ -146,16 +146,16 @@ Model make_frame(const Series& series, const TrainingOptions& options) {
     const Model& start = *options.start;
     require_same_units(start, series);
     Timing timing = start.timing;
-    if (timing.unit_name.empty()) timing.unit_name = frame.timing.unit_name;
-    if (!timing.dates) timing.dates = frame.timing.dates;
-    return {carried_over(start.inputs, frame.inputs), carried_over(start.outputs, frame.outputs),
-            timing, start.scheme};
+    if (timing.unit_name.empty()) timing.unit_name = scaling.timing.unit_name;
+    if (!timing.dates) timing.dates = scaling.timing.dates;
+    return {carried_over(start.inputs, scaling.inputs),
+            carried_over(start.outputs, scaling.outputs), timing, start.scheme};
   }
   if (scaled) {
-    const double rows = correlation_rows(series, frame.outputs) * neuron_time;
-    frame.timing.unit = frame.timing.interval * std::max(rows, 1 / longest_interval);
+    const double rows = correlation_rows(series, scaling.outputs) * neuron_time;
+    scaling.timing.unit = scaling.timing.interval * std::max(rows, 1 / longest_interval);
   }
-  return frame;
+  return scaling;
 }
 
 }  // namespace fovea::learning
