@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "fovea/core/random.hpp"
 #include "learning/cases.hpp"
@@ -162,6 +163,23 @@ TEST(Training, KeepsTheMemoryOfAFinelySampledIntegrator) {
   };
   const Model model = fit(integral(1), {.simplify = false, .starts = 2, .effort = Effort::fast});
   EXPECT_LT(error_of(model, integral(1), 50), 0.03);
+}
+
+TEST(Training, ForgetsItsInitialStateOnAPeriodicSeries) {
+  // A triangle that the sign of a square wave makes, as friction does on a positioning stage.
+  Random random(1);
+  const auto stage = [&](std::size_t row) {
+    const double phase = static_cast<double>(row % 200) / 200;
+    return std::pair(std::tanh(8 * std::sin(2 * std::numbers::pi * phase)),
+                     1 - std::abs(2 * phase - 1) + 0.003 * random.normal());
+  };
+  const Series series = series_of(800, stage);
+  EXPECT_TRUE(make_setup(series, {}).is_periodic);
+  EXPECT_FALSE(make_setup(pendulum(800, 0.2, 1), {}).is_periodic);
+  EXPECT_FALSE(make_setup(delayed_lag(800, 1), {}).is_periodic);
+  Model model = fit(series, {.simplify = false, .starts = 4, .effort = Effort::fast});
+  for (Member& member : model.members) std::ranges::fill(member.network.initial_state(), 0.0);
+  EXPECT_LT(prediction_errors(series, predict(MPI_COMM_WORLD, model, series), 600)[0], 0.02);
 }
 
 TEST(Decimation, KeepsTheInputsIntegralAndEndsOnTargets) {

@@ -108,6 +108,7 @@ struct Forecast {
   std::vector<double> spread;  ///< The members' standard deviation.
   /// For each row, the running mean square of the scaled outputs.
   std::vector<double> power;
+  bool extrapolates = false;  ///< Inputs or states leave the range of training.
   /// A line for each input, measured output or state that leaves the range of training.
   std::vector<std::string> warnings;
 };
@@ -121,8 +122,8 @@ struct Forecast {
 [[nodiscard]] std::vector<double> predict(MPI_Comm comm, const Model& model, const Series& series,
                                           std::size_t warm_up = 0);
 
-/// Where a share `level`, from 0.01 to 0.99, of new measurements should lie. It widens with the
-/// power, where that is above any in training.
+/// Where a share `level`, from 0.01 to 0.99, of new measurements should lie. If the forecast
+/// extrapolates, it widens with the power above any in training.
 /// Throws InputError if the model has no calibration.
 [[nodiscard]] Interval prediction_interval(const Model& model, const Forecast& forecast,
                                            double level = 0.9);

@@ -93,18 +93,18 @@ double state_excursion(const Member& member, const Trajectory& run) {
   return excursion;
 }
 
-std::vector<std::string> range_warnings(const Model& model, const Series& series,
-                                        std::vector<double> excursions) {
-  std::vector<std::string> warnings;
+void check_ranges(const Model& model, const Series& series, std::vector<double> excursions,
+                  Forecast& forecast) {
+  std::vector<std::string>& warnings = forecast.warnings;
   add_range_warnings("input", model.inputs, series.inputs, warnings);
-  add_range_warnings("measured output", model.outputs, series.outputs, warnings);
   if (const double usual = median(excursions); usual > tolerated_state_excess) {
     warnings.push_back(fmt::format(
         "the networks' states leave the range of training, by {:.0f}% of its width; do not trust "
         "the prediction or its interval",
         100 * usual));
   }
-  return warnings;
+  forecast.extrapolates = !warnings.empty();  // The outputs to be predicted have no say in it.
+  add_range_warnings("measured output", model.outputs, series.outputs, warnings);
 }
 
 }  // namespace fovea::learning

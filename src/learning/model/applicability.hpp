@@ -13,8 +13,8 @@ namespace fovea::learning {
 /// How far a run takes any neuron past its range in training, in units of that range's width.
 [[nodiscard]] double state_excursion(const Member& member, const Trajectory& run);
 
-/// @param excursions Of each member's states.
-[[nodiscard]] std::vector<std::string> range_warnings(const Model& model, const Series& series,
-                                                      std::vector<double> excursions);
+/// Gives a forecast its warnings. @param excursions Of each member's states.
+void check_ranges(const Model& model, const Series& series, std::vector<double> excursions,
+                  Forecast& forecast);
 
 }  // namespace fovea::learning

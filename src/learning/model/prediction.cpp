@@ -110,7 +110,8 @@ std::vector<double> running_power(const Model& model, const Series& series,
 Forecast forecast(MPI_Comm comm, const Model& model, const Series& series, std::size_t warm_up) {
   require_same_units(model, series);
   MemberRuns runs = run_all(comm, model, series, warm_up);
-  Forecast result{.warnings = range_warnings(model, series, runs.excursions)};
+  Forecast result;
+  check_ranges(model, series, runs.excursions, result);
   const std::size_t outputs = model.outputs.size();
   const std::size_t members = model.members.size();
   for (std::size_t cell = 0; cell < series.rows() * outputs; ++cell) {
@@ -153,7 +154,7 @@ Interval prediction_interval(const Model& model, const Forecast& forecast, doubl
     const auto& [error, quantiles] = model.calibration[k];
     const double power = forecast.power[cell / model.outputs.size()];
     // Nothing is known of the part of the signal that lies above the level of training.
-    const double excess = model.highest_power > 0
+    const double excess = forecast.extrapolates && model.highest_power > 0
                               ? std::max(0.0, std::sqrt(power) - std::sqrt(model.highest_power))
                               : 0;
     const double reach =

@@ -115,6 +115,31 @@ std::vector<Channel> carried_over(std::vector<Channel> known,
 
 }  // namespace
 
+bool repeats_itself(const Series& series, const Model& scaling) {
+  constexpr double shortest_period = 10;     // In the networks' time.
+  constexpr double tolerated_change = 0.02;  // As a share of a column's variance.
+  constexpr std::size_t compared_rows = 256;
+  const Trial trial = series.trial(0);
+  const std::size_t rows = trial.times.size();
+  const auto repeat = [&](const std::vector<Channel>& channels, std::span<const double> cells,
+                          std::size_t lag) {
+    const std::size_t width = channels.size();
+    double room = tolerated_change * static_cast<double>(compared_rows * width);
+    for (std::size_t i = 0; i < compared_rows * width && room > 0; ++i) {
+      const std::size_t cell = i / width * (rows - lag) / compared_rows * width + i % width;
+      const double change = (cells[cell + lag * width] - cells[cell]) / channels[i % width].scale;
+      room -= std::isnan(change) ? 0 : change * change;
+    }
+    return room > 0;
+  };
+  const double shortest = shortest_period * scaling.timing.unit / scaling.timing.interval;
+  for (std::size_t lag = rows / 2; static_cast<double>(lag) > shortest; --lag) {
+    if (repeat(scaling.inputs, trial.inputs, lag) && repeat(scaling.outputs, trial.outputs, lag))
+      return true;
+  }
+  return false;
+}
+
 bool trials_begin_alike(const Series& series) {
   const std::size_t count = series.output_names.size();
   std::vector<double> firsts;

@@ -140,6 +140,8 @@ TrainingSetup make_setup(const Series& series, TrainingOptions given) {
   setup.hold_out = options.hold_out.value_or(practical ? default_hold_out : 0.0);
   setup.adapts_prior = practical && !options.weight_decay && !options.window.enabled &&
                        setup.layout.neurons <= most_neurons_for_prior;
+  setup.is_periodic = setup.adapts_prior && setup.layout.inputs > 0 &&
+                      options.scaled.value_or(true) && repeats_itself(series, setup.scaling);
   setup.members = options.members.value_or(practical ? std::numeric_limits<int>::max() : 1);
   setup.first_prior_factor = options.iterations || setup.start ? weak_prior : strong_prior;
 

@@ -36,6 +36,7 @@ struct TrainingSetup {
   bool adapts_prior = false;  ///< The weight decay follows the errors.
   std::size_t members = 1;
   StableSet stable;
+  bool is_periodic = false;    ///< The series repeats itself, and needs a prior of fading memory.
   bool starts_linear = false;  ///< Some starts begin as the best linear model.
   bool simplifies = false;
   /// If not 0, networks of so many neurons are trained first, and the starts are built from them.
@@ -75,6 +76,9 @@ enum class Parallelism {
 
 /// Scales for the columns and for time, which make both about 1 to the network.
 [[nodiscard]] Model make_scaling(const Series& series, const TrainingOptions& options);
+
+/// Whether the first trial's inputs and outputs come again after some period.
+[[nodiscard]] bool repeats_itself(const Series& series, const Model& scaling);
 
 /// Whether the trials' first outputs differ by no more than noise would make them.
 [[nodiscard]] bool trials_begin_alike(const Series& series);

@@ -76,9 +76,12 @@ std::span<const Candidate> SuccessiveHalving::leaders() const {
           return !(candidate.progress.best.pooled > factor * best.progress.best.pooled);
         }));
   };
+  double chance = setup_.adapts_prior ? explained_gain(best) : 0;
+  // Held-out parts of a periodic series are fitted elsewhere, so a lone leader may have it by
+  // heart.
+  if (setup_.is_periodic && within(chance) < enough_members / 2) chance *= chance;
   // The last digit of the gain depends on the processor.
-  const std::size_t doubtful =
-      setup_.adapts_prior ? all_min(run_.comm(), within(explained_gain(best))) : 0;
+  const std::size_t doubtful = all_min(run_.comm(), within(chance));
   return std::span(candidates_)
       .first(std::max(within(worst_member), std::min(doubtful, enough_members)));
 }

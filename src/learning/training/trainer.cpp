@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "learning/training/forcing.hpp"
 #include "learning/training/prior.hpp"
@@ -42,25 +43,30 @@ std::size_t longest_stride(const TrainingSetup& setup) {
   return static_cast<std::size_t>(std::max(1.0, step * timing.unit / timing.longest_step));
 }
 
-/// A prior of fading memory: the record once more, from a random state. Without it a wide network,
-/// or any on a finely sampled series, can replay the data as an oscillation of its own, which only
-/// the exact initial state keeps in step.
-Record displaced(Record record, const Candidate& candidate) {
+/// A prior of fading memory: the record once more, from a random state. Without it a network can
+/// replay a periodic series as an oscillation of its own, which fits even the held-out data but
+/// which only the exact initial state keeps in step. Its loss is made a fixed multiple of the
+/// fitted one. So the fit and the forgetting trade by ratios, and a system that really is slow
+/// keeps its memory.
+Record displaced(Evaluator& evaluator, Record record, const Candidate& candidate) {
   constexpr double largest_displacement = 0.5;
-  constexpr double allowed_variance = 5e-4;
-  constexpr double largest_weight = 0.05;
   constexpr double free_share = 0.05;  // Of the record, in which to rejoin the data.
-  const double weight = std::min(largest_weight, candidate.progress.best.pooled / allowed_variance);
-  for (double& each : record.weights) each *= weight;
-  std::fill_n(record.weights.begin(),
-              static_cast<std::size_t>(free_share * static_cast<double>(record.weights.size())),
-              0.0);
+  constexpr double relative_loss = 20;
+  constexpr double largest_weight = 0.05;
+  const auto free_cells =
+      static_cast<std::size_t>(free_share * static_cast<double>(record.weights.size()));
+  std::fill_n(record.weights.begin(), free_cells, 0.0);
   record.held_out.clear();
   record.is_prior = true;
   Random random(keyed_bits(candidate.progress.start, candidate.progress.evaluations));
   record.displacement.resize(candidate.network.layout.neurons);
   for (double& each : record.displacement)
     each = random.uniform(-largest_displacement, largest_displacement);
+  const double wanted = relative_loss * candidate.progress.best.pooled / 2 *
+                        std::reduce(record.weights.begin(), record.weights.end());
+  const double loss = evaluator.loss(candidate.network, {&record, 1}).fit;
+  const double weight = loss > 0 ? std::min(largest_weight, wanted / loss) : 0;
+  for (double& each : record.weights) each *= weight;
   return record;
 }
 
@@ -224,9 +230,7 @@ void Trainer::train(Candidate& candidate, TimeBudget& budget,
   std::vector<Record> records = training_records(candidate);
   Prior prior = make_prior(setup_, evaluator_, records, candidate);
   if (setup_.is_anchored) add_anchors(candidate, records);
-  if (setup_.adapts_prior && setup_.layout.inputs > 0 &&
-      (setup_.is_anchored || longest_stride(setup_) > 1))
-    records.push_back(displaced(records.front(), candidate));
+  if (setup_.is_periodic) records.push_back(displaced(evaluator_, records.front(), candidate));
   std::optional<Forcing> forcing;
   if (stage_.forcing > 0) {
     forcing.emplace(candidate.network, stage_.forcing);
