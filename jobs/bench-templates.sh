@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: jobs/bench-templates.sh SHARED_FOLDER [--sections exact|peers|inexact|worms|copies ...]
-#            [--graphs NAME ...] [--draws 3] [--peer-seconds 10] [--work FOLDER]
+#            [--graphs NAME ...] [--draws 3] [--seed 0] [--peer-seconds 10] [--work FOLDER]
 # Measures the search for templates beside igraph's LAD and rustworkx's VF2, and the matching of
 # many graphs beside that of pairs. Prints Markdown tables. SHARED_FOLDER holds data/.
 set -euo pipefail

@@ -143,8 +143,9 @@ def two_halves(rng: random.Random) -> Iterable[Edge]:
 
 
 def shared_leaves(leaves: int) -> Callable[[random.Random], Iterable[Edge]]:
+    shares = [1 / rank for rank in range(1, 51)]
     return lambda rng: (
-        (f"leaf{leaf}", hub) for leaf in range(leaves) for hub in rng.sample(range(50), 3)
+        (f"leaf{leaf}", hub) for leaf in range(leaves) for hub in set(rng.choices(range(50), shares, k=3))
     )
 
 
@@ -192,7 +193,7 @@ SECTIONS = {
         real("netscience", "--noise 0.1", "10% lost", 2),
         real("euroroad", "--noise 0.1", "10% lost", 2),
         real("power", "--noise 0.15", "15% lost"),
-        real("arenas", "--one-sided --noise 0.6", "60% lost in one", 4),
+        real("arenas", "--one-sided --noise 0.6", "60% lost in one", 20),
         real("facebook", "--noise 0.2 --node-noise 0.3", "20% and 30% of nodes lost"),
         *(Family(name, stored(f"pairs/{name}"), draws=1) for name in ("yeast25", "voles80")),
         *(
@@ -220,7 +221,7 @@ SECTIONS = {
         Family("unrelated forests", unrelated(copies_of(forest, "--noise 0")), draws=1),
     ],
     "leaves": [
-        Family(f"50 hubs, {leaves} leaves", copies_of(shared_leaves(leaves), "--noise 0.1"), draws=1)
+        Family(f"50 hubs, {leaves} leaves", copies_of(shared_leaves(leaves), "--noise 0.03"), draws=1)
         for leaves in (2000, 20000)
     ],
 }

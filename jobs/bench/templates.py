@@ -60,9 +60,9 @@ def solve(fovea: Fovea, *words: object) -> Report:
 
 
 @cache
-def labelled(shared: Path, name: str) -> Labelled:
+def labelled(shared: Path, name: str, seed: int) -> Labelled:
     """A graph of data/graphs, or MODEL-NODES with a mean degree of 10."""
-    random.seed(name)
+    random.seed(f"{name} {seed}")
     model, _, nodes = name.rpartition("-")
     if model == "power-law":
         graph = igraph.Graph.Static_Power_Law(
@@ -80,7 +80,7 @@ def labelled(shared: Path, name: str) -> Labelled:
 
 def cut(large: Labelled, size: int, draw: int) -> tuple[Labelled, list[int]]:
     """The nodes that a random walk meets, in random order, with all edges among them."""
-    random.seed(1000 * size + draw)
+    random.seed(f"{size} {draw}")
     met: dict[int, None] = {}
     while len(met) < size:
         walk = large.graph.random_walk(random.randrange(large.graph.vcount()), 1000 * size)
@@ -91,6 +91,10 @@ def cut(large: Labelled, size: int, draw: int) -> tuple[Labelled, list[int]]:
         (i, j) for i, j in pairs if large.graph.get_eid(planted[i], planted[j], error=False) >= 0
     ]
     return Labelled(igraph.Graph(size, edges), [large.labels[k] for k in planted]), planted
+
+
+def draws(args: argparse.Namespace) -> range:
+    return range(args.seed * args.draws, (args.seed + 1) * args.draws)
 
 
 def missing(small: Labelled, large: Labelled, images: list[int]) -> int:
@@ -135,10 +139,10 @@ CALIBRATION = ("mean confidence", "as planted", "as planted at >= .95")
 def exact(fovea: Fovea, args: argparse.Namespace) -> None:
     heading("graph", "template", "exact", "longest solve s", "longest whole s", *CALIBRATION)
     for name in args.graphs or ("github", "power-law-1000000"):
-        large = labelled(args.shared, name)
+        large = labelled(args.shared, name, args.seed)
         stem = large.write(fovea.work / "large")
         for size in (10, 30, 100, 300):
-            cuts = [cut(large, size, draw) for draw in range(args.draws)]
+            cuts = [cut(large, size, draw) for draw in draws(args)]
             runs = [(seek(fovea, small, large, stem, True), planted) for small, planted in cuts]
             found = f"{sum(r['lacks'] == 0 for r, _ in runs)} of {args.draws}"
             seconds = [f"{max(r[key] for r, _ in runs):.2f}" for key in ("solve", "cpu")]
@@ -186,10 +190,10 @@ def peers(fovea: Fovea, args: argparse.Namespace) -> None:
     heading("graph", "labels", "template", "fovea s", "LAD s", "VF2 s")
     cases: list[list[float]] = []  # 0 where there was no answer
     for name in args.graphs or ("arenas", "power", "facebook", "github"):
-        large = labelled(args.shared, name)
+        large = labelled(args.shared, name, args.seed)
         stem = large.write(fovea.work / "large")
         for with_labels, size, draw in itertools.product(
-            (True, False), (10, 30, 100), range(args.draws)
+            (True, False), (10, 30, 100), draws(args)
         ):
             small, _ = cut(large, size, draw)
             report = seek(fovea, small, large, stem, with_labels)
@@ -245,12 +249,12 @@ def inexact(fovea: Fovea, args: argparse.Namespace) -> None:
         "geometric-100000",
         "github",
     ):
-        whole = labelled(args.shared, name)
+        whole = labelled(args.shared, name, args.seed)
         large = Labelled(whole.graph.copy(), whole.labels)
-        random.seed(name)
+        random.seed(f"losses {name} {args.seed}")
         large.graph.delete_edges([k for k in range(whole.graph.ecount()) if random.random() < 0.1])
         stem = large.write(fovea.work / "large")
-        cuts = [cut(whole, 100, draw) for draw in range(args.draws)]
+        cuts = [cut(whole, 100, draw) for draw in draws(args)]
         runs = [(seek(fovea, small, large, stem, True), planted) for small, planted in cuts]
         lacks = [r["lacks"] for r, _ in runs]
         lost = [missing(small, large, planted) for small, planted in cuts]
@@ -326,7 +330,7 @@ def renamed(things: Iterable[str]) -> dict[str, str]:
 
 
 def worms(fovea: Fovea, args: argparse.Namespace) -> None:
-    random.seed(1)
+    random.seed(args.seed)
     paths, names = [], []
     for k in range(1, 9):
         arcs = [list(one.values()) for one in read_rows(args.shared / f"data/worms/worm{k}.csv")]
@@ -347,7 +351,7 @@ def worms(fovea: Fovea, args: argparse.Namespace) -> None:
 
 def copies(fovea: Fovea, args: argparse.Namespace) -> None:
     for name in args.graphs or ("power-law-100000",):
-        edges = labelled(args.shared, name).graph.get_edgelist()
+        edges = labelled(args.shared, name, args.seed).graph.get_edgelist()
         paths, names = [], []
         for k in range(10):
             kept = [(str(x), str(y)) for x, y in edges if random.random() >= 0.1]
@@ -370,6 +374,7 @@ def main() -> None:
     parser.add_argument("--sections", nargs="+", choices=sections, default=list(sections))
     parser.add_argument("--graphs", nargs="+", help="in place of a section's own")
     parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=0, help="for other graphs, cuts and names")
     parser.add_argument("--peer-seconds", type=int, default=10, help="0 leaves the peers out")
     fovea, args = parse(parser)
     for name in args.sections:

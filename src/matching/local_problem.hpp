@@ -55,6 +55,15 @@ inline constexpr float forbidden = -1e4F;
 /// For each node of A, its node of B or `no_node`. No node of B appears twice.
 using Matching = std::vector<Node>;
 
+/// For each of B's nodes, its node of A. Empty if `pairs` is.
+[[nodiscard]] inline Matching inverted(const Matching& pairs, Node columns) {
+  Matching rows(pairs.empty() ? 0 : columns, no_node);
+  for (Node row = 0; row < std::ssize(pairs); ++row) {
+    if (pairs[row] != no_node) rows[pairs[row]] = row;
+  }
+  return rows;
+}
+
 /// A matching problem that one rank holds whole: a small one, or a region of a large one.
 struct LocalProblem {
   LinkGraph a;

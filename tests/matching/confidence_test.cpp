@@ -2,11 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <numeric>
 #include <sstream>
 
 #include "fovea/core/random.hpp"
 #include "io/sample_file.hpp"
 #include "matching/match_cases.hpp"
+#include "matching/refine_fixtures.hpp"
+#include "matching/start/search.hpp"
 #include "matching/symmetry/score_difference.hpp"
 
 namespace fovea::matching::cases {
@@ -86,6 +89,42 @@ TEST(Rivals, ANoisyGridHasEightSolutionsOfWhichOneIsTrue) {
   EXPECT_FALSE(result.unrelated);
 }
 
+TEST(Rivals, TheUnionOfTwoNoisyGridsHasAllTheirSymmetries) {
+  using namespace refining;
+  constexpr Node side = 24;
+  Adjacency grid = no_arcs(side * side);
+  for (Node node = 0; node < side * side; ++node) {
+    if (node % side > 0) add_edge(grid, node, node - 1);
+    if (node >= side) add_edge(grid, node, node - side);
+  }
+  Random random(1);
+  Matching same(side * side);
+  std::iota(same.begin(), same.end(), 0);
+  const LocalProblem problem = problem_of(noisy_copy(grid, same, 0.1, false, random),
+                                          noisy_copy(grid, same, 0.1, false, random));
+  const std::vector<Matching> images = images_under_symmetry(problem, same, {});
+  for (int symmetry = 1; symmetry < 8; ++symmetry) {
+    Matching wanted;
+    for (const Node node : same) {
+      const Node x = (symmetry & 1) != 0 ? side - 1 - node % side : node % side;
+      const Node y = (symmetry & 2) != 0 ? side - 1 - node / side : node / side;
+      wanted.push_back((symmetry & 4) != 0 ? x * side + y : y * side + x);
+    }
+    const auto is_wanted = [&](const Matching& image) {
+      return refining::share_right(image, wanted) > 0.9;
+    };
+    EXPECT_TRUE(std::ranges::any_of(images, is_wanted)) << symmetry;
+  }
+}
+
+TEST(Rivals, ALooseFitOffersItsMirrorImage) {
+  const GraphPair pair = mirrored_pair(60, 10, {.noise = 0.3});
+  const MatchResult result = solved(pair, {.solutions = 2});
+  EXPECT_EQ(result.solution_probabilities.size(), 2);
+  EXPECT_NEAR(mean_confidence(pair, result), 0.5, 0.1);
+  EXPECT_GT(best_solution_right(pair, result), 0.9);
+}
+
 TEST(Rivals, AMirrorImageIsOfferedAndOneSeedDecides) {
   const GraphPair pair = mirrored_pair(100, 5, {.noise = 0.15});
   const MatchResult result = solved(pair, {.solutions = 2});
@@ -119,11 +158,12 @@ TEST(Rivals, APairWithOneClearAnswerHasNone) {
   EXPECT_GT(mean_confidence(pair, result), 0.95);
 }
 
-TEST(Relatedness, RingsThatShareOnlyTheirModelHaveNoSureRow) {
+TEST(Relatedness, RingsThatShareOnlyTheirModelAreUnrelated) {
   GraphPair pair = ring_pair(1, 0);
   pair.b = ring_pair(2, 0).b;
   const MatchResult result = solved(pair, {});
-  EXPECT_LT(mean_confidence(pair, result), 0.35);
+  EXPECT_TRUE(result.unrelated);
+  EXPECT_LT(mean_confidence(pair, result), 0.05);
   EXPECT_EQ(sure_and_wrong(pair, result).first, 0);
 }
 
@@ -141,6 +181,12 @@ TEST(Replicas, MakeTheSureRowsOfAForestRight) {
   const auto [sure, wrong] = sure_and_wrong(pair, result);
   EXPECT_GT(sure, 80);
   EXPECT_LE(wrong, sure / 20);
+}
+
+TEST(Confidence, SmallComponentsThatNoiseHasMadeAlikeAreNotSure) {
+  const GraphPair pair =
+      generate_pair(MPI_COMM_WORLD, {.model = GraphModel::components, .nodes = 600, .noise = 0.1});
+  EXPECT_EQ(sure_and_wrong(pair, solved(pair, {})).second, 0);
 }
 
 TEST(Replicas, DoNotDependOnTheRankCount) {

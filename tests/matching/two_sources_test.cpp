@@ -142,9 +142,8 @@ TEST(TwoSources, NoiseOnUnrelatedGraphsMakesNoRowSure) {
     GraphPair other = generate_pair(MPI_COMM_WORLD, {.nodes = 250, .vectors = width, .seed = 2});
     pair.b = std::move(other.b);
     pair.attributes_b = std::move(other.attributes_b);
-    // Nothing can check the clue, whose best hits then count as right now and then.
     const MatchResult result = solved(pair, {}, vectors_of(pair));
-    EXPECT_LT(mean_confidence(pair, result), 0.25);
+    EXPECT_LT(mean_confidence(pair, result), 0.05);
     EXPECT_THAT(result.confidence, testing::Each(testing::Lt(0.95)));
   }
 }

@@ -21,9 +21,6 @@ struct StartPairs {
   float caution = 0;  ///< Taken off every field, in nats, so that a wrong region dies out.
 };
 
-/// Of a growth from a doubtful start.
-inline constexpr float trial_caution = 1;
-
 /// Takes a network through the stages of growth. All operations are collective.
 class Growth {
  public:

@@ -14,9 +14,8 @@ constexpr double largest_bonus = 1e6;
 constexpr double most_dispersion = 6;
 constexpr double prior_losses = 5;  // lost arcs that a class needs to be seen to differ
 // Where real pairs depart from the model; chosen on co-author graphs and connectomes.
-constexpr double gap_caution = 0.6;  // weights differ with heavier tails than Laplace's
-constexpr double degree_cost = 1.2;  // nats for a typical gap in degrees
-constexpr double weighted_degree_cost = 2;
+constexpr double gap_caution = 0.6;   // weights differ with heavier tails than Laplace's
+constexpr double degree_cost = 1.2;   // nats for a typical gap in degrees
 constexpr double stray_share = 0.45;  // of the entropy of the nodes left over, that a pair pays
 constexpr double weighted_temperature = 1.35;
 
@@ -222,12 +221,11 @@ void Evidence::value_nodes(const Noise& noise, Model& model) const {
   model.b.degree_roots.clear();
   const double unit = nat * two_sidedness(noise);
   if (unit == 0 || noise.degree_gap == 0) return;
-  const double weight = weighted_ ? weighted_degree_cost : degree_cost;
-  const double scale = std::pow(weight * unit, 2) / noise.degree_gap;
+  const double scale = std::pow(degree_cost * unit, 2) / noise.degree_gap;
   model.a.degree_roots = scaled_roots(a_.degree_roots, scale);
   model.b.degree_roots = scaled_roots(b_.degree_roots, scale * noise.degree_ratio);
   // A pair whose gap is typical pays only for being one among the nodes left over.
-  const double typical = weight * (model.problem->directed ? 1.7 : 1);
+  const double typical = degree_cost * (model.problem->directed ? 1.7 : 1);
   model.pair_cost = static_cast<Score>(unit * (stray_share * std::log1p(noise.strays) - typical));
 }
 
@@ -240,9 +238,9 @@ void Evidence::apply(const Noise& noise, Model& model) const {
   model.rule = weighted_ ? Rule::closeness : Rule::presence;
   value_nodes(noise, model);
   if (model.problem->bonus) {
-    model.bonus = [problem = model.problem](Node row, Node column) {
+    model.bonus = [&model](Node row, Node column) {
       return static_cast<Score>(
-          nat * std::clamp<double>(problem->bonus(row, column), -largest_bonus, largest_bonus));
+          nat * std::clamp<double>(model.clue(row, column), -largest_bonus, largest_bonus));
     };
   }
   model.summarise();

@@ -7,19 +7,10 @@
 namespace fovea::matching {
 namespace {
 
-Matching turned_round(const Matching& pairs, Node columns) {
-  if (pairs.empty()) return {};
-  Matching rows(columns, no_node);
-  for (Node row = 0; row < std::ssize(pairs); ++row) {
-    if (pairs[row] != no_node) rows[pairs[row]] = row;
-  }
-  return rows;
-}
-
 LocalProblem turned_round(LocalProblem problem) {
   const Node columns = problem.b.size();
   LocalProblem turned{std::move(problem.b), std::move(problem.a), problem.directed,
-                      turned_round(problem.pinned, columns)};
+                      inverted(problem.pinned, columns)};
   if (!problem.bonus) return turned;
   turned.bonus = [bonus = std::move(problem.bonus)](Node i, Node a) { return bonus(a, i); };
   turned.favoured.resize(columns);
@@ -34,7 +25,7 @@ Rival turned_round(const Rival& found, Node columns) {
   for (Node row = 0; row < std::ssize(found.partners); ++row) {
     if (found.partners[row] != no_node) confidence[found.partners[row]] = found.confidence[row];
   }
-  return {turned_round(found.partners, columns), std::move(confidence)};
+  return {inverted(found.partners, columns), std::move(confidence)};
 }
 
 MatchResult turned_round(MatchResult found, Node columns) {
@@ -56,9 +47,9 @@ MatchResult refine_from_smaller_side(LocalProblem problem, const Matching& start
   const Node columns = problem.b.size();
   if (rows / 2 <= columns) return refine_in_vicinity(problem, start, options, run, save_context);
   RefineOptions turned = options;
-  for (Matching& rival : turned.rivals) rival = turned_round(rival, columns);
-  return turned_round(refine_in_vicinity(turned_round(std::move(problem)),
-                                         turned_round(start, columns), turned, run, save_context),
+  for (Matching& rival : turned.rivals) rival = inverted(rival, columns);
+  return turned_round(refine_in_vicinity(turned_round(std::move(problem)), inverted(start, columns),
+                                         turned, run, save_context),
                       rows);
 }
 

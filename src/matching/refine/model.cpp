@@ -120,6 +120,11 @@ Model::Model(const LocalProblem& local)
   for (Node column = 0; column < b.size(); ++column) {
     if (b.pinned[column] == 0) free_columns.push_back(column);
   }
+  constexpr std::int64_t largest_table = 1 << 18;
+  if (!local.bonus || is_region() || std::int64_t{a.size()} * b.size() > largest_table) return;
+  clue_table_.resize(a.size() * b.size());
+  for (Node cell = 0; cell < std::ssize(clue_table_); ++cell)
+    clue_table_[cell] = local.bonus(cell / b.size(), cell % b.size());
 }
 
 void Model::aim_at(Objective objective) {
@@ -163,7 +168,16 @@ void Model::summarise() {
       for (const Arc& arc : (*side)[node]) side->ideal[node] += std::abs(agree(arc, arc));
       total += static_cast<double>(side->ideal[node]);
     }
-    means[side == &a ? 0 : 1] = total / std::max(1.0, static_cast<double>(side->arcs.size()));
+    const double arcs = std::max(1.0, static_cast<double>(side->arcs.size()));
+    double sum = 0;
+    double squares = 0;
+    for (const Arc& arc : side->arcs) {
+      sum += arc.level;
+      squares += 1.0 * arc.level * arc.level;
+    }
+    side->mean_level = sum / arcs;
+    side->level_spread = std::sqrt(std::max(0.0, squares / arcs - std::pow(sum / arcs, 2)));
+    means[side == &a ? 0 : 1] = total / arcs;
   }
   const double typical = rule == Rule::product   ? std::sqrt(means[0] * means[1])
                          : rule == Rule::minimum ? std::min(means[0], means[1])

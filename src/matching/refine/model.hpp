@@ -74,6 +74,8 @@ struct Side {
   std::vector<char> pinned;
   std::vector<Score> peak;   ///< What `Model::ceiling` needs to know of a node.
   std::vector<Score> ideal;  ///< What a node's arcs would score against arcs like themselves.
+  double mean_level = 0;
+  double level_spread = 0;  ///< The standard deviation.
   /// A pair pays the root of the difference between its nodes' degree_roots, each way; empty if
   /// nothing.
   std::vector<DegreeRoots> degree_roots;
@@ -107,10 +109,18 @@ class Model {
   [[nodiscard]] Score pair_score(Node row, Node column) const {
     return bonus || !a.loops.empty() || !a.degree_roots.empty() ? own_terms(row, column) : 0;
   }
+  /// What the problem's bonus says of a pair, in nats.
+  [[nodiscard]] float clue(Node row, Node column) const {
+    return clue_table_.empty() ? problem->bonus(row, column) : clue_table_[row * b.size() + column];
+  }
+
   /// What a call of `pair_score` costs, in the units of `Pairing::work`.
   [[nodiscard]] std::int64_t pair_work() const {
-    return (problem->bonus ? 50 : 0) + (a.degree_roots.empty() ? 0 : 10);
+    return (problem->bonus && clue_table_.empty() ? 50 : 0) + (a.degree_roots.empty() ? 0 : 10);
   }
+
+  /// Whether the pair is a part of a larger one.
+  [[nodiscard]] bool is_region() const { return a.graph->whole_size > 0; }
 
   /// The same arc, as the node at its other end lists it.
   [[nodiscard]] ArcKey reverse(ArcKey way) const { return problem->directed ? way ^ 1 : way; }
@@ -128,6 +138,8 @@ class Model {
 
  private:
   [[nodiscard]] Score own_terms(Node row, Node column) const;
+
+  std::vector<float> clue_table_;  // by row, for a small pair
 };
 
 }  // namespace fovea::matching::refining

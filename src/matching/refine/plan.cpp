@@ -28,6 +28,7 @@ constexpr double nearly_melting_whole = 0.46;
 constexpr double molten = 0.25;
 constexpr double coldest_sample = 0.12;
 constexpr double frozen = 0.1;
+constexpr double overdispersion = 0.5;  // of the loosest fit; chosen on connectomes
 
 constexpr int quenching_sweeps = 16;
 constexpr int polishing_sweeps = 200;
@@ -46,7 +47,7 @@ double normal_work(const Model& model) {
   double arcs = 0;
   for (const Node row : model.free_rows) arcs += model.a.degree(row);
   const double for_rows = std::min(220e3 * rows, 0.9e9 + 30e3 * rows);
-  return std::max(for_rows, model.a.graph->whole_size > 0 ? 0 : least_work) + work_per_arc * arcs;
+  return std::max(for_rows, model.is_region() ? 0 : least_work) + work_per_arc * arcs;
 }
 
 /// From 0 to 1. Where the model fits loosely, its best matching is not the true one: work then goes
@@ -122,6 +123,7 @@ ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
   const double least_heat = std::lerp(molten, nearly_melting_whole, two_sidedness(noise));
   chain.melting.hot = std::max(temperature * (1 + 1.2 * looseness(noise)), least_heat);
   chain.melting.cold = chain.between_samples.hot = chain.between_samples.cold = temperature;
+  chain.between_samples.overdispersion = overdispersion * looseness(noise);
   return chain;
 }
 

@@ -22,6 +22,25 @@ void normalise(std::vector<double>& weights) {
   for (double& weight : weights) weight /= sum;
 }
 
+double lag_of(const Pairing& best, const Pairing& other,
+              double search_error = ScoreDifference::least_search_error) {
+  const Model& model = best.model();
+  ScoreDifference difference;
+  double held = 0;
+  for (const Node row : model.free_rows) {
+    const auto score = static_cast<double>(best.holding(row).score);
+    held += score;
+    if (best.column_of(row) == other.column_of(row)) continue;
+    difference.add(score, static_cast<double>(other.holding(row).score));
+  }
+  // A mirror image loses about as many edges, each of which shows at two rows.
+  const auto ideal = [](const Side& side) {
+    return static_cast<double>(std::reduce(side.ideal.begin(), side.ideal.end()));
+  };
+  const double lost = std::max(0.0, std::min(ideal(model.a), ideal(model.b)) - held);
+  return difference.lag(search_error, 4 * model.edge * lost);
+}
+
 class Pool {
  public:
   Pool(const Model& model, const Symmetry& symmetry, std::span<const Replica> replicas)
@@ -34,69 +53,42 @@ class Pool {
     weigh();
   }
 
+  [[nodiscard]] float relatedness() const {
+    return replicas_[solutions_.front().members.front()].summary.relatedness *
+           static_cast<float>(1 - unseen_share());
+  }
+
   [[nodiscard]] MatchResult answer(const RefineOptions& options) const {
     const Solution& first = solutions_.front();
     const std::size_t best = first.members.front();
-    Verdict verdict = replicas_[best].summary.verdict;
-    const double reproduced = reproduced_share(best);
-    const double unseen = unseen_share();
-    verdict.trust *= static_cast<float>(1 - unseen);
-    verdict.unrelated =
-        verdict.unrelated || unseen == 1 || (unseen >= 0.5 && solutions_.size() > 3);
-    const Marginals marginals(symmetry_, mixed(final_weights(best, verdict.trust, reproduced)));
+    const auto trust = relatedness();
+    const Marginals marginals(symmetry_, mixed(final_weights(best, trust)));
     const auto decided = [&](const Solution& solution) {
       Matching partners = decode(model_, symmetry_, Marginals(symmetry_, mixed(solution.weights)),
                                  replicas_[solution.members.front()].likeliest, options.seed);
-      auto confidence = rate_partners(model_, marginals, partners, verdict.trust);
+      auto confidence = rate_partners(model_, marginals, partners, trust);
       return Rival{std::move(partners), std::move(confidence)};
     };
 
     auto [partners, confidence] = decided(first);
     MatchResult result{std::move(partners), std::move(confidence)};
-    result.unrelated = verdict.unrelated;
+    result.unrelated = is_unrelated(trust);
     result.alternatives = list_alternatives(symmetry_, marginals, result.partners, options.top - 1);
     if (solutions_.size() == 1) return result;
     for (const Solution& solution : solutions_) {
-      result.solution_probabilities.push_back(verdict.trust * solution.probability);
+      result.solution_probabilities.push_back(trust * solution.probability);
       if (&solution != &first && std::ssize(result.rivals) + 1 < options.solutions) {
         result.rivals.push_back(decided(solution));
       }
     }
-    if (!verdict.unrelated) result.deciding_node = deciding_row();
+    if (!result.unrelated) result.deciding_node = deciding_row();
     return result;
   }
 
  private:
-  /// How much of what replica `one` is sure of `other` finds too.
   [[nodiscard]] double agreement(std::size_t one, std::size_t other) const {
-    double own = 1e-9;
-    double shared = 0;
-    for (const Node row : model_.free_rows) {
-      const Node column = replicas_[one].likeliest[row];
-      if (column == no_node) continue;
-      const float chance = marginals_[one](row, column);
-      own += chance;
-      shared += std::min(chance, marginals_[other](row, column));
-    }
-    return shared / own;
-  }
-
-  [[nodiscard]] double lag(std::size_t best, std::size_t other,
-                           double search_error = ScoreDifference::least_search_error) const {
-    ScoreDifference difference;
-    double held = 0;
-    for (const Node row : model_.free_rows) {
-      const auto score = static_cast<double>(pairings_[best].holding(row).score);
-      held += score;
-      if (replicas_[best].likeliest[row] == replicas_[other].likeliest[row]) continue;
-      difference.add(score, static_cast<double>(pairings_[other].holding(row).score));
-    }
-    // A mirror image loses about as many edges, each of which shows at two rows.
-    const auto ideal = [](const Side& side) {
-      return static_cast<double>(std::reduce(side.ideal.begin(), side.ideal.end()));
-    };
-    const double lost = std::max(0.0, std::min(ideal(model_.a), ideal(model_.b)) - held);
-    return difference.lag(search_error, 4 * model_.edge * lost);
+    return refining::agreement(model_, replicas_[one].likeliest, marginals_[one],
+                               marginals_[other]);
   }
 
   void group() {
@@ -115,70 +107,52 @@ class Pool {
       home->members.push_back(k);
       // Replicas of one solution differ by the luck of their search, and seldom by more.
       const std::size_t first = home->members.front();
-      home->weights[k] = ScoreDifference::odds(k == first ? 0 : lag(first, k) / 2);
+      home->weights[k] =
+          ScoreDifference::odds(k == first ? 0 : lag_of(pairings_[first], pairings_[k]) / 2);
     }
-  }
-
-  /// In typical edges. A seed is pinned in every solution, but fits only the true one.
-  [[nodiscard]] double seeds_score(std::size_t replica) const {
-    double sum = 0;
-    for (Node row = 0; row < model_.a.size(); ++row) {
-      if (model_.a.pinned[row] != 0)
-        sum += static_cast<double>(pairings_[replica].holding(row).score);
-    }
-    return sum / model_.edge;
-  }
-
-  /// The mean share of the score by which searches that found the best solution fell short of it.
-  [[nodiscard]] double search_error() const {
-    const auto& members = solutions_.front().members;
-    const double best = std::max(1.0, static_cast<double>(pairings_[members.front()].score()));
-    double shortfall = 0;
-    for (const std::size_t k : members)
-      shortfall += std::max(0.0, 1 - static_cast<double>(pairings_[k].score()) / best);
-    return std::max(ScoreDifference::least_search_error,
-                    shortfall / static_cast<double>(members.size()));
   }
 
   void weigh() {
     constexpr double least_probability = 0.01;
-    constexpr double most_log_odds = 6;
     const std::size_t best = solutions_.front().members.front();
     std::vector<double> odds;
     for (Solution& solution : solutions_) {
       normalise(solution.weights);
       const std::size_t own = solution.members.front();
-      if (own == best) {
-        odds.push_back(1);
-        continue;
-      }
-      const double by_seeds = seeds_score(own) - seeds_score(best);
-      odds.push_back(ScoreDifference::odds(lag(best, own, search_error())) *
-                     std::exp(std::min(by_seeds, most_log_odds)));
+      odds.push_back(own == best ? 1
+                                 : odds_of_rival(pairings_[best], pairings_[own],
+                                                 ScoreDifference::least_search_error));
     }
     normalise(odds);
     for (double& share : odds) share = share < least_probability ? 0 : share;
     normalise(odds);
     for (std::size_t k = 0; k < odds.size(); ++k) solutions_[k].probability = odds[k];
-    std::erase_if(solutions_, [](const Solution& solution) { return solution.probability == 0; });
     std::ranges::stable_sort(solutions_, std::greater{}, &Solution::probability);
+    for (; solutions_.back().probability == 0; solutions_.pop_back())
+      outclassed_.push_back(solutions_.back());
   }
 
   /// The chance of the solutions that no search found: the share of the searches whose solution
-  /// nothing else has (Good and Turing).
+  /// nothing else has (Good and Turing). One that fits worse than the best, yet better than chance,
+  /// may only have been searched worse, so it counts as far as nothing reproduces the best.
   [[nodiscard]] double unseen_share() const {
     if (4 * std::ssize(solutions_) > 3 * most_solutions) return 1;
-    const auto is_search = [&](std::size_t k) {
-      const Origin origin = replicas_[k].summary.origin;
-      return origin == Origin::given || origin == Origin::scratch || origin == Origin::dense;
-    };
     double searches = 0;
     double found_once = 0;
-    for (const Solution& solution : solutions_) {
-      const auto own = std::ranges::count_if(solution.members, is_search);
-      searches += static_cast<double>(own);
-      found_once += own == 1 && solution.members.size() == 1 ? 1 : 0;
-    }
+    const auto count = [&](const Solution& solution, double weight) {
+      const auto own = std::ranges::count_if(solution.members, [&](std::size_t k) {
+        return k == 0 || replicas_[k].summary.origin == Origin::scratch;
+      });
+      searches += weight * static_cast<double>(own);
+      found_once += own == 1 && solution.members.size() == 1 ? weight : 0;
+    };
+    for (const Solution& solution : solutions_) count(solution, 1);
+    const auto& members = solutions_.front().members;
+    double reproduced = 0;
+    for (const std::size_t k : std::span(members).subspan(1))
+      reproduced = std::max(reproduced, agreement(members.front(), k));
+    for (const Solution& solution : outclassed_)
+      count(solution, (1 - reproduced) * replicas_[solution.members.front()].summary.relatedness);
     return searches < 2 ? 0 : found_once / std::max(searches, 3.0);
   }
 
@@ -191,10 +165,10 @@ class Pool {
 
   /// If the fit is no more than chance, a pair is worth what the other replicas say of it, in so
   /// far as they agree at all.
-  [[nodiscard]] std::vector<double> final_weights(std::size_t best, double trust,
-                                                  double reproduced) const {
-    // Searches also agree on the best chance fit of a small pair, unless seeds or clues lead them.
-    const bool is_led = model_.problem->bonus || std::ssize(model_.free_rows) < model_.a.size();
+  [[nodiscard]] std::vector<double> final_weights(std::size_t best, double trust) const {
+    const double reproduced = reproduced_share(best);
+    // Searches also agree on the best chance fit, and on a clue's best hits even if it is noise.
+    const bool is_led = std::ssize(model_.free_rows) < model_.a.size();
     const double most_without_proof = is_led ? 0.9 : 0.1;
     const auto others = static_cast<double>(replicas_.size() - 1);
     std::vector<double> weights(replicas_.size());
@@ -242,6 +216,7 @@ class Pool {
   std::vector<Marginals> marginals_;
   std::vector<Pairing> pairings_;  // empty for a lone replica
   std::vector<Solution> solutions_;
+  std::vector<Solution> outclassed_;
 };
 
 }  // namespace
@@ -249,6 +224,35 @@ class Pool {
 const Replica& best_of(std::span<const Replica> replicas) {
   return *std::ranges::max_element(replicas, {},
                                    [](const Replica& one) { return one.summary.score; });
+}
+
+double agreement(const Model& model, const Matching& pairs, const Marginals& own,
+                 const Marginals& other) {
+  double sure = 1e-9;
+  double shared = 0;
+  for (const Node row : model.free_rows) {
+    if (pairs[row] == no_node) continue;
+    sure += own(row, pairs[row]);
+    shared += std::min(own(row, pairs[row]), other(row, pairs[row]));
+  }
+  return shared / sure;
+}
+
+double odds_of_rival(const Pairing& best, const Pairing& rival, double search_error) {
+  constexpr double most_log_odds = 6;
+  // A seed is pinned in every solution, but fits only the true one.
+  const Model& model = best.model();
+  Score by_seeds = 0;
+  for (Node row = 0; row < model.a.size(); ++row) {
+    if (model.a.pinned[row] != 0) by_seeds += rival.holding(row).score - best.holding(row).score;
+  }
+  return ScoreDifference::odds(lag_of(best, rival, search_error)) *
+         std::exp(std::min(static_cast<double>(by_seeds) / model.edge, most_log_odds));
+}
+
+float pooled_relatedness(const Model& model, const Symmetry& symmetry,
+                         std::span<const Replica> replicas) {
+  return Pool(model, symmetry, replicas).relatedness();
 }
 
 MatchResult pool(const Model& model, const Symmetry& symmetry, std::span<const Replica> replicas,

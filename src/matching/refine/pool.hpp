@@ -12,18 +12,15 @@ namespace fovea::matching::refining {
 /// Where a replica starts.
 enum class Origin : std::int32_t {
   given,
-  rival,      ///< Another start of the caller's.
-  avoiding,   ///< A window over the whole pair, in which the best replica's pairs are penalised.
-  dense,      ///< Such a window without the penalty.
-  consensus,  ///< A window over the rows on which the replicas of the best solution differ.
-  planted,    ///< A growth from a few of the best replica's pairs.
-  scratch,    ///< A search of its own.
+  rival,    ///< Another start of the caller's, or the image of a replica under a symmetry.
+  planted,  ///< A growth from a few of the best replica's pairs.
+  scratch,  ///< A search of its own.
 };
 
 struct Replica {
   struct Summary {
     Origin origin = Origin::given;
-    Verdict verdict;
+    float relatedness = 1;
     Noise noise;
     Score score = 0;  ///< Under its own noise.
   };
@@ -34,6 +31,18 @@ struct Replica {
 };
 
 [[nodiscard]] const Replica& best_of(std::span<const Replica> replicas);
+
+/// How much of what one replica is sure of among its `pairs` another finds too.
+[[nodiscard]] double agreement(const Model& model, const Matching& pairs, const Marginals& own,
+                               const Marginals& other);
+
+/// The odds of another solution against the best.
+/// @param search_error The share of the score by which either may miss its optimum.
+[[nodiscard]] double odds_of_rival(const Pairing& best, const Pairing& rival, double search_error);
+
+/// The probability that the best fit is more than chance, and is not one of very many.
+[[nodiscard]] float pooled_relatedness(const Model& model, const Symmetry& symmetry,
+                                       std::span<const Replica> replicas);
 
 /// Groups the replicas that mostly agree into solutions, weighs those, and gives the likeliest as
 /// the answer, with probabilities over all of them.

@@ -7,17 +7,36 @@
 #include "matching/on_first_rank.hpp"
 #include "matching/refine/decision.hpp"
 #include "matching/refine/exhaustive.hpp"
+#include "matching/refine/mirror.hpp"
 #include "matching/refine/plan.hpp"
 #include "matching/refine/replicas.hpp"
 #include "matching/refine/verdict.hpp"
+#include "matching/start/packing.hpp"
+#include "matching/start/search.hpp"
+#include "matching/symmetry/score_difference.hpp"
 
 namespace fovea::matching {
 namespace refining {
 namespace {
 
 /// For each replica, the first four raise the likelihood and sample it, and `next` follows. The
-/// three between them raise an explicit objective instead. Checkpoints hold these numbers.
-enum class Stage : std::int32_t { quench, polish, repair, settle, aim, anneal, pursue, done, next };
+/// three between them raise an explicit objective instead. The first replica of a loose fit passes
+/// through `mirror` before it is sampled. Checkpoints hold these numbers.
+enum class Stage : std::int32_t {
+  quench,
+  polish,
+  repair,
+  settle,
+  aim,
+  anneal,
+  pursue,
+  done,
+  next,
+  mirror
+};
+
+/// Two matchings that share so much need no replica each.
+constexpr double nearly_all = 0.9;
 
 /// With the arrays of `Refiner::save`, all that a checkpoint needs.
 struct Position {
@@ -27,11 +46,33 @@ struct Position {
   RepairProgress repair;
 };
 
+/// Whether a rival would get no weight however well it were repaired.
+bool outclasses(const Pairing& best, const Pairing& rival) {
+  constexpr double gain_by_repair = 0.05;
+  constexpr double least_odds = 1e-3;
+  return best.score() > rival.score() && odds_of_rival(best, rival, gain_by_repair) < least_odds;
+}
+
+/// The model takes the parent for a random graph, and so cannot know that small components are
+/// often alike by chance.
+void doubt_common_shapes(const LocalProblem& problem, MatchResult& result) {
+  if (problem.bonus) return;
+  const std::vector<float> most = originality_of_rows(problem);
+  for (std::size_t row = 0; row < most.size(); ++row)
+    result.confidence[row] = std::min(result.confidence[row], most[row]);
+  for (Alternative& one : result.alternatives)
+    one.probability = std::min(one.probability, most[one.row]);
+}
+
+bool is_one_solution(const Matching& some, const Matching& others) {
+  return shared_share(some, others) >= agreement_within_solution;
+}
+
 class Refiner {
  public:
-  Refiner(const LocalProblem& problem, const RefineOptions& options, Run& run,
+  Refiner(const LocalProblem& problem, RefineOptions options, Run& run,
           const Run::Save& save_context)
-      : options_(options),
+      : options_(std::move(options)),
         run_(run),
         save_context_(save_context),
         model_(problem),
@@ -51,6 +92,7 @@ class Refiner {
     const auto timer = run_.phase("pool");
     const bool is_finished = at_.stage == Stage::done && !(is_explicit() && is_cut_);
     MatchResult result = is_explicit() ? conclude_explicit() : conclude();
+    doubt_common_shapes(*model_.problem, result);
     result.converged = is_finished && !any_rank(run_.comm(), out_of_time());
     return result;
   }
@@ -65,19 +107,12 @@ class Refiner {
             keyed_bits(options_.seed + golden_step * replicas_.size(), at_.stage)};
   }
 
-  [[nodiscard]] bool starts_dense() const {
-    return origin_ == Origin::avoiding || origin_ == Origin::dense || origin_ == Origin::consensus;
-  }
-
   void plan() {
     RefineOptions own{options_.objective, options_.effort};
-    own.budget = options_.budget * replica_budget(origin_, options_);
+    own.budget = options_.budget * replica_budget(origin_, replicas_, options_);
     plan_ = make_plan(model_, own, all_min(run_.comm(), run_.seconds_left()));
     is_cut_ = plan_.is_cut;
-    // A window over the whole pair may leave for another solution.
-    if (origin_ == Origin::rival || starts_dense()) {
-      plan_.repair.whole_pair = WholePair::never;
-    }
+    plan_.repair.keeps_solution = origin_ == Origin::rival;
   }
 
   bool safe_point() {
@@ -94,7 +129,8 @@ class Refiner {
     out.put_array("refine.votes", counts_.votes);
     out.put_array("refine.doubtful", counts_.doubtful);
     out.put("refine.origin", origin_);
-    save_replicas(replicas_, out);
+    if (has_sought_symmetry_) out.put("refine.has_sought_symmetry", true);
+    save_replicas(replicas_, options_.rivals, out);
   }
 
   void load(const CheckpointReader& in) {
@@ -104,7 +140,8 @@ class Refiner {
     counts_ = {in.get<std::int64_t>("refine.samples"), in.get_array<PairCount>("refine.votes"),
                in.get_array<char>("refine.doubtful")};
     if (in.has("refine.origin")) origin_ = in.get<Origin>("refine.origin");
-    replicas_ = load_replicas(in);
+    has_sought_symmetry_ = in.has("refine.has_sought_symmetry");
+    load_replicas(in, replicas_, options_.rivals);
     rebuild(in.get_array<Node>("refine.matching"));
   }
 
@@ -133,11 +170,18 @@ class Refiner {
       case Stage::polish:
         polish(space(), plan_.polishing_lanes, plan_.polishing);
         refit();
-        at_.stage = is_hopeless() ? Stage::done : Stage::repair;
+        at_.stage = is_outclassed()     ? Stage::next
+                    : !is_hopeless()    ? Stage::repair
+                    : replicas_.empty() ? Stage::done
+                                        : Stage::settle;
         return;
       case Stage::repair:
         jump(Stage::settle);
-        return refit();
+        refit();
+        if (may_have_mirror()) at_.stage = Stage::mirror;
+        return;
+      case Stage::mirror:
+        return seek_mirror();
       case Stage::settle:
         return settle();
       case Stage::aim:
@@ -162,16 +206,21 @@ class Refiner {
     at_.stage = is_explicit() ? Stage::aim : replicas_.empty() ? Stage::done : Stage::settle;
   }
 
-  [[nodiscard]] Verdict verdict() const {
-    return options_.are_related ? Verdict{} : judge(*pairing_, symmetry_, evidence_);
+  [[nodiscard]] float trust() const {
+    return options_.are_related ? 1 : relatedness(*pairing_, symmetry_, evidence_);
   }
 
-  /// Repair makes something of a chance fit only with a window that covers the whole pair.
-  [[nodiscard]] bool is_hopeless() const {
+  [[nodiscard]] bool is_chance() const {
     constexpr float least_hope = 1e-3F;
-    return !is_explicit() && replicas_.empty() && options_.effort != Effort::high &&
-           !model_.problem->bonus && model_.problem->pinned.empty() && !fits_one_window(model_) &&
-           verdict().trust < least_hope;
+    return trust() < least_hope;
+  }
+
+  /// Repair makes something of a chance fit only with a window over the whole pair, which would do
+  /// the same for every replica.
+  [[nodiscard]] bool is_hopeless() const {
+    return !is_explicit() && options_.effort != Effort::high && !model_.problem->bonus &&
+           model_.problem->pinned.empty() && (!fits_one_window(model_) || !replicas_.empty()) &&
+           is_chance();
   }
 
   void jump(Stage next) {
@@ -205,7 +254,8 @@ class Refiner {
     if (last == scouting_chains && counts_.samples > 0)
       mark_doubtful(*pairing_, symmetry_, counts_);
     run_.progress(std::min(1.0, 1.0 * last / plan_.chains));
-    const bool in_doubt = last < scouting_chains || std::ranges::count(counts_.doubtful, 1) > 0;
+    const bool in_doubt = last < scouting_chains || (std::ranges::count(counts_.doubtful, 1) > 0 &&
+                                                     (replicas_.empty() || !is_chance()));
     if (last < chains && in_doubt) return;
     if (!is_explicit() && counts_.samples > 0) keep_replica();
     at_.stage = is_explicit() ? Stage::aim : counts_.samples > 0 ? Stage::next : Stage::done;
@@ -213,7 +263,7 @@ class Refiner {
   }
 
   [[nodiscard]] Replica replica() const {
-    return {{origin_, verdict(), at_.noise, pairing_->score()},
+    return {{origin_, trust(), at_.noise, pairing_->score()},
             pairing_->matching(),
             counts_.samples > 0 ? counts_ : single_sample(*pairing_, symmetry_)};
   }
@@ -222,6 +272,8 @@ class Refiner {
 
   void begin_next_replica() {
     const auto origin = next_origin(model_, symmetry_, replicas_, options_);
+    if (!origin && !has_sought_symmetry_ && may_hide_symmetry(model_, replicas_, options_))
+      return add_symmetric_rivals();
     if (!origin) {
       at_.stage = Stage::done;
       return;
@@ -229,8 +281,9 @@ class Refiner {
     const Replica& best = best_of(replicas_);
     Matching start;
     if (origin == Origin::rival) {
-      start = options_.rivals[replicas_.size() - 1];
-    } else if (origin == Origin::planted || origin == Origin::scratch) {
+      start = std::move(options_.rivals.front());
+      options_.rivals.erase(options_.rivals.begin());
+    } else {
       const auto timer = run_.phase("grow");
       on_first_rank(
           run_, [this](CheckpointWriter& out) { save(out); },
@@ -242,31 +295,63 @@ class Refiner {
     origin_ = *origin;
     plan();
     at_ = {.noise = origin == Origin::scratch ? evidence_.guess() : best.summary.noise};
-    if (starts_dense()) start = dense_start(best.likeliest);
     rebuild(start);
   }
 
-  /// The best of a few windows over all the rows that start unpaired.
-  Matching dense_start(const Matching& known) {
-    constexpr double window_share = 0.25;  // of the repair's work
-    rebuild(origin_ == Origin::consensus ? consensus_of(replicas_) : Matching{});
-    if (origin_ == Origin::avoiding) {
-      // A pair of the known solution loses a quarter of what it holds there.
-      const Pairing held(model_, known);
-      std::vector<Score> penalties(known.size());
-      for (const Node row : model_.free_rows) penalties[row] = held.holding(row).score / 4;
-      model_.bonus = [&known, penalties, given = model_.bonus](Node row, Node column) {
-        return (given ? given(row, column) : 0) - (known[row] == column ? penalties[row] : 0);
+  void add_symmetric_rivals() {
+    const auto timer = run_.phase("rivals");
+    const Replica& best = best_of(replicas_);
+    std::vector<Matching> images;
+    on_first_rank(
+        run_, [this](CheckpointWriter& out) { save(out); },
+        [&](const std::function<bool()>& is_late) {
+          images = images_under_symmetry(*model_.problem, best.likeliest,
+                                         {.seed = space().key, .must_stop = is_late});
+        });
+    std::size_t count = images.size();
+    broadcast(run_.comm(), count);
+    images.resize(count);
+    at_.noise = best.summary.noise;
+    rebuild(best.likeliest);
+    for (Matching& image : images) {
+      broadcast(run_.comm(), image);
+      const auto has_it = [&](const Replica& one) {
+        return shared_share(image, one.likeliest) >= nearly_all;
       };
+      if (std::ranges::none_of(replicas_, has_it) && !outclasses(*pairing_, {model_, image}))
+        options_.rivals.push_back(std::move(image));
     }
-    RepairProgress progress;
-    const auto work =
-        static_cast<std::int64_t>(window_share * static_cast<double>(plan_.repair.work)) + 1;
-    repair(space(), at_.noise, {work, work, plan_.repair.tries, WholePair::always}, progress,
-           tried_, [] { return true; });
-    tried_.clear();
-    model_.bonus = nullptr;
-    return pairing_->matching();
+    has_sought_symmetry_ = true;
+  }
+
+  [[nodiscard]] bool is_outclassed() const {
+    return origin_ == Origin::rival && !replicas_.empty() &&
+           outclasses({model_, best_of(replicas_).likeliest}, *pairing_);
+  }
+
+  /// Growth finds the rivals of a close fit, but not those of a loose one.
+  [[nodiscard]] bool may_have_mirror() const {
+    return origin_ == Origin::given && !is_explicit() && !model_.is_region() &&
+           fits_loosely(model_, at_.noise) && !is_unrelated(trust());
+  }
+
+  /// Goes on from the best image, and offers the best that is another solution as a rival.
+  void seek_mirror() {
+    const std::vector<Matching> images = avoiding_matchings(space(), plan_);
+    const bool has_moved = shared_share(pairing_->matching(), images.front()) < nearly_all;
+    rebuild(images.front());
+    at_.stage = has_moved ? Stage::polish : Stage::settle;
+    if (has_moved) origin_ = Origin::rival;
+    plan();
+    const auto is_known = [&](const Matching& some) {
+      return is_one_solution(some, images.front());
+    };
+    std::erase_if(options_.rivals, is_known);
+    const auto mirror = std::ranges::find_if_not(images, is_known);
+    if (mirror == images.end() || outclasses(*pairing_, {model_, *mirror})) return;
+    std::erase_if(options_.rivals,
+                  [&](const Matching& some) { return is_one_solution(some, *mirror); });
+    options_.rivals.push_back(*mirror);
   }
 
   /// Goes on from the better of the likeliest matching and the user's start.
@@ -296,9 +381,9 @@ class Refiner {
   /// The present matching as it is.
   MatchResult rated(const Replica& lone) {
     const Marginals marginals(symmetry_, lone.counts);
-    const auto [unrelated, trust] = lone.summary.verdict;
+    const float trust = lone.summary.relatedness;
     pairing_->fill_up(model_.free_rows, model_.free_columns);
-    MatchResult result{.partners = pairing_->matching(), .unrelated = unrelated};
+    MatchResult result{.partners = pairing_->matching(), .unrelated = is_unrelated(trust)};
     result.confidence = rate_partners(model_, marginals, result.partners);
     for (const Node row : model_.free_rows) {
       if (result.partners[row] == no_node) continue;
@@ -311,7 +396,7 @@ class Refiner {
     return result;
   }
 
-  const RefineOptions& options_;
+  RefineOptions options_;  // whose rivals come and go
   Run& run_;
   const Run::Save& save_context_;
   Model model_;
@@ -327,7 +412,8 @@ class Refiner {
   SampleCounts counts_;
   Origin origin_ = Origin::given;
   std::vector<Replica> replicas_;  // that are finished
-  bool is_cut_ = false;            // this replica's work, by the time limit
+  bool has_sought_symmetry_ = false;
+  bool is_cut_ = false;  // this replica's work, by the time limit
 };
 
 }  // namespace

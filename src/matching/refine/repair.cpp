@@ -19,7 +19,7 @@ constexpr double least_share = 0.15;  // of the work, for either way of rematchi
 constexpr std::pair<double, double> dense_sizes{32, 400};
 constexpr std::pair<double, double> thermal_sizes{50, 400};
 constexpr std::size_t largest_whole_pair = 2000;
-constexpr double loose_fit = 0.2;  // the share of either graph's arcs that is lost
+
 // Some patches grow from many seeds, since a cluster's right place may be out of its reach.
 constexpr double lone_seed_share = 0.7;
 constexpr double seeds_per_site = 0.25;
@@ -52,19 +52,12 @@ class JumpingWindows : public Network {
         tried_(tried),
         finder_(pairing_, noise),
         window_(model_),
-        loose_(std::min(noise.a.rate, noise.b.rate) > loose_fit),
+        loose_(fits_loosely(model_, noise)),
         lanes_(Partition::even(space.comm,
                                std::clamp(static_cast<int>(model_.free_rows.size()) / rows_per_lane,
                                           fewest_lanes, most_lanes))),
         benefits_(Partition({0, finder_.sites()}, 0)) {
     tried_.resize(finder_.sites());
-    const bool keeps_pairs = plan.whole_pair == WholePair::always;
-    std::ranges::copy_if(model_.free_rows, std::back_inserter(whole_.rows), [&](Node row) {
-      return !keeps_pairs || pairing_.column_of(row) == no_node;
-    });
-    std::ranges::copy_if(model_.free_columns, std::back_inserter(whole_.columns), [&](Node column) {
-      return !keeps_pairs || pairing_.row_of(column) == no_node;
-    });
     for (Node site = 0; site < finder_.sites(); ++site) appraise(site);
   }
 
@@ -79,6 +72,7 @@ class JumpingWindows : public Network {
     const double place = unit_interval(space_.key + golden_step * progress_.rounds);
     const auto [smallest, largest] = dense_ ? dense_sizes : thermal_sizes;
     size_ = static_cast<std::size_t>(smallest * std::pow(largest / smallest, place));
+    if (plan_.keeps_solution) size_ = std::min(size_, model_.free_rows.size() / 3 + 1);
   }
 
   void advance() override {
@@ -137,32 +131,17 @@ class JumpingWindows : public Network {
                   static_cast<float>(frustration * (0.2 + luck) / std::pow(1 + tried_[site], 2)));
   }
 
-  /// Where the fit is loose everywhere, nothing outside a window is worth holding still.
   [[nodiscard]] bool wants_whole_pair(Node lane) const {
     const std::size_t size = std::max(model_.free_rows.size(), model_.free_columns.size());
     const std::int64_t cost = Softassign::cost(size, model_.a.arcs.size() + model_.b.arcs.size());
     const std::int64_t turn = progress_.rounds * lanes_.total() + lane;
-    if (plan_.whole_pair != WholePair::if_loose) return plan_.whole_pair == WholePair::always;
     // The first may overdraw the budget, since nothing else can help without a start.
-    return loose_ && fits_one_window(model_) &&
+    return loose_ && !plan_.keeps_solution &&
            cost * (turn + 1) <= plan_.work * (turn == 0 ? 3 : 0.5);
   }
 
-  /// `whole_`, without the nodes that have since been paired with one outside it.
-  [[nodiscard]] Patch closed_whole() const {
-    Patch patch = whole_;
-    const auto is_outside = [](std::span<const Node> nodes, Node node) {
-      return node != no_node && !std::ranges::binary_search(nodes, node);
-    };
-    std::erase_if(patch.rows,
-                  [&](Node row) { return is_outside(whole_.columns, pairing_.column_of(row)); });
-    std::erase_if(patch.columns,
-                  [&](Node column) { return is_outside(whole_.rows, pairing_.row_of(column)); });
-    return patch;
-  }
-
   Patch choose_patch(Node lane, Random& random) {
-    if (dense_ && wants_whole_pair(lane)) return closed_whole();
+    if (dense_ && wants_whole_pair(lane)) return {model_.free_rows, model_.free_columns};
     const auto size = static_cast<double>(size_);
     std::vector<Node> seeds{seeds_[lane % seeds_.size()]};
     const auto extra = static_cast<int>(
@@ -201,7 +180,6 @@ class JumpingWindows : public Network {
   std::vector<std::uint8_t>& tried_;
   PatchFinder finder_;
   Softassign window_;
-  Patch whole_;  // what a window over the whole pair covers
   bool loose_;
   bool dense_ = true;     // how this round rematches its patches
   std::size_t size_ = 0;  // of this round's patches
@@ -218,6 +196,15 @@ class JumpingWindows : public Network {
 
 bool fits_one_window(const Model& model) {
   return std::max(model.free_rows.size(), model.free_columns.size()) <= largest_whole_pair;
+}
+
+bool fits_loosely(const Model& model, const Noise& noise) {
+  constexpr double heavy_loss = 0.2;
+  constexpr double uneven_loss = 1.2;
+  constexpr std::size_t least_degree = 8;
+  return fits_one_window(model) &&
+         (std::min(noise.a.rate, noise.b.rate) > heavy_loss ||
+          (noise.dispersion > uneven_loss && model.a.arcs.size() >= least_degree * model.a.size()));
 }
 
 void polish(const Workspace& space, int lanes, const Cooling& cooling) {

@@ -38,15 +38,12 @@ struct RepairProgress {
   Yield thermal;
 };
 
-/// When windows cover the whole pair, if it fits one. With `always` they leave out the pairs that
-/// repair starts with.
-enum class WholePair { if_loose, always, never };
-
 struct RepairPlan {
   std::int64_t work = 0;
   std::int64_t patience = 0;  ///< Work without a gain after which to stop.
   int tries = 0;              ///< Windows that a site may sit in for nothing.
-  WholePair whole_pair = WholePair::if_loose;
+  /// Windows then cover a third of the pair at most, since a larger one may leave for a rival.
+  bool keeps_solution = false;
 };
 
 /// Jumps dense windows to the frustrated sites until none is left, or no window helps. Collective.
@@ -58,5 +55,9 @@ void repair(const Workspace& space, const Noise& noise, const RepairPlan& plan,
 
 /// Whether a dense window may cover the whole pair.
 [[nodiscard]] bool fits_one_window(const Model& model);
+
+/// Whether it may, and should: where both graphs lose many arcs, or some nodes lose most, growth
+/// goes astray and nothing outside a window is worth holding still.
+[[nodiscard]] bool fits_loosely(const Model& model, const Noise& noise);
 
 }  // namespace fovea::matching::refining

@@ -6,7 +6,6 @@
 
 #include "matching/start/packing.hpp"
 #include "matching/start/search.hpp"
-#include "matching/symmetry/score_difference.hpp"
 
 namespace fovea::matching::refining {
 namespace {
@@ -37,15 +36,6 @@ double doubt_of(const Model& model, const Symmetry& symmetry, const Replica& rep
   return doubtful / paired;
 }
 
-/// Where both graphs lose many arcs, or some nodes lose most, growth goes astray.
-bool needs_dense_start(const Model& model, const Noise& noise) {
-  constexpr double heavy_loss = 0.15;
-  constexpr double uneven_loss = 1.2;
-  constexpr std::size_t least_degree = 8;
-  return fits_one_window(model) && model.a.arcs.size() >= least_degree * model.a.size() &&
-         (std::min(noise.a.rate, noise.b.rate) > heavy_loss || noise.dispersion > uneven_loss);
-}
-
 /// Growth and repair take long for each row of a large graph, unless it is thin.
 bool affords_replicas(const Model& model, Effort effort) {
   constexpr std::size_t most_rows = 1 << 13;
@@ -54,82 +44,67 @@ bool affords_replicas(const Model& model, Effort effort) {
          model.a.arcs.size() < thin_degree * model.a.size();
 }
 
+std::ptrdiff_t count_of(std::span<const Replica> replicas, Origin origin) {
+  return std::ranges::count(replicas, origin,
+                            [](const Replica& one) { return one.summary.origin; });
+}
+
 std::string key_of(std::size_t replica, const char* part) {
   return "replica." + std::to_string(replica) + "." + part;
 }
 
 }  // namespace
 
-Matching consensus_of(std::span<const Replica> replicas) {
-  const Matching& best = best_of(replicas).likeliest;
-  Matching shared = best;
-  for (const Replica& other : replicas) {
-    Matching common = best;
-    for (std::size_t row = 0; row < best.size(); ++row) {
-      if (other.likeliest[row] != best[row]) common[row] = no_node;
-    }
-    const auto paired = [](const Matching& pairs) {
-      return static_cast<double>(std::ssize(pairs) - std::ranges::count(pairs, no_node));
-    };
-    if (paired(common) < agreement_within_solution * paired(best)) continue;
-    for (std::size_t row = 0; row < best.size(); ++row) {
-      if (common[row] == no_node) shared[row] = no_node;
-    }
-  }
-  return shared;
-}
-
 std::optional<Origin> next_origin(const Model& model, const Symmetry& symmetry,
                                   std::span<const Replica> replicas, const RefineOptions& options) {
   constexpr double much_doubt = 0.08;
-  if (replicas.size() <= options.rivals.size()) return Origin::rival;
-  const bool is_region = model.a.graph->whole_size > 0;
+  if (!options.rivals.empty()) return Origin::rival;
   // Chains see all the matchings of a few nodes.
   constexpr std::size_t fewest_rows = 12;
-  if (is_region || model.free_rows.size() < fewest_rows || !affords_replicas(model, options.effort))
+  if (model.is_region() || model.free_rows.size() < fewest_rows ||
+      !affords_replicas(model, options.effort))
     return {};
 
   const Replica& best = best_of(replicas);
-  const auto count = [&](Origin origin) {
-    return std::ranges::count(replicas, origin,
-                              [](const Replica& one) { return one.summary.origin; });
-  };
-  const bool has_dense_failed = std::ranges::any_of(replicas, [](const Replica& one) {
-    return one.summary.origin == Origin::dense && one.summary.verdict.unrelated;
-  });
-  const auto made = count(Origin::planted) + count(Origin::scratch) +
-                    (has_dense_failed ? 0 : count(Origin::dense));
+  const auto rivals = count_of(replicas.subspan(1), Origin::rival);
+  const auto made = std::ssize(replicas) - 1 - rivals;
   const int wanted = further_replicas[static_cast<int>(options.effort)];
-  const Verdict verdict = best.summary.verdict;
-  if (verdict.unrelated) return made < 2 * wanted ? std::optional(Origin::scratch) : std::nullopt;
+  const float relatedness = pooled_relatedness(model, symmetry, replicas);
+  if (is_unrelated(relatedness))
+    return made < 2 * wanted ? std::optional(Origin::scratch) : std::nullopt;
 
-  const bool is_dense = needs_dense_start(model, best.summary.noise) && !has_dense_failed;
-  if (is_dense && options.rivals.empty() && count(Origin::avoiding) == 0) return Origin::avoiding;
-  if (made >= wanted) {
-    const bool recombines =
-        is_dense && count(Origin::consensus) < wanted - 1 &&
-        static_cast<double>(std::ranges::count(consensus_of(replicas), no_node) -
-                            std::ranges::count(best.likeliest, no_node)) >
-            3 * much_doubt * model.a.size();
-    return recombines ? std::optional(Origin::consensus) : std::nullopt;
-  }
-  const bool is_certain = options.is_confirmed && verdict.trust >= beyond_chance;
+  if (made >= wanted) return {};
+  const bool is_certain = options.is_confirmed && relatedness >= beyond_chance;
   const double doubt = doubt_of(model, symmetry, best);
   // Several solutions that each leave doubt may be a few of very many, which only searches show.
-  if (options.rivals.size() > 2)
-    return doubt < much_doubt / 4 ? std::nullopt : std::optional(Origin::scratch);
-  if (is_certain && made == 0 && doubt < (is_dense ? much_doubt / 4 : much_doubt)) return {};
-  if (is_dense) return Origin::dense;
+  if (rivals > 2) return doubt < much_doubt / 4 ? std::nullopt : std::optional(Origin::scratch);
+  if (is_certain && (doubt < much_doubt || fits_loosely(model, best.summary.noise))) return {};
+  // A replica that comes to the same probabilities as the first shows that more would too.
+  constexpr double same_answer = 0.95;
+  if (made > 0 && agreement(model, replicas.front().likeliest, {symmetry, replicas.front().counts},
+                            {symmetry, replicas.back().counts}) >= same_answer) {
+    return {};
+  }
   return is_certain ? Origin::planted : Origin::scratch;
 }
 
-double replica_budget(Origin origin, const RefineOptions& options) {
+double replica_budget(Origin origin, std::span<const Replica> replicas,
+                      const RefineOptions& options) {
   constexpr double all_together = 1.5;
-  if (origin == Origin::given || origin == Origin::avoiding || origin == Origin::consensus)
-    return 1;
-  const auto count = origin == Origin::rival ? std::ssize(options.rivals)
-                                             : further_replicas[static_cast<int>(options.effort)];
+  if (origin == Origin::given) return 1;
+  const auto count = origin == Origin::rival
+                         ? 1 + count_of(replicas, origin) + std::ssize(options.rivals)
+                         : further_replicas[static_cast<int>(options.effort)];
   return std::min(1.0, all_together / static_cast<double>(count));
+}
+
+bool may_hide_symmetry(const Model& model, std::span<const Replica> replicas,
+                       const RefineOptions& options) {
+  const Replica::Summary& best = best_of(replicas).summary;
+  return (count_of(replicas, Origin::rival) > 0 ||
+          (!options.is_confirmed && replicas.size() > 1)) &&
+         affords_replicas(model, options.effort) && !is_unrelated(best.relatedness) &&
+         !fits_loosely(model, best.noise);
 }
 
 Matching grown_start(const Model& model, const Symmetry& symmetry, Origin origin,
@@ -151,10 +126,15 @@ Matching grown_start(const Model& model, const Symmetry& symmetry, Origin origin
   const LocalProblem& problem = *model.problem;
   const Matching pairs =
       grow_replica(problem, planted, {.effort = Effort::fast, .seed = key, .must_stop = must_stop});
-  return problem.bonus ? pairs : pack_components(problem, pairs).pairs;
+  // Searches would all pair the same copies, and so seem to confirm each other.
+  return problem.bonus || origin == Origin::scratch ? pairs : pack_components(problem, pairs).pairs;
 }
 
-void save_replicas(std::span<const Replica> replicas, CheckpointWriter& checkpoint) {
+void save_replicas(std::span<const Replica> replicas, std::span<const Matching> rivals,
+                   CheckpointWriter& checkpoint) {
+  checkpoint.put("refine.rivals", rivals.size());
+  for (std::size_t k = 0; k < rivals.size(); ++k)
+    checkpoint.put_array(key_of(k, "rival"), rivals[k]);
   for (std::size_t k = 0; k < replicas.size(); ++k) {
     checkpoint.put(key_of(k, "summary"), replicas[k].summary);
     checkpoint.put_array(key_of(k, "likeliest"), replicas[k].likeliest);
@@ -163,15 +143,17 @@ void save_replicas(std::span<const Replica> replicas, CheckpointWriter& checkpoi
   }
 }
 
-std::vector<Replica> load_replicas(const CheckpointReader& checkpoint) {
-  std::vector<Replica> replicas;
+void load_replicas(const CheckpointReader& checkpoint, std::vector<Replica>& replicas,
+                   std::vector<Matching>& rivals) {
+  rivals.resize(checkpoint.has("refine.rivals") ? checkpoint.get<std::size_t>("refine.rivals") : 0);
+  for (std::size_t k = 0; k < rivals.size(); ++k)
+    rivals[k] = checkpoint.get_array<Node>(key_of(k, "rival"));
   for (std::size_t k = 0; checkpoint.has(key_of(k, "summary")); ++k) {
     replicas.push_back({checkpoint.get<Replica::Summary>(key_of(k, "summary")),
                         checkpoint.get_array<Node>(key_of(k, "likeliest")),
                         {checkpoint.get<std::int64_t>(key_of(k, "samples")),
                          checkpoint.get_array<PairCount>(key_of(k, "counts"))}});
   }
-  return replicas;
 }
 
 }  // namespace fovea::matching::refining

@@ -84,6 +84,7 @@ void Sampler::sweep() {
 void Sampler::anneal(const Cooling& cooling) {
   const std::int64_t start = pairing_->work();
   balanced_ = cooling.balanced;
+  overdispersion_ = cooling.overdispersion / model_->edge;
   for (int done = 0; !interrupted_(); ++done) {
     const double spent =
         static_cast<double>(pairing_->work() - start) / static_cast<double>(cooling.work + 1);
@@ -161,7 +162,10 @@ void Sampler::attempt(Node row, Node column) {
       !pairing_->tempts(row, column, static_cast<Score>(most_sacrifice * model_->edge))) {
     return;
   }
-  const auto needed = static_cast<Score>(temperature_ * rough_log_uniform(random_));
+  const auto held = static_cast<double>(std::max<Score>(0, pairing_->holding(row).score));
+  const double temperature =
+      overdispersion_ == 0 ? temperature_ : temperature_ * std::sqrt(1 + overdispersion_ * held);
+  const auto needed = static_cast<Score>(temperature * rough_log_uniform(random_));
   const Score slack = balanced_ ? static_cast<Score>(largest_correction * temperature_) : 0;
   const Score gain = pairing_->gain(row, column, needed - slack);
   const Node rival = pairing_->row_of(column);

@@ -19,6 +19,9 @@ struct Cooling {
   int sweeps = 1;
   std::int64_t work = 0;
   bool balanced = false;  ///< Whether to correct for the proposals' bias, as votes need.
+  /// A row that holds h typical edges has its temperature raised by the root of 1 + this times h,
+  /// since a model that fits loosely errs more on a longer sum.
+  double overdispersion = 0;
 };
 
 /// Metropolis moves on a pairing: swaps that the neighbours' partners suggest, and cascades.
@@ -61,7 +64,8 @@ class Sampler {
   std::vector<Node> vacant_;  // among `columns_`, when last looked at
   std::vector<Placement> offers_;
   std::vector<char> restless_;
-  double temperature_ = 0;  // in units of score
+  double temperature_ = 0;     // in units of score
+  double overdispersion_ = 0;  // for a unit of score
   bool balanced_ = false;
   std::uint32_t sweeps_ = 0;
   std::uint32_t quiet_interval_ = 1;  // a power of two

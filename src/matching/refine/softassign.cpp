@@ -14,6 +14,7 @@ constexpr double last_sharpness = 6;
 constexpr double ordinary_degree = 16;
 constexpr float self_excitation = 0.5F;  // pushes beliefs that tie to a decision
 constexpr float hint_noise = 0.3F;       // breaks symmetries
+constexpr double aversion = 0.125;       // of what a pair holds
 constexpr int balancing_passes = 4;
 constexpr double most_trust = 2;  // in the hint of the degree_profiles
 constexpr float faintest_belief = 0.01F;
@@ -49,9 +50,23 @@ std::int64_t Softassign::cost(std::size_t size, std::size_t arcs) {
                                    8 * size * size);
 }
 
-void Softassign::rematch(Pairing& pairing, const Patch& patch, Random& random) {
+void Softassign::rematch(Pairing& pairing, const Patch& patch, Random& random,
+                         std::span<const Matching> avoided) {
+  std::vector<float> penalties;
+  penalties.reserve(patch.rows.size());
+  for (const Node row : patch.rows)
+    penalties.push_back(static_cast<float>(
+        aversion * static_cast<double>(pairing.holding(row).score) / model_->edge));
   for (const Node row : patch.rows) pairing.place(row, no_node);
   load(pairing, patch, random);
+  for (std::size_t k = 0; k < patch.rows.size() && !avoided.empty(); ++k) {
+    for (std::size_t slot = 0; slot < patch.columns.size(); ++slot) {
+      const auto has_pair = [&](const Matching& one) {
+        return one[patch.rows[k]] == patch.columns[slot];
+      };
+      if (std::ranges::any_of(avoided, has_pair)) hint_[k * side_ + slot] -= penalties[k];
+    }
+  }
   stepper_.advance(*this, time_step, anneal_steps);
   round(pairing, patch);
   std::size_t arcs = 0;
@@ -85,13 +100,17 @@ void Softassign::load(const Pairing& pairing, const Patch& patch, Random& random
 void Softassign::couple(const Side& side, std::span<const Node> nodes, Couplings& couplings) {
   for (Node k = 0; k < std::ssize(nodes); ++k) position_[nodes[k]] = k;
   couplings = {};
+  // Between levels of spread s, the part of -|x - y| that is a product is about x y / s.
+  const double slope =
+      model_->rule == Rule::closeness ? 1 / std::sqrt((side.level_spread + 1) * model_->edge) : 0;
   for (const Node node : nodes) {
     for (const Arc& arc : side[node]) {
       const Node other = position_[node_of(arc.key)];
       if (other == no_node) continue;
       const auto alike = static_cast<double>(model_->agree(arc, arc));
       const double sign = model_->rule == Rule::product ? arc.level : alike;
-      const double strength = std::copysign(std::sqrt(std::abs(alike) / model_->edge), sign);
+      const double strength = std::copysign(std::sqrt(std::abs(alike) / model_->edge), sign) +
+                              slope * (arc.level - side.mean_level);
       couplings[way_of(arc.key)].entries.push_back({other, static_cast<float>(strength)});
     }
     for (WindowArcs& way : couplings) way.offsets.push_back(way.entries.size());

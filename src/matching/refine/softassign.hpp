@@ -24,7 +24,9 @@ class Softassign : private Motion {
   explicit Softassign(const Model& model);
 
   /// Forgets how the patch was matched, anneals it with all else held still, and rounds.
-  void rematch(Pairing& pairing, const Patch& patch, Random& random);
+  /// @param avoided Pairs that are penalised at first, by a share of what their rows hold now.
+  void rematch(Pairing& pairing, const Patch& patch, Random& random,
+               std::span<const Matching> avoided = {});
 
   /// What `rematch` costs, in the units of `Pairing::work`.
   /// @param arcs The ends of arcs inside the patch, in both graphs.

@@ -88,21 +88,20 @@ double significance(const Pairing& pairing, const Symmetry& symmetry,
 
 }  // namespace
 
-Verdict judge(const Pairing& pairing, const Symmetry& symmetry, const Evidence& evidence) {
+float relatedness(const Pairing& pairing, const Symmetry& symmetry, const Evidence& evidence) {
   const Model& model = pairing.model();
-  const bool is_region = model.a.graph->whole_size > 0;
   const auto edges = static_cast<double>(std::min(model.a.arcs.size(), model.b.arcs.size())) / 2;
-  if (is_region || model.free_rows.size() < fewest_rows_to_judge || edges == 0) return {};
+  if (model.is_region() || model.free_rows.size() < fewest_rows_to_judge || edges == 0) return 1;
 
   const Evidence::Support support = evidence.support(pairing);
   // Against what a random matching would lose, and 1 if that is nothing.
   const double loss =
       (edges - support.edges + 1e-6) / (edges * std::max(0.0, 1 - kept_by_chance(model)) + 1e-6);
-  if (loss < slight_loss) return {};
+  if (loss < slight_loss) return 1;
   const double nats = significance(pairing, symmetry, support, loss);
   const double leniency = thin_fit_credit * (1 - looseness_of(loss));
   const double margin = nats / static_cast<double>(model.free_rows.size()) + leniency;
-  return {margin < 0, static_cast<float>(1 / (1 + std::exp(-margin / margin_of_doubt)))};
+  return static_cast<float>(1 / (1 + std::exp(-margin / margin_of_doubt)));
 }
 
 bool conserves_everything(const Pairing& pairing) {

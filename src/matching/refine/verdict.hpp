@@ -8,15 +8,12 @@
 
 namespace fovea::matching::refining {
 
-struct Verdict {
-  bool unrelated = false;
-  float trust = 1;  ///< The probability that the fit is more than chance.
-};
+/// The probability that the fit is more than the best of all matchings would reach by chance.
+[[nodiscard]] float relatedness(const Pairing& pairing, const Symmetry& symmetry,
+                                const Evidence& evidence);
 
-/// Compares the conserved arcs with the most that the best of all matchings would conserve by
-/// chance.
-[[nodiscard]] Verdict judge(const Pairing& pairing, const Symmetry& symmetry,
-                            const Evidence& evidence);
+/// The one test of relatedness.
+[[nodiscard]] constexpr bool is_unrelated(double relatedness) { return relatedness <= 0.5; }
 
 /// Whether the matching is an isomorphism, weights included, and no bonus could favour another.
 [[nodiscard]] bool conserves_everything(const Pairing& pairing);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "matching/sorted.hpp"
 #include "matching/symmetry/walks.hpp"
@@ -15,23 +14,31 @@ std::span<const Walk> copies_of(const Walk& walk, std::span<const Walk> walks) {
           std::ranges::upper_bound(walks, walk.rank(), std::greater{}, &Walk::rank)};
 }
 
-/// How seldom components of about one size are copies by chance, as one graph shows of itself.
+/// How seldom components from one size to twice that are copies by chance, as one graph shows of
+/// itself.
 class Originality {
  public:
-  explicit Originality(std::span<const Walk> walks) {
-    for (const Walk& walk : walks) {
-      ++all_[octave_of(walk)];
-      if (copies_of(walk, walks).size() == 1) ++single_[octave_of(walk)];
-    }
+  explicit Originality(std::span<const Walk> walks) : walks_(walks) {
+    for (const Walk& walk : walks)
+      singles_before_.push_back(singles_before_.back() +
+                                (copies_of(walk, walks).size() == 1 ? 1 : 0));
   }
-  [[nodiscard]] float of(const Walk& walk) const {
-    return (single_[octave_of(walk)] + 1) / (all_[octave_of(walk)] + 2);
+  /// @param prior Components of either kind that are supposed before counting.
+  [[nodiscard]] float of(const Walk& walk, float prior) const {
+    const auto at_least = [&](std::size_t size) {
+      return std::ranges::partition_point(
+                 walks_, [=](const Walk& one) { return one.nodes.size() >= size; }) -
+             walks_.begin();
+    };
+    const auto first = at_least(2 * walk.nodes.size());
+    const auto last = at_least(walk.nodes.size());
+    return (static_cast<float>(singles_before_[last] - singles_before_[first]) + prior) /
+           (static_cast<float>(last - first) + 2 * prior);
   }
 
  private:
-  static std::size_t octave_of(const Walk& walk) { return std::bit_width(walk.nodes.size()); }
-  std::array<float, 33> all_{};
-  std::array<float, 33> single_{};
+  std::span<const Walk> walks_;
+  std::vector<Node> singles_before_{0};
 };
 
 /// Gives the rows of `walk` the nodes of `copy`. @param chance That the two are partners.
@@ -52,7 +59,7 @@ Packing all_copies(Node rows, std::span<const Walk> of_a, std::span<const Walk> 
     const auto here = copies_of(rest.front(), rest);
     const auto there = copies_of(rest.front(), of_b);
     const float chance =
-        originality.of(rest.front()) / static_cast<float>(std::max(here.size(), there.size()));
+        originality.of(rest.front(), 1) / static_cast<float>(std::max(here.size(), there.size()));
     for (std::size_t k = 0; k < std::min(here.size(), there.size()); ++k) {
       pair_copies(here[k], there[k], chance, packing);
     }
@@ -72,15 +79,31 @@ std::vector<Node> left_over(std::span<const Walk> walks, IsPaired is_paired) {
   return nodes;
 }
 
-}  // namespace
-
-Packing pack_components(const LocalProblem& problem, const Matching& start) {
+/// Of A, and of B.
+std::array<std::vector<Node>, 2> pinned_nodes(const LocalProblem& problem) {
   std::array<std::vector<Node>, 2> pinned;
   for (Node row = 0; row < std::ssize(problem.pinned); ++row) {
     if (problem.pinned[row] == no_node) continue;
     pinned[0].push_back(row);
     pinned[1].push_back(problem.pinned[row]);
   }
+  return pinned;
+}
+
+}  // namespace
+
+std::vector<float> originality_of_rows(const LocalProblem& problem) {
+  const auto walks = walk_components(problem.a, pinned_nodes(problem)[0]);
+  const Originality originality(walks);
+  std::vector<float> shares(problem.a.size(), 1);
+  for (const Walk& walk : walks) {
+    for (const Node row : walk.nodes) shares[row] = std::max(originality.of(walk, 0), 0.5F);
+  }
+  return shares;
+}
+
+Packing pack_components(const LocalProblem& problem, const Matching& start) {
+  const auto pinned = pinned_nodes(problem);
   const auto of_a = walk_components(problem.a, pinned[0]);
   const auto of_b = walk_components(problem.b, pinned[1]);
   Packing packing = all_copies(problem.a.size(), of_a, of_b);

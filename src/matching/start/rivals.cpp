@@ -78,7 +78,7 @@ class RivalFinder {
       if (!has_room() || failures == most_failures || wasted_ > patience()) break;
       if (is_known(guess)) continue;
       begin_trial();
-      growth_.spread({.start = start, .caution = trial_caution});
+      growth_.spread({.start = start, .caution = trial_caution(pair_, search_.extremities)});
       growth_.spread_from(guess);
       failures = admit_and_compose() ? 0 : failures + 1;
     }
@@ -169,7 +169,6 @@ class RivalFinder {
 
   /// Finishes the trial, and keeps it if it is a new solution.
   bool admit() {
-    constexpr double most_lag = ScoreDifference::tolerated_lag;
     if (growth_.was_stopped() || !take_census(growth_.network()).has_spread() ||
         repeats(growth_.sure_pairs(), 0)) {
       return false;
@@ -180,7 +179,7 @@ class RivalFinder {
     if (!in_time_ || contradicts_seeds(grown.partners)) return false;
     ScoredMatching rival = scored(pair_, {std::move(grown.partners), std::move(grown.confidence)});
     const double lag = lag_of(rival);
-    if (lag > most_lag) return false;
+    if (lag > search_.most_lag) return false;
     known_.push_back(std::move(rival));
     // A better one takes the lead, and the others must then keep up with it.
     if (lag < -1) {

@@ -6,6 +6,13 @@
 
 namespace fovea::matching {
 
+/// Of a growth from a doubtful start. In a graph of long paths and no triangles, two links are all
+/// that a true pair has to show, and caution would stop it too.
+[[nodiscard]] inline float trial_caution(const PreparedPair& pair,
+                                         std::span<const Hint> extremities) {
+  return pair.is_clustered() || extremities.empty() ? 1 : 0;
+}
+
 struct RivalSearch {
   std::span<const Hint> guesses;  ///< For the owned rows, by row.
   // Guesses to be tried one at a time, before those and after them. Only for a lone rank.
@@ -14,6 +21,7 @@ struct RivalSearch {
   std::span<const Node> seeds{};  ///< For the owned rows. A rival must find them by itself.
   AttentionOptions attention{};
   Growth::Watcher watcher;
+  double most_lag = 3;  ///< Of a rival behind the answer, in standard deviations.
 };
 
 /// Whether the guesses and seeds leave room for a rival to `partners`. If the parent is symmetric,

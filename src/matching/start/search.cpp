@@ -1,6 +1,7 @@
 #include "matching/start/search.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "fovea/core/random.hpp"
 #include "matching/start/guesses.hpp"
@@ -28,6 +29,25 @@ Matching shared_pairs(Matching some, const Matching& others) {
     if (some[row] != others[row]) some[row] = no_node;
   }
   return some;
+}
+
+/// The links of A, and those that B has between their partners.
+LinkGraph united(const LocalProblem& problem, const Matching& pairs) {
+  const Matching rows = inverted(pairs, problem.b.size());
+  LinkGraph parent;
+  std::vector<Node> around;
+  for (Node row = 0; row < problem.a.size(); ++row) {
+    around.assign(problem.a[row].begin(), problem.a[row].end());
+    if (pairs[row] != no_node) {
+      for (const Node column : problem.b[pairs[row]]) around.push_back(rows[column]);
+    }
+    std::erase(around, no_node);
+    std::ranges::sort(around);
+    parent.neighbours.insert(parent.neighbours.end(), around.begin(),
+                             std::unique(around.begin(), around.end()));
+    parent.offsets.push_back(std::ssize(parent.neighbours));
+  }
+  return parent;
 }
 
 class Search {
@@ -60,7 +80,12 @@ class Search {
     const auto singles = in_order_of_trial(landmarks);
     if (!is_done()) try_landmarks(far, landmarks, singles);
 
-    FoundStart found{best_, {}, trust(), confirmed_};
+    // Two growths also agree on the best chance patch of a lattice. Only a graph of few cycles has
+    // a reason to stop short of most rows.
+    constexpr float few_cycles = 3;  // links of a node
+    const bool has_reached =
+        best_census_.reach() >= promising_reach || near_.a.degrees.mean() < few_cycles;
+    FoundStart found{best_, {}, trust(), confirmed_ && has_reached};
     if (!in_time_ || !best_census_.has_spread() ||
         !may_have_rivals(MPI_COMM_SELF, best_, landmarks, problem_.pinned)) {
       return found;
@@ -123,12 +148,16 @@ class Search {
   void try_landmarks(const PreparedPair& far, const std::vector<Hint>& landmarks,
                      std::span<const Hint> singles) {
     Growth growth(far, options_.attention, watcher_);
-    growth.spread({problem_.pinned, {}, favoured_, [&] { return landmarks; }, trial_caution});
+    growth.spread({problem_.pinned,
+                   {},
+                   favoured_,
+                   [&] { return landmarks; },
+                   trial_caution(near_, extremities_)});
     consider(growth.sure_pairs(), take_census(growth.network()));
     for (const Hint& guess : extremities_) {
       if (is_done()) break;
       growth.reset();
-      growth.spread({.seeds = problem_.pinned, .caution = trial_caution});
+      growth.spread({.seeds = problem_.pinned, .caution = trial_caution(near_, extremities_)});
       growth.spread_from(guess);
       const Census census = take_census(growth.network());
       consider(growth.sure_pairs(), census);
@@ -138,8 +167,11 @@ class Search {
       if (is_done()) break;
       growth.reset();
       const bool is_promising = best_census_.reach() >= promising_reach;
-      growth.spread(
-          {problem_.pinned, is_promising ? patch_of_best() : Matching{}, {}, {}, trial_caution});
+      growth.spread({problem_.pinned,
+                     is_promising ? patch_of_best() : Matching{},
+                     {},
+                     {},
+                     trial_caution(near_, extremities_)});
       if (!is_promising) growth.spread_from(guess);
       consider(growth.sure_pairs(), take_census(growth.network()));
     }
@@ -153,7 +185,7 @@ class Search {
     constexpr int least_gain = 20;
     const auto grown_from = [&](const Matching& start) {
       growth_.reset();
-      growth_.spread({problem_.pinned, start, {}, {}, trial_caution});
+      growth_.spread({problem_.pinned, start, {}, {}, trial_caution(near_, extremities_)});
       return growth_.sure_pairs();
     };
     best_ = grown_from(best_);
@@ -248,6 +280,35 @@ class Search {
 FoundStart search_starts(const LocalProblem& problem, const Matching& first, const Census& census,
                          const SearchOptions& options) {
   return Search(problem, options).improve(first, census);
+}
+
+std::vector<Matching> images_under_symmetry(const LocalProblem& problem, const Matching& pairs,
+                                            const SearchOptions& options) {
+  // The identity loses no edge, so it is no measure of the others.
+  constexpr double most_lag = 12;
+  const LinkGraph parent = united(problem, pairs);
+  const Links links(parent, false);
+  PreparedPair pair({}, links, links, {}, {true, true, options.must_stop});
+  MatchResult identity{Matching(pairs.size()), std::vector<float>(pairs.size(), 1)};
+  std::iota(identity.partners.begin(), identity.partners.end(), 0);
+  Matching seeds = problem.pinned;
+  for (Node row = 0; row < std::ssize(seeds); ++row)
+    seeds[row] = seeds[row] == no_node ? no_node : row;
+  const auto landmarks = guess_landmarks(pair);
+  pair.part = Part::first;  // Profiles would draw every growth to the identity.
+  auto singles = landmarks;
+  std::ranges::stable_sort(singles, std::greater{}, &Hint::log_odds);
+  const auto goes_on = [&](const Window&, double) { return !options.must_stop(); };
+  find_rivals(pair,
+              {landmarks, guess_extremities(links, links), singles, seeds, options.attention,
+               goes_on, most_lag},
+              identity);
+  std::vector<Matching> images;
+  for (Rival& symmetry : identity.rivals) {
+    for (Node& row : symmetry.partners) row = row == no_node ? no_node : pairs[row];
+    images.push_back(std::move(symmetry.partners));
+  }
+  return images;
 }
 
 Matching grow_replica(const LocalProblem& problem, const Matching& planted,

@@ -34,6 +34,12 @@ struct FoundStart {
 [[nodiscard]] FoundStart search_starts(const LocalProblem& problem, const Matching& first,
                                        const Census& census, const SearchOptions& options);
 
+/// The matching after each near-symmetry of the parent. The union of the two graphs under the
+/// matching stands for the parent, and has lost far fewer edges than either.
+[[nodiscard]] std::vector<Matching> images_under_symmetry(const LocalProblem& problem,
+                                                          const Matching& pairs,
+                                                          const SearchOptions& options);
+
 /// A matching that owes as little as possible to an earlier one. It grows from a random half of the
 /// guesses, and from `planted`; if that is empty, it has a search of its own.
 [[nodiscard]] Matching grow_replica(const LocalProblem& problem, const Matching& planted,

@@ -11,7 +11,7 @@ namespace fovea::matching {
 /// nats. So the difference is measured against its own scatter over the rows (Vuong's test).
 struct ScoreDifference {
   /// A rival that lags by this many standard deviations has half the weight of the best.
-  static constexpr double tolerated_lag = 3;
+  static constexpr double tolerated_lag = 2.5;
   static constexpr double least_search_error = 0.01;
 
   /// A row that the two place differently, with the score of its edges in each.
