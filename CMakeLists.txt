@@ -28,6 +28,7 @@ find_package(FastFloat REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 find_package(Boost REQUIRED CONFIG)
 find_library(LIBCSV csv REQUIRED)
+find_library(LIBICONV iconv)  # Where there is one, as in conda, its header hides the C library's.
 
 # What fovea's own sources are compiled with. None of it reaches a user's code.
 add_library(fovea_settings INTERFACE)
@@ -50,7 +51,7 @@ target_include_directories(fovea_base INTERFACE $<BUILD_INTERFACE:${PROJECT_SOUR
 target_compile_features(fovea_base INTERFACE cxx_std_20)
 target_link_libraries(fovea_base INTERFACE PkgConfig::PETSC MPI::MPI_CXX PkgConfig::HIGHWAY
                       fmt::fmt ZLIB::ZLIB LibArchive::LibArchive EXPAT::EXPAT PNG::PNG
-                      ${LIBCSV})
+                      ${LIBCSV} $<$<BOOL:${LIBICONV}>:${LIBICONV}>)
 
 # Highway includes a file with run-time dispatch into itself, so it cannot be joined with others.
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.cpp)

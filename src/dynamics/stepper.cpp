@@ -220,7 +220,8 @@ struct Stepper::Parts {
     check(TSSetTime(ts.get(), start));
     check(TSSetTimeStep(ts.get(), step));
     // Fused steps are counted, so that no rounding of the time adds or shortens one.
-    const std::int64_t last_step = options.fused ? std::int64_t{ts->steps} + steps : PETSC_MAX_INT;
+    const std::int64_t last_step =
+        options.fused ? std::int64_t{ts->steps} + steps : std::int64_t{PETSC_MAX_INT};
     const double end = options.fused ? options.max_time : start + steps * step;
     check(TSSetMaxSteps(ts.get(), std::min<std::int64_t>(last_step, options.max_steps)));
     check(TSSetMaxTime(ts.get(), std::min(end, options.max_time)));

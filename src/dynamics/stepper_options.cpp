@@ -1,6 +1,7 @@
 #include "dynamics/stepper_options.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <petsc/private/tsimpl.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "matching/evidence/survival.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

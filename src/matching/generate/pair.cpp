@@ -1,4 +1,5 @@
 #include <fmt/compile.h>
+#include <fmt/ranges.h>
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>

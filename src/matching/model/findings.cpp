@@ -1,6 +1,7 @@
 #include "matching/model/findings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

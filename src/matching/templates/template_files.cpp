@@ -1,6 +1,7 @@
 #include "fovea/matching/template_files.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
