@@ -51,6 +51,7 @@ GraphMatrix::GraphMatrix(MPI_Comm comm, const Partition& rows,
     : rows_(rows),
       ghosts_(comm, rows, neighbours),
       offsets_(offsets),
+      neighbours_(neighbours),
       columns_(neighbours),
       weights_(weights),
       is_stock_(wants_stock_matrices()) {
@@ -86,6 +87,36 @@ void GraphMatrix::multiply_add(std::span<const Node> window, std::span<const dou
   check(PetscLogFlops(2 * static_cast<double>(entries + std::ssize(window))));
 }
 
+void GraphMatrix::multiply_block(const Block& x,
+                                 const std::function<void(const ProductRow&)>& store) const {
+  if (!is_stock_) {
+    const LogEvent::Timer timer(MAT_MatMultNumeric,
+                                2.0 * x.width * static_cast<double>(columns_.size()));
+    return store([&](Node row, std::span<float> sum) {
+      x.add_rows(neighbours_.subspan(offsets_[row], offsets_[row + 1] - offsets_[row]), sum);
+    });
+  }
+  const std::size_t owned = rows_.owned();
+  std::vector<double> by_column(owned * x.width + 1);
+  for (Node row = 0; row < rows_.owned(); ++row) {
+    std::vector<float> entries(x.width);
+    x.add_rows(std::array{rows_.first() + row}, entries);
+    for (int k = 0; k < x.width; ++k) by_column[k * owned + row] = entries[k];
+  }
+  Mat raw = nullptr;
+  check(MatCreateDense(comm(), rows_.owned(), PETSC_DECIDE, rows_.total(), x.width,
+                       by_column.data(), &raw));
+  const Matrix dense(raw);
+  check(MatMatMult(as_petsc().get(), dense.get(), MAT_INITIAL_MATRIX, PETSC_DEFAULT, &raw));
+  const Matrix product(raw);
+  const double* values = nullptr;
+  check(MatDenseGetArrayRead(product.get(), &values));
+  store([&](Node row, std::span<float> sum) {
+    for (int k = 0; k < x.width; ++k) sum[k] += static_cast<float>(values[k * owned + row]);
+  });
+  check(MatDenseRestoreArrayRead(product.get(), &values));
+}
+
 Matrix GraphMatrix::as_petsc() const {
   if (!whole_) whole_ = make_matrix(*this);
   check(PetscObjectReference(reinterpret_cast<PetscObject>(whole_.get())));
@@ -99,7 +130,7 @@ CompactRows::Shape GraphMatrix::shape() const {
 void GraphMatrix::append_row(PetscInt row, std::vector<PetscInt>& columns,
                              std::vector<double>& values) const {
   for (auto k = offsets_[row]; k < offsets_[row + 1]; ++k) {
-    columns.push_back(ghosts_.global_id(columns_[k]));
+    columns.push_back(neighbours_[k]);
     values.push_back(weight(k));
   }
 }

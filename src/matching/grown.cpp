@@ -80,8 +80,7 @@ void save_grown(const Task& task, const Grown& grown, CheckpointWriter& checkpoi
   save_rivals(grown.result.rivals, checkpoint);
 }
 
-std::optional<Grown> load_grown(const Task& task) {
-  const CheckpointReader* checkpoint = task.run.resumed();
+std::optional<Grown> load_grown(const Task& task, const CheckpointReader* checkpoint) {
   if (checkpoint == nullptr || !checkpoint->has(grown_partners)) return {};
   const Partition& rows = task.a.rows;
   MatchResult result{std::vector<Node>(rows.owned()), std::vector<float>(rows.owned())};

@@ -24,7 +24,7 @@ void apply_trust(const Task& task, float trust, MatchResult& result);
 void save_rivals(std::span<const Rival> rivals, CheckpointWriter& checkpoint);
 [[nodiscard]] std::vector<Rival> load_rivals(const Task& task, const CheckpointReader& checkpoint);
 
-/// What `save_grown` wrote into the checkpoint that the run resumes, if anything.
-[[nodiscard]] std::optional<Grown> load_grown(const Task& task);
+/// What `save_grown` wrote into the checkpoint, which may be null.
+[[nodiscard]] std::optional<Grown> load_grown(const Task& task, const CheckpointReader* checkpoint);
 
 }  // namespace fovea::matching

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "fovea/core/comm.hpp"
+#include "matching/events.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -95,6 +96,7 @@ Links::Links(const Graph& graph, LinkKind kind)
       neighbours(graph.neighbours),
       has_weights(kind.directed || kind.weighted),
       has_loops(holds_loops(graph)) {
+  const auto event = events().links.time();
   if (!graph.directed && !has_weights && !has_loops) return;
   storage_ = merged_arcs(graph, kind, has_loops);
   view(storage_);
@@ -124,6 +126,7 @@ std::vector<std::int64_t> Links::global_offsets() const {
 }
 
 LinkGraph Links::gathered(Gather to) const {
+  const auto event = events().links.time();
   const auto join = [&](auto& whole, const auto& mine) {
     const auto all = gather(comm, mine, to);
     if (!all.empty()) whole.assign(all.begin(), all.end());

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "fovea/core/comm.hpp"
-#include "fovea/core/graph.hpp"
+#include "fovea/core/graph_matrix.hpp"
 #include "matching/local_problem.hpp"
 
 namespace fovea::matching {
@@ -45,6 +45,8 @@ class Links {
     return neighbours.subspan(offsets[row], degree(row));
   }
 
+  /// The distributed matrix with a 1 for each link. It borrows from these links. Collective.
+  [[nodiscard]] GraphMatrix adjacency() const { return {comm, rows, offsets, neighbours}; }
   /// This rank's part of the whole graph's offsets. Collective.
   [[nodiscard]] std::vector<std::int64_t> global_offsets() const;
   /// The whole graph; an empty one on a rank that does not get it. Collective.

@@ -5,6 +5,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "matching/classes.hpp"
+#include "matching/events.hpp"
 #include "matching/hidden_order.hpp"
 #include "matching/pipeline.hpp"
 #include "matching/templates/template_match.hpp"
@@ -70,6 +71,7 @@ MatchResult match_pair(const Graph& a, const Graph& b, const Knowledge& knowledg
 
 MatchResult match(const Graph& a, const Graph& b, const Knowledge& knowledge,
                   const MatchOptions& options, Run& run) {
+  events();
   check_sizes(a, b, knowledge);
   check_one_to_one(b, knowledge.seeds, "the seeds use");
   check_one_to_one(b, knowledge.start, "the start uses");

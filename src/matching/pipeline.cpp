@@ -6,6 +6,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/core/random.hpp"
 #include "matching/complement.hpp"
+#include "matching/events.hpp"
 #include "matching/model/fit.hpp"
 #include "matching/model_choice.hpp"
 #include "matching/stages.hpp"
@@ -64,6 +65,7 @@ std::optional<MatchResult> match_exact_copy(const Task& task) {
     return {};
   }
   const auto timer = task.run.phase("exact copy");
+  const auto event = events().exact_copy.time();
   const LocalProblem problem = gather_problem(task, Gather::to_first_rank);
   const bool with_weights = task.graph_a.weighted && task.graph_b.weighted &&
                             task.graph_a.directed == task.graph_b.directed;
@@ -98,7 +100,7 @@ MatchResult match_checked(const Graph& a, const Graph& b, const Knowledge& knowl
   const Task task{machine, a, b, links_a, links_b, knowledge, clues, options, run};
 
   if (auto copy = match_exact_copy(task)) return std::move(*copy);
-  if (explicit_objective) return refine(task, grow(task, Starts::search));
+  if (explicit_objective) return refine(task, grow(task, Starts::search, run.resumed()));
   return match_by_likelihood(task);
 }
 

@@ -2,7 +2,7 @@
 
 // The stages that take the two graphs as noisy copies of one parent, at every size.
 //
-//     Grown grown = grow(task, Starts::search);
+//     Grown grown = grow(task, Starts::search, task.run.resumed());
 //     return refine(task, grown);
 //
 // Both take checkpoints and go on from them, and all that is here is collective.
@@ -36,9 +36,10 @@ struct Grown {
   std::shared_ptr<const PreparedPair> prepared{};
 };
 
-/// Belief propagation from the chosen starts. If the run resumes a checkpoint that holds a Grown,
-/// from `refine` or `save_grown`, that is the answer, whoever made it.
-[[nodiscard]] Grown grow(const Task& task, Starts starts);
+/// Belief propagation from the chosen starts.
+/// @param resumed The run's checkpoint, or null to start afresh. If it holds a Grown, from `refine`
+/// or `save_grown`, that is the answer, whoever made it.
+[[nodiscard]] Grown grow(const Task& task, Starts starts, const CheckpointReader* resumed);
 
 /// Repairs and samples what is in doubt, pools replicas and rivals, and gives each row its
 /// confidence. If the time limit has cut any stage, the run is then marked as timed out.

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "fovea/matching/score.hpp"
+#include "matching/events.hpp"
+#include "matching/evidence/survival.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -23,6 +25,13 @@ double value_of(const Score& score, Objective objective) {
 }
 
 }  // namespace
+
+const fitted::LabelledPair& Task::labelled() const {
+  const auto event = events().field_set_up.time();
+  if (!labelled_pair)
+    labelled_pair = std::make_shared<fitted::LabelledPair>(machine, graph_a, a, graph_b, b);
+  return *labelled_pair;
+}
 
 Matching gather_pairs(const Task& task, std::span<const Node> owned, Gather to) {
   const auto is_paired = [](Node column) { return column != no_node; };

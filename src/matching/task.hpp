@@ -7,6 +7,10 @@
 
 namespace fovea::matching {
 
+namespace fitted {
+struct LabelledPair;
+}  // namespace fitted
+
 /// The confidence from which a row of one stage is something for the next to build on.
 inline constexpr float confident = 0.9F;
 
@@ -21,7 +25,10 @@ struct Task {
   Clues& clues;
   const MatchOptions& options;
   Run& run;
+  mutable std::shared_ptr<const fitted::LabelledPair> labelled_pair{};
 
+  /// Made on first use. Collective.
+  [[nodiscard]] const fitted::LabelledPair& labelled() const;
   [[nodiscard]] bool has_types() const { return graph_a.typed() && graph_b.typed(); }
   [[nodiscard]] RefineOptions refine_options() const {
     return {options.objective, options.effort, options.seed, options.top};

@@ -35,6 +35,32 @@ double flops_so_far() {
   return flops;
 }
 
+TEST(GraphMatrix, MultipliesABlockAsThePetscTypeThatIsAskedFor) {
+  const Graph graph = circulant();
+  for (const std::string wanted : {"compact", "aij", "baij", "sell"}) {
+    const PetscOption option("-mat_type", wanted.c_str());
+    std::size_t most_rows_read = 0;
+    const auto add_ids_and_ones = [&](std::span<const Node> rows, std::span<float> sum) {
+      most_rows_read = std::max(most_rows_read, rows.size());
+      sum[0] += std::reduce(rows.begin(), rows.end());
+      sum[1] += rows.size();
+    };
+    const GraphMatrix adjacency(graph.comm, graph.rows, graph.offsets, graph.neighbours);
+    adjacency.multiply_block({2, add_ids_and_ones}, [&](const GraphMatrix::ProductRow& add_row) {
+      for (Node row = 0; row < graph.rows.owned(); ++row) {
+        const Node id = graph.rows.first() + row + circulant_size;
+        std::array<float, 2> sum{};
+        add_row(row, sum);
+        EXPECT_EQ(sum[0], (id + circulant_reach) % circulant_size +
+                              (id - circulant_reach) % circulant_size);
+        EXPECT_EQ(sum[1], 2);
+      }
+    });
+    // PETSc's types take a copy of the block, row by row.
+    EXPECT_LE(most_rows_read, wanted == "compact" ? 2 : 1);
+  }
+}
+
 TEST(GraphMatrix, MultipliesAsThePetscTypeThatIsAskedFor) {
   const Graph graph = circulant();
   const Vector x = make_vector(graph.comm, graph.rows.owned());

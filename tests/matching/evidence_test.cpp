@@ -163,10 +163,10 @@ TEST(Evidence, APriorHasNoUnit) {
   const auto small = clue_at(1e-6);
   const auto large = clue_at(1e9);
   for (Node column = 0; column < 40; ++column)
-    EXPECT_NEAR(small->nats(3, column), large->nats(3, column), 1e-3);
-  EXPECT_GT(small->nats(0, 0), 0);
-  EXPECT_LT(small->nats(0, 1), 0);
-  EXPECT_EQ(small->nats(0, 2), 0);
+    EXPECT_NEAR(small->nats(3, column, Tail::heavy), large->nats(3, column, Tail::heavy), 1e-3);
+  EXPECT_GT(small->nats(0, 0, Tail::heavy), 0);
+  EXPECT_LT(small->nats(0, 1, Tail::heavy), 0);
+  EXPECT_EQ(small->nats(0, 2, Tail::heavy), 0);
 }
 
 }  // namespace

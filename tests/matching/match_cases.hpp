@@ -26,7 +26,7 @@ inline MatchResult solved_by_regions(const GraphPair& pair, const MatchOptions& 
   const Knowledge knowledge;
   Clues clues(machine, a, b, knowledge);
   const Task task{machine, pair.a, pair.b, a, b, knowledge, clues, options, run};
-  return refine_by_regions(task, grow(task, Starts::search));
+  return refine_by_regions(task, grow(task, Starts::search, run.resumed()));
 }
 
 inline MatchResult solved_by_regions(const GraphPair& pair, const MatchOptions& options) {

@@ -70,6 +70,16 @@ TEST(TwoSources, CluesNeedNoSeeds) {
             share_right(pair, solved(pair, {.trust_clues = 1}, vectors_of(pair))) + 0.05);
 }
 
+TEST(TwoSources, AFewSeedsDoNoWorseThanNone) {
+  const GraphPair pair = generate_pair(
+      MPI_COMM_WORLD, {.nodes = 2600, .degree = 6, .directed = true, .noise = 0.3, .types = 12});
+  const MatchOptions options{.effort = Effort::fast};
+  const Knowledge few{.seeds = some_truth(pair, 160)};
+  const double without = share_right(pair, solved(pair, options));
+  EXPECT_GT(without, 0.8);
+  EXPECT_GT(share_right(pair, solved(pair, options, few)), without - 0.02);
+}
+
 TEST(TwoSources, NeitherRanksNorStopsChangeTheAnswer) {
   const GraphPair whole = generate_pair(MPI_COMM_SELF, faint_shape);
   const MatchResult alone =

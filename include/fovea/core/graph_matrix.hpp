@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -56,6 +57,17 @@ class GraphMatrix final : private CompactRows {
   void multiply_add(std::span<const Node> window, std::span<const double> x,
                     std::span<const double> b, double scale, std::span<double> out) const;
 
+  /// A block of vectors X that every rank can read whole, in whatever form its holder keeps it.
+  struct Block {
+    int width;
+    std::function<void(std::span<const Node> rows, std::span<float> sum)> add_rows;
+  };
+  /// Adds an owned row of a product to `sum`.
+  using ProductRow = std::function<void(Node row, std::span<float> sum)>;
+  /// Lets `store` take the rows of A X, which is thus never held in full precision. All weights
+  /// must be 1. It is logged as MatMatMultNum, and `-mat_type` acts on it. Collective.
+  void multiply_block(const Block& x, const std::function<void(const ProductRow&)>& store) const;
+
   /// A reference to the PETSc matrix of these rows, which must outlive it. Collective.
   [[nodiscard]] Matrix as_petsc() const;
 
@@ -71,6 +83,7 @@ class GraphMatrix final : private CompactRows {
   Ghosts ghosts_;
   LargeVector<Node> renumbered_;  ///< Not needed on a lone rank, whose ids are local already.
   std::span<const std::int64_t> offsets_;
+  std::span<const Node> neighbours_;
   std::span<const Node> columns_;
   std::span<const double> weights_;
   bool is_stock_;

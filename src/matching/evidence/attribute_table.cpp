@@ -148,7 +148,7 @@ float AttributeTable::closeness(Node row, Node column) const {
   return static_cast<float>(std::clamp(product, least, most));
 }
 
-float AttributeTable::nats(Node row, Node column) const {
+float AttributeTable::nats(Node row, Node column, Tail /*tail*/) const {
   if (key_of_row(row) == 0 || key_of_column(column) == 0) return 0;
   const float rarity = (*rarity_b_)[column];
   if (key_of_row(row) == key_of_column(column)) return std::log(rarity);
@@ -160,7 +160,7 @@ float AttributeTable::nats(Node row, Node column) const {
 
 void AttributeTable::describe(Node row, std::span<const Node> columns, Features out) {
   for (int k = 0; k < std::ssize(columns); ++k) {
-    out(k, 0) = nats(row, columns[k]);
+    out(k, 0) = nats(row, columns[k], Tail::heavy);
     if (key_of_row(row) == 0 || key_of_row(row) != key_of_column(columns[k])) continue;
     out(k, 1) = 1;
     out(k, 2) = out(k, 0);

@@ -22,7 +22,7 @@ class AttributeTable final : public Clue {
   [[nodiscard]] std::span<const float> default_weights() const override { return weights; }
   void describe(Node row, std::span<const Node> columns, Features out) override;
 
-  [[nodiscard]] float nats(Node row, Node column) const override;
+  [[nodiscard]] float nats(Node row, Node column, Tail tail) const override;
   /// Adds the columns with the row's very attributes, if they are few.
   void propose(Node row, std::vector<Node>& columns) override;
 

@@ -52,28 +52,22 @@ void SimilarityClue::set_hits(const Machine& machine, std::span<const Hits> owne
   }
 }
 
-float SimilarityClue::nats_at(Node row, float similarity, bool is_bold) const {
+float SimilarityClue::nats_at(Node row, float similarity, Tail tail) const {
   constexpr float boldest_lead = 20;
   constexpr float log_hundred = 4.6F;
   if (similarity == 0) return 0;
   const Scored& last = (*hits_)[row].back();
   const float floor = last.column == no_node ? typical_floor_ : last.score;
   const float lead = (std::abs(similarity) - floor) / scale_ - log_hundred;
-  // Far out, look-alikes are commoner than an exponential tail says.
-  const float log_odds = lead > 0 && !is_bold ? std::log1p(lead) : std::min(lead, boldest_lead);
+  const float log_odds =
+      lead > 0 && tail == Tail::heavy ? std::log1p(lead) : std::min(lead, boldest_lead);
   return std::copysign(std::log1p(std::exp(log_odds + log_columns_)), similarity);
 }
 
-float SimilarityClue::nats(Node row, Node column) const {
+float SimilarityClue::nats(Node row, Node column, Tail tail) const {
   float similarity = 0;
   similarities(row, std::span(&column, 1), &similarity);
-  return nats_at(row, similarity, false);
-}
-
-float SimilarityClue::bold_nats(Node row, Node column) const {
-  float similarity = 0;
-  similarities(row, std::span(&column, 1), &similarity);
-  return nats_at(row, similarity, true);
+  return nats_at(row, similarity, tail);
 }
 
 void SimilarityClue::propose(Node row, std::vector<Node>& columns) {
@@ -90,7 +84,7 @@ void SimilarityClue::describe(Node row, std::span<const Node> columns, Features 
     const auto share_of = [&](float most) {
       return similarity / std::max({most, std::abs(similarity), 1e-9F});
     };
-    out(k, 0) = nats_at(row, similarity, false);
+    out(k, 0) = nats_at(row, similarity, Tail::heavy);
     out(k, 2) = share_of(best);
     out(k, 3) = share_of(column_best_[columns[k]]);
     out(k, 4) = similarity > 0 && similarity >= best ? 1 : 0;

@@ -8,15 +8,17 @@
 
 namespace fovea::matching::fitted {
 
+/// How fast chance likeness thins out. The exponential tail ranks the surest pairs best, but far
+/// out look-alikes are commoner than it says.
+enum class Tail { heavy, exponential };
+
 /// Evidence that the user gives, which does not depend on the beliefs. Unlike other evidence, it
 /// answers for any row on any rank.
 class Clue : public Evidence {
  public:
   /// The log-likelihood ratio of a pair, as far as the clue can tell without any true pair. It is
   /// the clue's first feature.
-  [[nodiscard]] virtual float nats(Node row, Node column) const = 0;
-  /// The same, where it only has to say which of its pairs are the surest.
-  [[nodiscard]] virtual float bold_nats(Node row, Node column) const { return nats(row, column); }
+  [[nodiscard]] virtual float nats(Node row, Node column, Tail tail) const = 0;
 
   float share = 1;  ///< Below 1 if another clue reads the same numbers.
   float worth = 1;  ///< What one of its nats counts for.
@@ -37,8 +39,7 @@ class SimilarityClue : public Clue {
  public:
   static constexpr int shared_features = 5;
 
-  [[nodiscard]] float nats(Node row, Node column) const override;
-  [[nodiscard]] float bold_nats(Node row, Node column) const override;
+  [[nodiscard]] float nats(Node row, Node column, Tail tail) const override;
   void propose(Node row, std::vector<Node>& columns) override;
   void describe(Node row, std::span<const Node> columns, Features out) override;
 
@@ -49,7 +50,7 @@ class SimilarityClue : public Clue {
   void set_hits(const Machine& machine, std::span<const Hits> owned, Node columns);
 
  private:
-  [[nodiscard]] float nats_at(Node row, float similarity, bool is_bold) const;
+  [[nodiscard]] float nats_at(Node row, float similarity, Tail tail) const;
 
   std::optional<SharedArray<Hits>> hits_;
   std::vector<float> column_best_;  ///< The highest similarity among the hits that name it.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "matching/events.hpp"
 #include "matching/evidence/attribute_table.hpp"
 #include "matching/evidence/clue_kinds.hpp"
 
@@ -15,6 +16,7 @@ bool is_heeded(const std::unique_ptr<fitted::Clue>& clue) { return clue && clue-
 
 Clues::Clues(const Machine& machine, const Links& a, const Links& b, const Knowledge& knowledge)
     : classes_(machine, knowledge) {
+  const auto event = events().clues.time();
   // Fewer numbers make no vector, and more are too many to compare one by one.
   constexpr std::size_t shortest_vector = 4;
   constexpr std::size_t most_compared_numbers = 24;
@@ -56,7 +58,7 @@ float Clues::operator()(Node row, Node column) const {
   if (!allows(row, column)) return forbidden;
   float nats = 0;
   const auto add = [&](const std::unique_ptr<fitted::Clue>& clue) {
-    if (is_heeded(clue)) nats += clue->worth * clue->nats(row, column);
+    if (is_heeded(clue)) nats += clue->worth * clue->nats(row, column, fitted::Tail::heavy);
   };
   std::ranges::for_each(given_, add);
   add(types_);

@@ -16,8 +16,8 @@ class EmbeddedClue : public SimilarityClue {
   void listen(const Beliefs& /*beliefs*/) override {
     if (neighbourhoods_) return;
     neighbourhoods_.emplace(pair_.machine, pair_.a.rows, pair_.b.rows, nodes.a.width());
-    neighbourhoods_->a.assign_neighbourhood_sums(pair_.a, nodes.a);
-    neighbourhoods_->b.assign_neighbourhood_sums(pair_.b, nodes.b);
+    neighbourhoods_->a.assign_neighbourhood_sums(pair_.a.adjacency(), nodes.a);
+    neighbourhoods_->b.assign_neighbourhood_sums(pair_.b.adjacency(), nodes.b);
   }
 
   void describe(Node row, std::span<const Node> columns, Features out) override {

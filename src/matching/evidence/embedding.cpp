@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fovea/core/petsc_event.hpp"
-
 namespace fovea::matching::fitted {
 
 Embedding::Embedding(const Machine& machine, Partition rows, int width)
@@ -27,12 +25,11 @@ void Embedding::assign(const Fill& fill) {
   scales_.assign(scales);
 }
 
-void Embedding::assign_neighbourhood_sums(const Links& links, const Embedding& source) {
-  static const LogEvent event("EmbeddingProduct");
-  const auto timer = event.time(2.0 * width_ * static_cast<double>(links.neighbours.size()));
-  assign([&](Node row, std::span<float> sum) {
-    add_rows(source.vectors(), links[row], 1, sum.data());
-  });
+void Embedding::assign_neighbourhood_sums(const GraphMatrix& adjacency, const Embedding& source) {
+  const auto add = [&](std::span<const Node> rows, std::span<float> sum) {
+    add_rows(source.vectors(), rows, 1, sum.data());
+  };
+  adjacency.multiply_block({width_, add}, [this](const Fill& product) { assign(product); });
 }
 
 void Embedding::centre() {

@@ -21,8 +21,8 @@ class Embedding {
 
   /// Sets each vector to the direction of what `fill` gives, which may read the old ones.
   void assign(const Fill& fill);
-  /// X <- unit(A Y), with A the adjacency matrix. `source` may be this embedding.
-  void assign_neighbourhood_sums(const Links& links, const Embedding& source);
+  /// X <- unit(A Y).
+  void assign_neighbourhood_sums(const GraphMatrix& adjacency, const Embedding& source);
   /// X <- unit(X - mean X), for the vectors that are not zero.
   void centre();
 

@@ -72,7 +72,7 @@ class LabelProfiles final : public Clue {
     out.col(1) = closeness(out.col(0));
   }
 
-  [[nodiscard]] float nats(Node row, Node column) const override {
+  [[nodiscard]] float nats(Node row, Node column, Tail /*tail*/) const override {
     Eigen::Array<float, 1, 1> cosine;
     profiles_.compare(row, std::span(&column, 1), cosine.data());
     return closeness(cosine)[0];

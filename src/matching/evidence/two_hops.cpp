@@ -15,6 +15,8 @@ class TwoHops final : public Evidence {
   explicit TwoHops(const LabelledPair& pair)
       : a_(pair.a.links()),
         b_(pair.b.links()),
+        adjacency_a_(a_.adjacency()),
+        adjacency_b_(b_.adjacency()),
         codes_(pair.machine, a_.rows, b_.rows,
                affordable_width(widest, std::max(a_.rows.total(), b_.rows.total()))),
         far_(pair.machine, a_.rows, b_.rows, codes_.a.width()),
@@ -46,8 +48,8 @@ class TwoHops final : public Evidence {
           add_random_code(salt + column, beliefs.load(column) * weights_[column], sum);
       }
     });
-    far_.a.assign_neighbourhood_sums(a_, codes_.a);
-    far_.b.assign_neighbourhood_sums(b_, codes_.b);
+    far_.a.assign_neighbourhood_sums(adjacency_a_, codes_.a);
+    far_.b.assign_neighbourhood_sums(adjacency_b_, codes_.b);
     far_.a.centre();
     far_.b.centre();
   }
@@ -61,10 +63,12 @@ class TwoHops final : public Evidence {
   }
 
  private:
-  static constexpr int widest = 512;
+  static constexpr int widest = 256;
 
   const Links& a_;
   const Links& b_;
+  GraphMatrix adjacency_a_;
+  GraphMatrix adjacency_b_;
   EmbeddedPair codes_;
   EmbeddedPair far_;
   SharedArray<float> weights_;  ///< A hub's code counts for less.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "matching/events.hpp"
 #include "matching/grow/network.hpp"
 #include "matching/sorted.hpp"
 
@@ -72,6 +73,7 @@ void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
 }  // namespace
 
 Census take_census(const GrowthNetwork& network) {
+  const auto event = events().census.time();
   const Links& a = network.pair().a.links;
   CensusSums sums = count_reach(network);
   const Node stride = a.rows.total() / census_rows + 1;

@@ -74,8 +74,7 @@ class Grower {
  public:
   Grower(const Task& task, GrowthLog& log) : task_(task), run_(task.run), log_(log) {}
 
-  Grown run(Starts starts) {
-    const CheckpointReader* resumed = run_.resumed();
+  Grown run(Starts starts, const CheckpointReader* resumed) {
     if (resumed != nullptr && !resumed->has("growth.place")) resumed = nullptr;
     if (resumed != nullptr && resumed->has(growth_progress)) {
       at_ = resumed->get<Progress>(growth_progress);
@@ -289,22 +288,22 @@ MatchResult seeds_alone(const Task& task) {
 
 }  // namespace
 
-Grown grow(const Task& task, Starts starts) {
+Grown grow(const Task& task, Starts starts, const CheckpointReader* resumed) {
   Run& run = task.run;
   const auto timer = run.phase("grow");
   GrowthLog log(task);
-  if (auto saved = load_grown(task); saved && !run.resumed()->has(awaits_landmarks)) {
-    if (run.resumed()->has(awaits_rivals)) {
+  if (auto saved = load_grown(task, resumed); saved && !resumed->has(awaits_landmarks)) {
+    if (resumed->has(awaits_rivals)) {
       saved->prepared = prepare_pair(task, saved->ignores_weights);
       add_rivals(task, guess_hubs(*saved->prepared), log, *saved);
     }
     return std::move(*saved);
   }
   const bool is_late = any_rank(task.a.comm, run.seconds_left() <= 0);
-  if (is_late && run.resumed() == nullptr && !run.safe_point()) return {seeds_alone(task)};
+  if (is_late && resumed == nullptr && !run.safe_point()) return {seeds_alone(task)};
 
   Grower grower(task, log);
-  Grown grown = grower.run(starts);
+  Grown grown = grower.run(starts, resumed);
   if (starts == Starts::search && grown.is_confirmed && grown.result.converged) {
     if (const auto* hubs = grower.unsearched_guesses()) add_rivals(task, *hubs, log, grown);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "matching/events.hpp"
 #include "matching/grow/network.hpp"
 
 namespace fovea::matching {
@@ -75,6 +76,7 @@ inline void GrowthNetwork::prefetch_links(std::span<const Node> rows, std::size_
 }
 
 void GrowthNetwork::pass_messages() {
+  const auto event = events().messages.time();
   std::vector<Node> moved;
   moved.swap(claims_due_);
   for (std::size_t k = 0; k < moved.size(); ++k) {

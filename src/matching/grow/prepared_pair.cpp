@@ -2,15 +2,18 @@
 
 #include <algorithm>
 
+#include "matching/events.hpp"
+
 namespace fovea::matching {
 
 PreparedPair::PreparedPair(const Machine& where, const Links& first, const Links& second,
                            PairBonus pair_bonus, const ProfileOptions& profiling)
     : machine(where),
       a(first, profiling),
-      matrix(first.comm, first.rows, first.offsets, first.neighbours),
+      matrix(first.adjacency()),
       agreement(first.directed),
       bonus(std::move(pair_bonus)) {
+  const auto event = events().profiles.time();
   // Beyond what the difference in density shows.
   constexpr float kept_in_both = 0.84F;
   const GraphSide side(second, profiling);

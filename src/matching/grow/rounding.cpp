@@ -4,6 +4,7 @@
 
 #include "fovea/core/random.hpp"
 #include "matching/alternatives.hpp"
+#include "matching/events.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -41,6 +42,7 @@ std::vector<Alternative> stored_alternatives(const GrowthNetwork& network, Node 
 }  // namespace
 
 MatchResult round_off(GrowthNetwork& network, int top, const std::function<void()>& relax) {
+  const auto event = events().rounding.time();
   const Links& a = network.pair().a.links;
   MatchResult result{std::vector<Node>(a.rows.owned(), no_node),
                      std::vector<float>(a.rows.owned())};

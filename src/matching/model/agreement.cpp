@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "matching/events.hpp"
 #include "matching/sorted.hpp"
 
 namespace fovea::matching {
@@ -31,6 +32,7 @@ std::vector<Edge> gather_anchors(const Links& a, std::span<const Node> partners,
 
 Agreement::Agreement(const Task& task, std::span<const Edge> tested, std::span<const Node> partners)
     : pairs_(tested.size()) {
+  const auto event = events().agreement.time();
   std::vector<Node> owned(partners.begin(), partners.end());
   owned.resize(task.a.rows.owned(), no_node);
   const std::vector<Node> column_of = all_gather(task.a.comm, owned);

@@ -27,6 +27,9 @@ class Agreement {
   /// Collective. @param tested The same on all ranks.
   /// @param partners Of the owned rows: those whose links count.
   Agreement(const Task& task, std::span<const Edge> tested, std::span<const Node> partners);
+  /// Tests a sample of the partners themselves.
+  Agreement(const Task& task, std::span<const Node> partners)
+      : Agreement(task, gather_anchors(task.a, partners, most_anchors), partners) {}
 
   /// The share of the links that is conserved, on the side that has fewer.
   [[nodiscard]] double kept() const;

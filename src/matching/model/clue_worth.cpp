@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "matching/events.hpp"
 #include "matching/evidence/attribute_table.hpp"
 #include "matching/evidence/structure.hpp"
 #include "matching/model/agreement.hpp"
@@ -67,7 +68,7 @@ fitted::Examples examples_of(const Task& task, std::span<const Edge> anchors) {
     for (std::int64_t at = 0; at < std::ssize(columns); ++at) {
       examples.offsets.push_back(far_above_none + (at < listed ? 0 : std::log(stood_for)));
       for (const fitted::Clue* clue : clues)
-        examples.features.push_back(clue->nats(row, columns[at]));
+        examples.features.push_back(clue->nats(row, columns[at], fitted::Tail::heavy));
     }
   }
   return examples;
@@ -76,6 +77,7 @@ fitted::Examples examples_of(const Task& task, std::span<const Edge> anchors) {
 }  // namespace
 
 void calibrate_clues(const Task& task, const MatchResult& first) {
+  const auto event = events().clues.time();
   constexpr int newton_steps = 12;
   constexpr float least_worth = 0.1F;  // Noise gets up to about this much.
   // Fewer than these might all be wrong together, as in a mirror image.
@@ -84,8 +86,7 @@ void calibrate_clues(const Task& task, const MatchResult& first) {
   const std::vector<Node> trusted = sure_partners(first, first.unrelated ? 1 : confident);
   std::vector<Edge> anchors = gather_anchors(task.a, trusted, most_anchors);
   if (task.has_types() && task.options.objective == Objective::likelihood) {
-    const fitted::LabelledPair pair(task.machine, task.graph_a, task.a, task.graph_b, task.b);
-    task.clues.set_types(fitted::make_type_clue(pair, trusted));
+    task.clues.set_types(fitted::make_type_clue(task.labelled(), trusted));
   }
   if (auto* table = task.clues.attributes())
     table->expect_identical(identical_share(*table, anchors));
@@ -97,7 +98,7 @@ void calibrate_clues(const Task& task, const MatchResult& first) {
     for (fitted::Clue* clue : clues) clue->worth = 1;
     sort_by_degree(task.a, anchors);
     const fitted::Examples examples = examples_of(task, anchors);
-    worths = fitted::SoftmaxFit(examples, worths).improve(worths / 2, newton_steps);
+    worths = fitted::SoftmaxFit(examples, {worths}).improve(worths / 2, newton_steps);
   }
   for (int k = 0; k < std::ssize(clues); ++k)
     clues[k]->worth = worths[k] < least_worth ? 0 : worths[k];

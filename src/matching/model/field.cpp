@@ -4,17 +4,19 @@
 #include <cmath>
 #include <utility>
 
+#include "matching/events.hpp"
 #include "matching/evidence/structure.hpp"
 
 namespace fovea::matching::fitted {
 
 Field::Field(const LabelledPair& pair, std::span<Clue* const> clues, const Classes& classes,
-             int width)
+             int width, bool doubts_structure)
     : classes_(classes),
       beliefs_(pair.machine, pair.a.links().rows.total(), pair.whole_b.size()),
       survival_(pair),
       log_columns_(std::log(static_cast<float>(pair.whole_b.size()))),
       is_listed_(pair.whole_b.size()) {
+  const auto event = events().field_set_up.time();
   structure_.push_back(make_link_evidence(pair, survival_, width));
   structure_.push_back(make_two_hop_evidence(pair));
   structure_.push_back(make_shape_evidence(pair));
@@ -38,6 +40,22 @@ Field::Field(const LabelledPair& pair, std::span<Clue* const> clues, const Class
   weights = Eigen::Map<Eigen::VectorXf>(defaults.data(), std::ssize(defaults));
   structure_weights = weights.head(structure_features_);
   weights.head(structure_features_).setZero();
+
+  // The worth of the structure as a whole, and the constant of w, are always for the examples to
+  // say.
+  constexpr float scale_width = 0.25F;
+  constexpr float constant_width = 2;
+  const Eigen::VectorXf silent = -log_columns_ * Eigen::VectorXf::Unit(structure_features_, 0);
+  structure_prior_ = {doubts_structure ? silent : structure_weights,
+                      scale_width * (structure_weights - silent)};
+  structure_weights = structure_prior_.mean;
+  prior_ = {weights, Eigen::MatrixXf::Zero(weights.size(), 2)};
+  prior_.loose(structure_nats(), 0) = scale_width;
+  prior_.loose(structure_nats() + 1, 1) = constant_width;
+  for (const Part& part : parts_) {
+    prior_.group_sizes.push_back(part.count);
+    if (part.first < structure_features_) structure_prior_.group_sizes.push_back(part.count);
+  }
 }
 
 void Field::listen(std::span<const Beliefs::OfRow> owned, std::span<const char> pinned, int round) {

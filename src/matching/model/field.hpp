@@ -8,6 +8,7 @@
 #include "matching/classes.hpp"
 #include "matching/evidence/clue.hpp"
 #include "matching/evidence/survival.hpp"
+#include "matching/model/softmax_fit.hpp"
 
 namespace fovea::matching::fitted {
 
@@ -33,7 +34,9 @@ class Field {
 
   /// Collective. What it is given must outlive it.
   /// @param width How many candidates a row gets from its neighbours.
-  Field(const LabelledPair& pair, std::span<Clue* const> clues, const Classes& classes, int width);
+  /// @param doubts_structure Whether u starts from weights that say nothing, not from its defaults.
+  Field(const LabelledPair& pair, std::span<Clue* const> clues, const Classes& classes, int width,
+        bool doubts_structure);
 
   /// Collective. @param round Draws the random codes.
   void listen(std::span<const Beliefs::OfRow> owned, std::span<const char> pinned, int round);
@@ -48,6 +51,9 @@ class Field {
   /// The place of s among the features. The constant follows it.
   [[nodiscard]] int structure_nats() const { return parts_.back().first + parts_.back().count; }
   [[nodiscard]] float log_columns() const { return log_columns_; }
+  /// Each kind of evidence departs from its defaults as far as the examples bear out.
+  [[nodiscard]] const WeightPrior& structure_prior() const { return structure_prior_; }
+  [[nodiscard]] const WeightPrior& prior() const { return prior_; }
   [[nodiscard]] const Survival& survival() const { return survival_; }
 
   Eigen::VectorXf structure_weights;  ///< u, which starts at its default.
@@ -60,6 +66,8 @@ class Field {
   std::vector<std::unique_ptr<Evidence>> structure_;
   std::vector<Part> parts_;
   int structure_features_ = 0;
+  WeightPrior structure_prior_;
+  WeightPrior prior_;
   float log_columns_;
   std::vector<char> is_listed_;
   std::vector<Node> unwanted_;

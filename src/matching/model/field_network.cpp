@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "fovea/core/petsc_event.hpp"
+#include "matching/events.hpp"
 
 namespace fovea::matching::fitted {
 namespace {
@@ -22,7 +22,15 @@ FieldNetwork::FieldNetwork(Run& run, Field& field, Neurons start)
       comm_(run.comm()),
       field_(field),
       benefits_(neurons.rows()),
-      stepper_(run.comm()) {}
+      stepper_(run.comm()),
+      is_masked_(neurons.rows().owned()) {}
+
+void FieldNetwork::mask(std::span<const Edge> anchors) {
+  const Partition& rows = neurons.rows();
+  for (const Edge& anchor : anchors) {
+    if (rows.owns(anchor.from)) is_masked_[anchor.from - rows.first()] = true;
+  }
+}
 
 std::int64_t FieldNetwork::run_round(int round, double step, std::function<void()> refit) {
   constexpr float negligible_doubt = 0.01F;
@@ -41,9 +49,10 @@ std::int64_t FieldNetwork::run_round(int round, double step, std::function<void(
 Features FieldNetwork::describe(Node row, Field::Proposers proposers) {
   columns_.clear();
   for (const Neurons::Neuron& one : neurons[row]) columns_.push_back(one.column);
-  const Features features = field_.describe(neurons.rows().first() + row, columns_, proposers);
+  if (is_masked(row) && proposers == Field::Proposers::all) proposers = Field::Proposers::structure;
+  Features all = field_.describe(neurons.rows().first() + row, columns_, proposers);
   neurons.list(row, columns_, candidates_);
-  return features;
+  return {all.data(), all.rows(), is_masked(row) ? field_.structure_features() : all.cols()};
 }
 
 Examples FieldNetwork::examples(std::span<const Edge> answers) {
@@ -53,25 +62,9 @@ Examples FieldNetwork::examples(std::span<const Edge> answers) {
     if (!neurons.rows().owns(row)) continue;
     const Features features = describe(row - neurons.rows().first(), Field::Proposers::all);
     offsets.clear();
-    for (const Neurons::Neuron& one : candidates_) offsets.push_back(std::log(one.discount));
+    for (const Neurons::Neuron& one : candidates_)
+      offsets.push_back(std::log(one.discount) + shift_of(row - neurons.rows().first()));
     mine.add(features, offsets, place_of(column, columns_));
-  }
-  return mine.gathered(comm_);
-}
-
-Examples FieldNetwork::structure_examples(std::span<const Edge> answers) {
-  Examples mine;
-  std::vector<float> offsets;
-  for (const auto [node, column] : answers) {
-    if (!neurons.rows().owns(node)) continue;
-    columns_.clear();
-    Features all = field_.describe(node, columns_, Field::Proposers::structure);
-    offsets.clear();
-    for (const Node one : columns_) {
-      offsets.push_back(std::log(neurons.discount(node - neurons.rows().first(), one)));
-    }
-    mine.add({all.data(), all.rows(), field_.structure_features()}, offsets,
-             place_of(column, columns_));
   }
   return mine.gathered(comm_);
 }
@@ -79,9 +72,9 @@ Examples FieldNetwork::structure_examples(std::span<const Edge> answers) {
 void FieldNetwork::evaluate(Field::Proposers proposers) {
   constexpr int price_passes = 6;
   constexpr std::int64_t rows_between_looks = 2048;
-  static const LogEvent event("FieldEvaluate");
-  const auto timer = event.time();
+  const auto event = events().field.time();
   field_.listen(neurons.beliefs(), neurons.pinned_columns(), round_);
+  log_mean_discount_ = std::log(neurons.mean_discount());
   if (refit_) std::exchange(refit_, nullptr)();
   LargeVector<float> fields;
   std::int64_t done = 0;
@@ -93,7 +86,8 @@ void FieldNetwork::evaluate(Field::Proposers proposers) {
     const Features features = describe(row, proposers);
     fields.resize(features.rows());
     Eigen::Map<Eigen::VectorXf, Eigen::Aligned16>(fields.data(), features.rows()).noalias() =
-        features.matrix() * field_.weights;
+        features.matrix() * (is_masked(row) ? field_.structure_weights : field_.weights);
+    if (is_masked(row)) Eigen::Map<Eigen::ArrayXf>(fields.data(), features.rows()) += shift_of(row);
     set_odds(fields, candidates_);
     if (proposers == Field::Proposers::none) {
       std::ranges::copy(candidates_, neurons[row].begin());

@@ -24,11 +24,14 @@ class FieldNetwork final : public Network, private Motion {
   /// @param refit May change the field's weights, once it has heard the beliefs.
   std::int64_t run_round(int round, double step, std::function<void()> refit = {});
 
-  /// The candidates and features of some rows, with the log discounts as offsets. Collective, and
-  /// for `refit` to call. @param answers Ascending; the same on all ranks.
+  /// The candidates and features of some rows, with the log discounts as offsets. Of a masked row,
+  /// only the structure's features. Collective, and for `refit` to call.
+  /// @param answers Ascending; the same on all ranks.
   [[nodiscard]] Examples examples(std::span<const Edge> answers);
-  /// The same, as the structure alone sees them: no clue proposes or describes.
-  [[nodiscard]] Examples structure_examples(std::span<const Edge> answers);
+
+  /// From now on the clues say nothing of these rows, so that they can test the structure.
+  void mask(std::span<const Edge> anchors);
+  [[nodiscard]] bool is_masked(Node row) const { return is_masked_[row]; }
 
   Neurons neurons;
 
@@ -44,6 +47,9 @@ class FieldNetwork final : public Network, private Motion {
 
   /// Leaves the row's candidates in `candidates_`, all but their odds.
   Features describe(Node row, Field::Proposers proposers);
+  /// A masked row's other columns have their price too. Were u to make up for that, it would raise
+  /// all fields, and so the prices again.
+  [[nodiscard]] float shift_of(Node row) const { return is_masked(row) ? -log_mean_discount_ : 0; }
   /// Brings the chances up to date with the outputs. Without proposers no neuron changes places.
   void evaluate(Field::Proposers proposers);
 
@@ -52,10 +58,12 @@ class FieldNetwork final : public Network, private Motion {
   Field& field_;
   Benefits benefits_;
   Stepper stepper_;
+  std::vector<bool> is_masked_;
 
   // Of the round in hand.
   int round_ = 0;
   double step_ = 0;
+  float log_mean_discount_ = 0;
   std::function<void()> refit_;
   const Window* window_ = nullptr;
   std::vector<Node> columns_;

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "matching/events.hpp"
+
 namespace fovea::matching::fitted {
 namespace {
 
@@ -38,15 +40,16 @@ void report_accuracy(const Findings& findings, const Field& field, Run& run) {
 
 }  // namespace
 
-Findings assess(const Field& field, const Examples& held_out, const Eigen::VectorXf& prior_mean) {
+Findings assess(const Field& field, const Examples& held_out) {
+  const auto event = events().fit.time();
   Findings findings{.held_out = std::ssize(held_out.rows)};
   if (held_out.rows.empty()) return findings;
   constexpr int steps = 10;
-  SoftmaxFit fit(held_out, prior_mean);
+  SoftmaxFit fit(held_out, {field.prior().mean});
   findings.accuracy = fit.score(field.weights).accuracy;
   for (std::size_t k = 0; k < std::min(field.parts().size(), findings.added.size()); ++k) {
     const Field::Part& part = field.parts()[k];
-    Eigen::VectorXf is_free = Eigen::VectorXf::Ones(prior_mean.size());
+    Eigen::VectorXf is_free = Eigen::VectorXf::Ones(field.weights.size());
     is_free.segment(part.first, part.count).setZero();
     const bool is_structure = part.first < field.structure_features();
     if (is_structure) is_free[field.structure_nats()] = 0;
@@ -57,9 +60,8 @@ Findings assess(const Field& field, const Examples& held_out, const Eigen::Vecto
   return findings;
 }
 
-Eigen::VectorXf with_trust_in_clues(const Field& field, const Eigen::VectorXf& defaults,
-                                    double trust) {
-  Eigen::VectorXf alone = trust > 0.5 ? defaults : field.weights;
+Eigen::VectorXf with_trust_in_clues(const Field& field, double trust) {
+  Eigen::VectorXf alone = trust > 0.5 ? field.prior().mean : field.weights;
   if (trust > 0.5) {
     alone[field.structure_nats()] = 0;
   } else {

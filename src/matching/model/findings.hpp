@@ -16,13 +16,11 @@ struct Findings {
   std::array<double, 16> added{};
 };
 
-/// Serial. @param prior_mean That of the field's weights.
-[[nodiscard]] Findings assess(const Field& field, const Examples& held_out,
-                              const Eigen::VectorXf& prior_mean);
+/// Serial.
+[[nodiscard]] Findings assess(const Field& field, const Examples& held_out);
 
 /// The field's weights, moved towards the structure alone (0) or the clues alone (1).
-[[nodiscard]] Eigen::VectorXf with_trust_in_clues(const Field& field,
-                                                  const Eigen::VectorXf& defaults, double trust);
+[[nodiscard]] Eigen::VectorXf with_trust_in_clues(const Field& field, double trust);
 
 /// Writes the findings, the weights and the types that correspond into the summary and report.
 void report(const Findings& findings, const Field& field, const LabelledPair& pair, Run& run);

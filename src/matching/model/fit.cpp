@@ -6,8 +6,7 @@
 #include <cmath>
 #include <deque>
 
-#include "matching/model/agreement.hpp"
-#include "matching/model/clue_matching.hpp"
+#include "matching/model/anchors.hpp"
 #include "matching/model/field_network.hpp"
 #include "matching/model/findings.hpp"
 
@@ -15,7 +14,6 @@ namespace fovea::matching::fitted {
 namespace {
 
 constexpr const char* progress_entry = "field.progress";
-constexpr std::int64_t enough_anchors = 300;
 constexpr double damped_step = 0.7;
 
 struct Schedule {
@@ -37,18 +35,18 @@ Schedule schedule_for(Effort effort, Node rows) {
 
 /// A network that does not know some of the seeds, and so can be tested on them.
 struct Fold {
-  Fold(Run& run, Field& field, Neurons start, std::vector<Edge> answers)
-      : network(run, field, std::move(start)), held_out(std::move(answers)) {}
+  Fold(Run& run, Field& field, Neurons start, std::span<const Edge> answers)
+      : network(run, field, std::move(start)), held_out(answers) {}
 
   FieldNetwork network;
-  std::vector<Edge> held_out;
+  std::span<const Edge> held_out;
   Examples examples;
 };
 
-void suggest_all(const Task& task, const MatchResult& result, Neurons& neurons) {
+void suggest_all(const MatchResult& result, FieldNetwork& network) {
   const auto suggest = [&](Node row, Node column, float chance) {
-    if (column != no_node && task.clues.allows(task.a.rows.first() + row, column))
-      neurons.suggest(row, {column, chance});
+    if (column != no_node && !network.is_masked(row))
+      network.neurons.suggest(row, {column, chance});
   };
   for (Node row = 0; row < std::ssize(result.partners); ++row) {
     suggest(row, result.partners[row], result.confidence[row]);
@@ -60,23 +58,15 @@ void suggest_all(const Task& task, const MatchResult& result, Neurons& neurons) 
 
 class FieldFit {
  public:
-  FieldFit(const Task& task, std::span<Clue* const> clues, const MatchResult& by_clues,
-           bool is_borne_out, const Grown* grown)
+  FieldFit(const Task& task, const ClueMatching& by_clues, bool clues_teach, const Grown* grown)
       : task_(task),
         grown_(grown),
-        is_borne_out_(is_borne_out),
         schedule_(schedule_for(task.options.effort, task.a.rows.total())),
-        pair_(task.machine, task.graph_a, task.a, task.graph_b, task.b),
-        field_(pair_, clues, task.clues.classes(), schedule_.width),
-        default_structure_weights_(field_.structure_weights),
-        default_weights_(field_.weights),
-        seeds_(gather_anchors(task.a, task.knowledge.seeds)),
-        clue_anchors_(
-            gather_anchors(task.a, sure_partners(by_clues, sure_by_clues), most_anchors)) {
-    if (std::ssize(seeds_) >= enough_anchors) clue_anchors_.clear();
-    std::erase_if(clue_anchors_, [&](const Edge& anchor) {
-      return std::ranges::binary_search(seeds_, anchor.from, {}, &Edge::from);
-    });
+        pair_(task.labelled()),
+        anchors_(task, clues_teach ? &by_clues : nullptr,
+                 grown == nullptr ? nullptr : &grown->result),
+        field_(pair_, by_clues.clues, task.clues.classes(), schedule_.width,
+               anchors_.rest_on_clues) {
     const bool resumes = task.run.resumed() != nullptr && task.run.resumed()->has(progress_entry);
     if (resumes) progress_ = task.run.resumed()->get<Progress>(progress_entry);
     make_folds();
@@ -84,11 +74,8 @@ class FieldFit {
       restore(*task.run.resumed());
       return;
     }
-    // Growth has seen all seeds, so it would give the held-out ones away.
-    const bool uses_growth =
-        grown != nullptr && folds_.front().held_out.empty() && clue_anchors_.empty();
-    for (Fold& fold : folds_)
-      suggest_all(task, uses_growth ? grown->result : by_clues, fold.network.neurons);
+    if (!clues_teach) return;
+    for (Fold& fold : folds_) suggest_all(by_clues.result, fold.network);
   }
 
   MatchResult solve() {
@@ -99,9 +86,11 @@ class FieldFit {
     }
     if (progress_.is_fitting()) end_fitting();
     Neurons& neurons = folds_.front().network.neurons;
-    // As in Laplace's rule of succession, n right answers cannot vouch for more than n / (n + 2).
-    const auto tested = static_cast<float>(progress_.findings.held_out);
-    neurons.adopt_outputs(tested == 0 ? 1 : tested / (tested + 2));
+    // As in Laplace's rule of succession, n right answers cannot vouch for more than 1 - 2 / n.
+    constexpr float anchors_behind_defaults = 60;
+    const auto tested =
+        static_cast<float>(progress_.findings.held_out + std::ssize(anchors_.masked));
+    neurons.adopt_outputs(1 - 2 / (tested + anchors_behind_defaults));
     MatchResult result = neurons.round(task_.options.top);
     result.converged = is_done() && !any_rank(task_.a.comm, task_.run.seconds_left() <= 0);
     report(progress_.findings, field_, pair_, task_.run);
@@ -123,29 +112,19 @@ class FieldFit {
   [[nodiscard]] Neurons neurons_with(std::span<const Edge> pins) const {
     Neurons neurons(task_.a.comm, task_.a.rows, task_.b.rows.total(), schedule_.width / 2, pins);
     // Every row has its look-alikes, partner or not. One without must not price out one with.
-    if (!clue_anchors_.empty()) neurons.partnered = 0.995F;
+    if (!anchors_.masked.empty()) neurons.partnered = 0.97F;
     return neurons;
   }
 
-  /// A third of the seeds is held out. If that is few, each third is, in a network of its own.
   void make_folds() {
-    constexpr std::size_t parts = 3;
-    constexpr std::size_t few_seeds = 1000;
-    constexpr Node most_rows_of_folds = 100'000;
-    if (!progress_.is_fitting() || std::ssize(seeds_) < fewest_fitted_seeds) {
-      folds_.emplace_back(task_.run, field_, neurons_with(seeds_), std::vector<Edge>{});
+    folds_.clear();
+    if (!progress_.is_fitting()) {
+      folds_.emplace_back(task_.run, field_, neurons_with(anchors_.seeds), std::span<Edge>{});
       return;
     }
-    const std::size_t stride = std::max(parts, seeds_.size() / most_anchors);
-    const bool needs_all = seeds_.size() < few_seeds && task_.a.rows.total() <= most_rows_of_folds;
-    const std::size_t folds = needs_all ? parts : 1;
-    for (std::size_t fold = 0; fold < folds; ++fold) {
-      std::vector<Edge> pins;
-      std::vector<Edge> held_out;
-      for (std::size_t k = 0; k < seeds_.size(); ++k)
-        (k % stride == fold ? held_out : pins).push_back(seeds_[k]);
-      folds_.emplace_back(task_.run, field_, neurons_with(pins), std::move(held_out));
-    }
+    for (const auto& [pins, held_out] : anchors_.folds)
+      folds_.emplace_back(task_.run, field_, neurons_with(pins), held_out);
+    folds_.front().network.mask(anchors_.masked);
   }
 
   [[nodiscard]] Examples held_out_examples() const {
@@ -156,23 +135,19 @@ class FieldFit {
 
   void refit(Fold& fold) {
     const int steps = progress_.round == 0 ? 12 : 2;
-    if (!clue_anchors_.empty() && &fold == &folds_.front()) {
-      // A clue is surest of the rows that are easy anyway, which leave most weights undecided.
-      // Only if the graphs hardly agree with them, and no seed can, do they overrule the defaults.
-      const float width = is_borne_out_ || !fold.held_out.empty() ? 0.06F : 1;
-      const Examples examples = fold.network.structure_examples(clue_anchors_);
-      field_.structure_weights = SoftmaxFit(examples, default_structure_weights_, width)
-                                     .improve(field_.structure_weights, steps);
+    if (!anchors_.masked.empty() && &fold == &folds_.front()) {
+      const Examples examples = fold.network.examples(anchors_.masked);
+      field_.structure_weights =
+          SoftmaxFit(examples, field_.structure_prior()).improve(field_.structure_weights, steps);
     }
     if (fold.held_out.empty()) return;
     fold.examples = fold.network.examples(fold.held_out);
     const Examples all = held_out_examples();
-    // What the clues have taught needs only correcting.
-    const float width = clue_anchors_.empty() ? 1 : 0.2F;
-    SoftmaxFit fit(all, default_weights_, width);
-    // The structure's worth as a whole, and the constant, are always for the seeds to say.
-    for (const int k : {0, 1}) fit.widen(field_.structure_nats() + k, 3 / width);
-    field_.weights = fit.improve(field_.weights, steps);
+    if (anchors_.rest_on_clues) return;
+    // Where the clues' anchors teach the structure, few seeds only say what it is worth as a whole.
+    Eigen::VectorXf is_free = Eigen::VectorXf::Ones(field_.weights.size());
+    if (!anchors_.masked.empty()) is_free.head(field_.structure_features()).setZero();
+    field_.weights = SoftmaxFit(all, field_.prior()).improve_some(field_.weights, is_free, steps);
   }
 
   void log_round(std::int64_t window, double fraction) {
@@ -188,9 +163,12 @@ class FieldFit {
   void fitting_round() {
     constexpr Node settled_rows_per_doubtful = 50;
     constexpr double least_gain = 0.005;
+    constexpr std::size_t enough_to_count_misses = 50;
     std::int64_t window = 0;
     for (Fold& fold : folds_) {
       window += fold.network.run_round(progress_.round, damped_step, [&] { refit(fold); });
+      if (fold.held_out.size() >= enough_to_count_misses && !anchors_.rest_on_clues)
+        fold.network.neurons.fit_no_partner_odds(fold.held_out);
     }
     const double before =
         std::exchange(progress_.expected_right, folds_.front().network.neurons.expected_right());
@@ -206,15 +184,21 @@ class FieldFit {
   /// Freezes the weights, and gives all seeds to one network that starts from the folds' mean.
   /// It attends to every row again, since some became sure under earlier weights.
   void end_fitting() {
-    progress_.findings = assess(field_, held_out_examples(), default_weights_);
+    progress_.findings = assess(field_, held_out_examples());
     progress_.final_round = 0;
+
     if (task_.options.trust_clues) {
-      field_.weights = with_trust_in_clues(field_, default_weights_, *task_.options.trust_clues);
+      field_.weights = with_trust_in_clues(field_, *task_.options.trust_clues);
     }
     std::vector<std::vector<Beliefs::OfRow>> beliefs;
-    for (const Fold& fold : folds_) beliefs.push_back(fold.network.neurons.beliefs());
-    folds_.clear();
+    std::vector<float> no_partner_odds;
+    for (const Fold& fold : folds_) {
+      beliefs.push_back(fold.network.neurons.beliefs());
+      no_partner_odds.push_back(fold.network.neurons.no_partner_odds);
+    }
     make_folds();
+    std::ranges::sort(no_partner_odds);
+    folds_.front().network.neurons.no_partner_odds = no_partner_odds[no_partner_odds.size() / 2];
     for (const auto& of_fold : beliefs) {
       for (Node row = 0; row < task_.a.rows.owned(); ++row) {
         for (const auto& [column, chance] : of_fold[row]) {
@@ -264,14 +248,10 @@ class FieldFit {
 
   const Task& task_;
   const Grown* grown_;
-  bool is_borne_out_;
   Schedule schedule_;
-  LabelledPair pair_;
+  const LabelledPair& pair_;
+  Anchors anchors_;
   Field field_;
-  Eigen::VectorXf default_structure_weights_;
-  Eigen::VectorXf default_weights_;
-  std::vector<Edge> seeds_;
-  std::vector<Edge> clue_anchors_;
   std::deque<Fold> folds_;
   Progress progress_;
 };
@@ -290,12 +270,12 @@ MemoryNeed memory_to_fit(const Graph& a, const Graph& b, Effort effort) {
           .per_rank = 70.0 * b.nodes()};
 }
 
-MatchResult fit_field(const Task& task, std::span<Clue* const> clues, const MatchResult& by_clues,
-                      bool is_borne_out, const Grown* grown) {
+MatchResult fit_field(const Task& task, const ClueMatching& by_clues, bool clues_teach,
+                      const Grown* grown) {
   const auto timer = task.run.phase("fit");
   require_memory(task.a.comm, memory_to_fit(task.graph_a, task.graph_b, task.options.effort),
                  "the fitted field");
-  return FieldFit(task, clues, by_clues, is_borne_out, grown).solve();
+  return FieldFit(task, by_clues, clues_teach, grown).solve();
 }
 
 }  // namespace fovea::matching::fitted

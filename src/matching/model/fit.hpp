@@ -1,25 +1,19 @@
 #pragma once
 
-#include <span>
-
-#include "matching/evidence/clue.hpp"
+#include "fovea/run/memory.hpp"
+#include "matching/model/clue_matching.hpp"
 #include "matching/stages.hpp"
 
 namespace fovea::matching::fitted {
-
-/// Fewer seeds than this are not worth holding out.
-inline constexpr std::int64_t fewest_fitted_seeds = 12;
 
 /// With the graphs, but without any clue. Collective.
 [[nodiscard]] MemoryNeed memory_to_fit(const Graph& a, const Graph& b, Effort effort);
 
 /// Fits the field to the pair, relaxes the network under it, and reports what was learned. It takes
 /// checkpoints, which hold `grown` too, and goes on from them. Collective.
-/// @param by_clues If it is not empty, its sure pairs teach the structure's weights.
-/// @param is_borne_out Whether those pairs conserve many of the links between them.
-/// @param grown If not null, it gives the first beliefs if neither seeds nor `by_clues` do.
-[[nodiscard]] MatchResult fit_field(const Task& task, std::span<Clue* const> clues,
-                                    const MatchResult& by_clues, bool is_borne_out,
-                                    const Grown* grown);
+/// @param clues_teach Whether what the clues say alone gives the first beliefs, and anchors.
+/// @param grown Null if there was no growth.
+[[nodiscard]] MatchResult fit_field(const Task& task, const ClueMatching& by_clues,
+                                    bool clues_teach, const Grown* grown);
 
 }  // namespace fovea::matching::fitted

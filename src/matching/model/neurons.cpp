@@ -6,8 +6,8 @@
 #include <cmath>
 #include <utility>
 
-#include "fovea/core/petsc_event.hpp"
 #include "matching/alternatives.hpp"
+#include "matching/events.hpp"
 
 namespace fovea::matching::fitted {
 
@@ -31,9 +31,11 @@ Neurons::Neurons(MPI_Comm comm, Partition rows, Node columns, int places,
   }
 }
 
-float Neurons::discount(Node row, Node column) const {
-  const auto stored = std::ranges::find((*this)[row], column, &Neuron::column);
-  return stored == (*this)[row].end() ? discount(column) : stored->discount;
+float Neurons::mean_discount() const {
+  double sum = 1;
+  for (Node column = 0; column < std::ssize(claims_); ++column)
+    sum += pinned_columns_[column] != 0 ? 0 : discount(column);
+  return static_cast<float>(sum / static_cast<double>(claims_.size() + 1));
 }
 
 void Neurons::list(Node row, std::span<const Node> columns,
@@ -88,8 +90,7 @@ void Neurons::suggest(Node row, Marginal belief) {
 }
 
 void Neurons::relax_prices(int passes) {
-  static const LogEvent event("FieldPrices");
-  const auto timer = event.time();
+  const auto event = events().prices.time();
   LargeVector<std::int64_t> next_claims(claims_.size());
   for (int pass = 0; pass <= passes; ++pass) {
     std::ranges::fill(next_claims, 0);
@@ -104,14 +105,47 @@ void Neurons::relax_prices(int passes) {
       }
       for (Neuron& one : (*this)[row]) {
         const double net = double{one.odds} * one.discount;
-        one.claim =
-            partnered * one.odds / (static_cast<float>(sum - net) + (1 - partnered) * one.odds);
+        one.claim = partnered * one.odds /
+                    (static_cast<float>(sum - net) + no_partner_odds + (1 - partnered) * one.odds);
         one.chance = static_cast<float>(net) / static_cast<float>(sum);
         next_claims[one.column] += in_units(one.claim);
       }
     }
     all_reduce(comm_, std::span(next_claims), MPI_SUM);
     std::swap(claims_, next_claims);
+  }
+}
+
+double Neurons::total_odds(Node row) const {
+  double sum = heads_[row].rest;
+  for (const Neuron& one : (*this)[row]) sum += double{one.odds} * one.discount;
+  return sum;
+}
+
+void Neurons::fit_no_partner_odds(std::span<const Edge> held_out) {
+  // Rows are counted in bins of their total odds, so that the sums do not depend on the ranks.
+  constexpr int bins = 64;
+  constexpr double bins_per_nat = 4;
+  using Counts = Eigen::Array<std::int64_t, bins, 1>;
+  const auto bin_of = [this](Node row) {
+    return std::min<std::int64_t>(bins - 1, std::lround(bins_per_nat * std::log(total_odds(row))));
+  };
+  Counts all = Counts::Zero();
+  Counts known = Counts::Zero();
+  for (Node row = 0; row < rows_.owned(); ++row) all[bin_of(row)] += is_pinned(row) ? 0 : 1;
+  for (const Edge& anchor : held_out) {
+    if (rows_.owns(anchor.from)) ++known[bin_of(anchor.from - rows_.first())];
+  }
+  for (Counts* counts : {&all, &known}) all_reduce(comm_, std::span(counts->data(), bins), MPI_SUM);
+  const Eigen::ArrayXd odds = (Eigen::ArrayXd::LinSpaced(bins, 0, bins - 1) / bins_per_nat).exp();
+  const auto missed_share = [&](const Eigen::ArrayXd& rows) {
+    return (rows / odds).sum() / rows.sum();
+  };
+  for (const double tried : odds.head(bins / 2)) {
+    no_partner_odds = static_cast<float>(tried - 1);
+    if (missed_share(all.cast<double>() * odds / (odds + tried - 1)) <=
+        missed_share(known.cast<double>()))
+      return;
   }
 }
 
@@ -152,9 +186,16 @@ double Neurons::expected_right() const {
 
 // Deferred acceptance (Gale and Shapley, 1962), with both sides preferring the higher chance.
 MatchResult Neurons::round(int top) const {
+  const auto event = events().rounding.time();
   MatchResult result{std::vector<Node>(rows_.owned(), no_node), std::vector<float>(rows_.owned())};
   std::vector<std::int64_t> best_bids(claims_.size());
+  std::vector<float> has_partner(rows_.owned(), 1);
+  for (Node row = 0; row < rows_.owned(); ++row) {
+    if (!is_pinned(row))
+      has_partner[row] /= static_cast<float>(1 + no_partner_odds / total_odds(row));
+  }
   const auto bid = [&](Node row, float chance) {
+    chance *= has_partner[row];
     return std::int64_t{std::bit_cast<std::int32_t>(chance)} << 32 | (rows_.first() + row);
   };
   for (bool has_bid = true; has_bid;) {
@@ -194,6 +235,7 @@ void Neurons::save(CheckpointWriter& checkpoint, const std::string& name) const 
   checkpoint.put_slices(name + ".neurons", neurons_);
   checkpoint.put_slices(name + ".outputs", outputs_);
   checkpoint.put_array(name + ".claims", claims_);
+  checkpoint.put(name + ".no_partner_odds", no_partner_odds);
 }
 
 void Neurons::restore(const CheckpointReader& checkpoint, const std::string& name) {
@@ -201,6 +243,7 @@ void Neurons::restore(const CheckpointReader& checkpoint, const std::string& nam
   checkpoint.read_slice(name + ".neurons", first_place(rows_.first()), neurons_);
   checkpoint.read_slice(name + ".outputs", first_place(rows_.first()), outputs_);
   checkpoint.read_slice(name + ".claims", 0, claims_);
+  no_partner_odds = checkpoint.get<float>(name + ".no_partner_odds");
 }
 
 void set_odds(std::span<float> fields, std::span<Neurons::Candidate> candidates) {

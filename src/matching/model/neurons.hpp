@@ -15,12 +15,12 @@ namespace fovea::matching::fitted {
 /// The stored neurons of this rank's rows, and the messages of belief propagation that give each
 /// row one column and each column at most one row. With o = exp(field),
 ///
-///     claim(i, a)    = o_ia / (rest_i + sum over b != a of o_ib discount(i, b))
+///     claim(i, a)    = o_ia / (rest_i + N + sum over b != a of o_ib discount(i, b))
 ///     discount(i, a) = 1 / (1 + sum over j != i of claim(j, a))
 ///     chance(i, a)   = o_ia discount(i, a) / (rest_i + sum over b of o_ib discount(i, b))
 ///
-/// where `rest` stands for no partner and for the neurons that are not stored. Rows count from
-/// this rank's first.
+/// where `rest` stands for the neurons that are not stored, and N for having no partner. A chance
+/// supposes that the row has one. Rows count from this rank's first.
 class Neurons {
  public:
   struct Neuron {
@@ -52,7 +52,8 @@ class Neurons {
   }
   [[nodiscard]] bool is_pinned(Node row) const { return heads_[row].is_pinned != 0; }
   [[nodiscard]] std::span<const char> pinned_columns() const { return pinned_columns_; }
-  [[nodiscard]] float discount(Node row, Node column) const;
+  /// Over all columns, for a row without claims.
+  [[nodiscard]] float mean_discount() const;
 
   /// The row's stored neurons, then new ones for the rest of `columns`, which must begin with
   /// theirs.
@@ -63,6 +64,9 @@ class Neurons {
   void suggest(Node row, Marginal belief);
   /// Passes messages between rows and columns, and updates the chances. Collective.
   void relax_prices(int passes);
+  /// Sets N to the least at which the rows that then have a partner miss it among their stored
+  /// neurons no more often than these rows do, which are known to have one. Collective.
+  void fit_no_partner_odds(std::span<const Edge> held_out);
   /// Takes each neuron's output, times `trust`, for its chance. Pins stay certain.
   void adopt_outputs(float trust);
 
@@ -70,7 +74,8 @@ class Neurons {
   [[nodiscard]] std::vector<Beliefs::OfRow> beliefs() const;
   /// The number of rows whose likeliest column can be expected right. Collective.
   [[nodiscard]] double expected_right() const;
-  /// Gives the columns to the rows in order of chance. Collective.
+  /// Gives the columns to the rows in order of chance, that of having a partner included.
+  /// Collective.
   [[nodiscard]] MatchResult round(int top) const;
 
   /// Collective.
@@ -79,6 +84,7 @@ class Neurons {
 
   /// The chance that a rival row has any partner. Below 1, no claim can price a column out.
   float partnered = 1;
+  float no_partner_odds = 0;  ///< N
 
  private:
   /// Claims are added as whole numbers, so that their sums do not depend on the ranks. That leaves
@@ -96,6 +102,8 @@ class Neurons {
     return static_cast<std::int64_t>(claim * claim_unit);
   }
 
+  /// The divisor of the row's chances.
+  [[nodiscard]] double total_odds(Node row) const;
   /// For a row that has no claim on it.
   [[nodiscard]] float discount(Node column) const {
     return 1 / (1 + static_cast<float>(claims_[column]) / claim_unit);

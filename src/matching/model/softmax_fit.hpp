@@ -36,39 +36,59 @@ struct FitScore {
   double loss = 0;      ///< Minus the log-likelihood, for each row.
 };
 
+/// A normal prior of weights. Its covariance is `loose` `loose`' + diag(width^2 / variance of the
+/// weight's feature).
+struct WeightPrior {
+  Eigen::VectorXf mean;
+  /// A column for each direction in which the weights are all but free.
+  Eigen::MatrixXf loose{};
+  /// The weights of a group share the width that makes the examples likeliest. Without groups,
+  /// every width is 1.
+  std::vector<int> group_sizes{};
+};
+
 /// A softmax over each row's candidates and "none of them", whose field is 0:
 ///
 ///     P(a | i) = exp(w . x_ia + offset_ia) / (1 + sum over b of exp(w . x_ib + offset_ib))
 ///
-/// The prior of w is normal, of the given width for features of deviation 1. Serial.
+/// Serial.
 class SoftmaxFit {
  public:
   /// `examples` must outlive it.
-  SoftmaxFit(const Examples& examples, Eigen::VectorXf prior_mean, float width = 1);
-
-  /// Widens the prior of one weight.
-  void widen(Eigen::Index weight, float factor) { precision_[weight] /= factor * factor; }
+  SoftmaxFit(const Examples& examples, WeightPrior prior);
 
   /// Newton's method on the log posterior, which is concave.
   [[nodiscard]] Eigen::VectorXf improve(const Eigen::VectorXf& weights, int most_steps) {
     return improve_some(weights, Eigen::VectorXf::Ones(weights.size()), most_steps);
   }
-  /// Weights with `is_free` 0 stay as they start.
+  /// Weights with `is_free` 0 stay as they start. The prior must not tie them to others.
   [[nodiscard]] Eigen::VectorXf improve_some(Eigen::VectorXf weights,
                                              const Eigen::VectorXf& is_free, int most_steps);
   [[nodiscard]] FitScore score(const Eigen::VectorXf& weights);
 
  private:
-  /// Minus the log posterior. Leaves each candidate's probability in `chances_`.
-  double cost(const Eigen::VectorXf& weights);
-  [[nodiscard]] Eigen::VectorXf newton_step(const Eigen::VectorXf& weights,
-                                            const Eigen::VectorXf& is_free) const;
+  /// Of minus the log-likelihood.
+  struct Derivatives {
+    Eigen::VectorXd gradient;
+    Eigen::MatrixXd hessian;
+  };
+
+  /// Minus the log-likelihood. Leaves each candidate's probability in `chances_`.
+  double loss(const Eigen::VectorXf& weights);
+  /// Minus the log prior.
+  [[nodiscard]] double penalty(const Eigen::VectorXf& weights) const;
+  /// At the weights of the last `loss`.
+  [[nodiscard]] Derivatives derivatives(const Eigen::VectorXf& is_free) const;
+  void set_precision();
+  void fit_widths(const Eigen::VectorXf& weights, const Derivatives& at);
 
   std::span<const Examples::Row> rows_;
   Eigen::Map<const Eigen::MatrixXf> features_;  ///< A column for each candidate.
   Eigen::Map<const Eigen::VectorXf> offsets_;
-  Eigen::VectorXf prior_mean_;
-  Eigen::VectorXf precision_;
+  WeightPrior prior_;
+  Eigen::ArrayXd feature_variances_;
+  Eigen::ArrayXd squared_widths_;
+  Eigen::MatrixXd precision_;
   Eigen::VectorXf chances_;
   FitScore score_;
 };

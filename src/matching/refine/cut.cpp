@@ -7,6 +7,7 @@
 
 #include "fovea/core/graph_assembly.hpp"
 #include "fovea/core/random.hpp"
+#include "matching/events.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -231,6 +232,7 @@ std::vector<Standing> column_standings(const Task& task, std::span<const Standin
 
 Regions cut_regions(const Task& task, const ColumnGraph& b, std::span<const Node> partners,
                     std::span<const char> open) {
+  const auto event = events().cut.time();
   std::vector<Standing> standings(partners.size());
   for (std::size_t row = 0; row < partners.size(); ++row) {
     standings[row] = {partners[row], no_node, open[row] != 0};

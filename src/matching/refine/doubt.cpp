@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fovea/core/petsc_vector.hpp"
+#include "matching/events.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -39,6 +40,7 @@ bool has_linked_twin(const PreparedPair& pair, Node row, std::span<const Node> p
 
 std::vector<char> entangled_rows(const Task& task, const PreparedPair& pair,
                                  const MatchResult& grown) {
+  const auto event = events().cut.time();
   const GraphMatrix& matrix = pair.matrix;
   const Node rows = task.a.rows.owned();
   std::vector<char> doubtful(rows);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "fovea/core/comm.hpp"
+#include "matching/events.hpp"
 #include "matching/on_first_rank.hpp"
 #include "matching/refine/decision.hpp"
 #include "matching/refine/exhaustive.hpp"
@@ -90,6 +91,7 @@ class Refiner {
     plan();
     while (at_.stage != Stage::done && safe_point()) step();
     const auto timer = run_.phase("pool");
+    const auto event = events().pool.time();
     const bool is_finished = at_.stage == Stage::done && !(is_explicit() && is_cut_);
     MatchResult result = is_explicit() ? conclude_explicit() : conclude();
     doubt_common_shapes(*model_.problem, result);
@@ -161,10 +163,11 @@ class Refiner {
   }
 
   void step() {
-    const auto timer = run_.phase(at_.stage == Stage::settle ? "settle" : "repair");
+    const bool samples = at_.stage == Stage::settle;
+    const auto timer = run_.phase(samples ? "settle" : "repair");
+    if (at_.stage == Stage::next) return begin_next_replica();
+    const auto event = (samples ? events().sample : events().repair).time();
     switch (at_.stage) {
-      case Stage::next:
-        return begin_next_replica();
       case Stage::quench:
         return quench();
       case Stage::polish:
@@ -421,7 +424,10 @@ class Refiner {
 
 MatchResult refine(const LocalProblem& problem, const Matching& start, const RefineOptions& options,
                    Run& run, const Run::Save& save_context) {
-  return refining::Refiner(problem, options, run, save_context).solve(start);
+  auto event = events().refine_set_up.time();
+  refining::Refiner refiner(problem, options, run, save_context);
+  event.stop();
+  return refiner.solve(start);
 }
 
 bool holds_refinement(const CheckpointReader& checkpoint) {

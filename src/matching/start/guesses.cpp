@@ -5,6 +5,7 @@
 
 #include "attention/selection.hpp"
 #include "fovea/core/random.hpp"
+#include "matching/events.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -105,6 +106,7 @@ std::vector<Node> extremities(const Links& graph) {
 }  // namespace
 
 std::vector<Hint> guess_hubs(const PreparedPair& pair) {
+  const auto event = events().guesses.time();
   constexpr Node hubs = 1000;
   MPI_Comm comm = pair.machine.comm;
   const Links& a = pair.a.links;
@@ -118,6 +120,7 @@ std::vector<Hint> guess_hubs(const PreparedPair& pair) {
 }
 
 std::vector<Hint> guess_landmarks(const PreparedPair& pair) {
+  const auto event = events().guesses.time();
   constexpr Node most_landmarks = 1000;
   constexpr Node least_landmarks = 200;
   constexpr Node most_pairs = 1 << 24;
@@ -142,6 +145,7 @@ std::vector<Hint> guess_landmarks(const PreparedPair& pair) {
 }
 
 std::vector<Hint> guess_extremities(const Links& a, const Links& b) {
+  const auto event = events().guesses.time();
   const std::vector<Node> rows = extremities(a);
   const std::vector<Node> columns = extremities(b);
   std::vector<Hint> guesses;

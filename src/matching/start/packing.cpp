@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "matching/events.hpp"
 #include "matching/sorted.hpp"
 #include "matching/symmetry/walks.hpp"
 
@@ -103,6 +104,7 @@ std::vector<float> originality_of_rows(const LocalProblem& problem) {
 }
 
 Packing pack_components(const LocalProblem& problem, const Matching& start) {
+  const auto event = events().guesses.time();
   const auto pinned = pinned_nodes(problem);
   const auto of_a = walk_components(problem.a, pinned[0]);
   const auto of_b = walk_components(problem.b, pinned[1]);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "fovea/core/random.hpp"
+#include "matching/events.hpp"
 #include "matching/templates/beam.hpp"
 
 namespace fovea::matching::templates {
@@ -233,6 +234,7 @@ std::vector<Edge> misfit_pairs(const Problem& problem, const Fit& fit) {
 BestFit find_best_fit(const Problem& problem, std::int64_t least_misfit, std::int64_t work,
                       Run& run, const CheckpointReader* resumed, const Run::Save& save_more) {
   const auto timer = run.phase("best fit");
+  const auto event = events().search.time();
   BestFitSearch search(problem, run);
   Run::Save save;
   if (save_more) {

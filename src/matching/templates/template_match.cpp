@@ -6,6 +6,7 @@
 
 #include "fovea/core/error.hpp"
 #include "matching/classes.hpp"
+#include "matching/events.hpp"
 #include "matching/templates/best_fit.hpp"
 #include "matching/templates/exact_search.hpp"
 
@@ -160,6 +161,7 @@ class TemplateMatch {
       }
     };
     const auto timer = run_.phase("list");
+    const auto event = events().search.time();
     return search.list(lists_all_ ? INT64_MAX : options_.solutions, INT64_MAX,
                        options_.on_fits ? ExactSearch::Sink(stream) : collect);
   }
@@ -171,6 +173,7 @@ class TemplateMatch {
     is_refuted_ = short_nodes(problem) > 0;
     if (is_refuted_) return {};
     const auto timer = run_.phase("exact fit");
+    const auto event = events().search.time();
     Run::Save save;
     // If there is no exact fit, the best fit needs time too.
     double seconds_kept = lists_all_ ? 0 : run_.seconds_left() / 2;
