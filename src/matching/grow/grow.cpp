@@ -64,7 +64,8 @@ bool proves_relation(const PreparedPair& pair, const Census& census) {
 bool allows_search(const Task& task, const PreparedPair& pair) {
   constexpr Node most_nodes = 1 << 21;
   constexpr std::int64_t most_ends = 1 << 26;
-  return std::max(task.a.rows.total(), task.b.rows.total()) <= most_nodes &&
+  const Node nodes = std::max(task.a.rows.total(), task.b.rows.total());
+  return nodes >= fewest_rows_to_search && nodes <= most_nodes &&
          std::max(pair.a.degrees.ends(), pair.b().degrees.ends()) <= most_ends &&
          pair.part == Part::neither &&
          (is_held_whole(task.graph_a, task.graph_b, task.options) || !is_dust(pair.b()));

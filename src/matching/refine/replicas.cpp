@@ -59,9 +59,7 @@ std::optional<Origin> next_origin(const Model& model, const Symmetry& symmetry,
                                   std::span<const Replica> replicas, const RefineOptions& options) {
   constexpr double much_doubt = 0.08;
   if (!options.rivals.empty()) return Origin::rival;
-  // Chains see all the matchings of a few nodes.
-  constexpr std::size_t fewest_rows = 12;
-  if (model.is_region() || model.free_rows.size() < fewest_rows ||
+  if (model.is_region() || std::ssize(model.free_rows) < fewest_rows_to_search ||
       !affords_replicas(model, options.effort))
     return {};
 

@@ -7,6 +7,9 @@
 
 namespace fovea::matching {
 
+/// Repair and the chains see all the matchings of fewer.
+inline constexpr Node fewest_rows_to_search = 12;
+
 struct SearchOptions {
   AttentionOptions attention = MatchOptions{}.attention;
   Effort effort = Effort::normal;
