@@ -20,8 +20,8 @@ class Tally:
     """Over the rows of the truth; over all rows if the graphs are unrelated."""
 
     rows: list[tuple[bool, float]] = field(default_factory=list)
-    accuracies: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
+    worst: float = 1
     called_unrelated: int = 0
 
     def cells(self) -> str:
@@ -29,7 +29,7 @@ class Tally:
         accuracy, confidence = (mean(map(float, column)) for column in zip(*self.rows, strict=True))
         verdict = f" ({self.called_unrelated}u)" if self.called_unrelated else ""
         among_sure = f"{mean(map(float, sure)):.3f} of {len(sure)}" if sure else "none"
-        return f"{accuracy:.3f} / {confidence:.3f}{verdict} | {among_sure}"
+        return f"{accuracy:.3f} / {confidence:.3f}{verdict} | {among_sure} | {self.worst:.3f}"
 
 
 def pair_folder(args: argparse.Namespace, family: Family, number: int) -> Path:
@@ -44,7 +44,7 @@ def pair_folder(args: argparse.Namespace, family: Family, number: int) -> Path:
 def add_draw(args: argparse.Namespace, family: Family, number: int, effort: str, to: Tally) -> None:
     pair = pair_folder(args, family, number)
     matches, report = pair / "matches.csv", pair / "report.json"
-    graphs = [min(pair.glob(f"{side}.[et]*")) for side in "ab"]
+    graphs = [min(pair.glob(f"{side}.edges*"), default=pair / f"{side}.csv") for side in "ab"]
     options = [*family.options.format(pair=pair).split(), *shlex.split(args.options)]
     command = [args.fovea, "match", *graphs, *options, "--effort", effort, "--seed", number]
     command += ["-o", matches, "--report", report, "--quiet"]
@@ -57,7 +57,7 @@ def add_draw(args: argparse.Namespace, family: Family, number: int, effort: str,
     rows = [(answer[a]["b"] == b, float(answer[a]["confidence"])) for a, b in truth.items()]
     facts = json.loads(report.read_text())
     to.rows += rows
-    to.accuracies.append(mean(float(right) for right, _ in rows))
+    to.worst = min(to.worst, mean(float(right) for right, _ in rows))
     to.seconds.append(facts["seconds"]["solve"])
     to.called_unrelated += facts["unrelated"]
 
@@ -67,7 +67,7 @@ def print_family(args: argparse.Namespace, family: Family) -> None:
     draws = min(family.draws, args.draws)
     for effort, tally in tallies.items():
         for number in range(1, draws + 1):
-            add_draw(args, family, number + (args.skip if draws < 28 else 0), effort, tally)
+            add_draw(args, family, number + args.skip, effort, tally)
     cells = [f"{tally.cells()} | {mean(tally.seconds):.2f}" for tally in tallies.values()]
     print(f"| {family.name} | {draws} | {' | '.join(cells)} |", flush=True)
 
@@ -88,12 +88,15 @@ def main() -> None:
     args = parser.parse_args()
     if not (args.shared / "data/pairs").is_dir():
         parser.error(f"{args.shared} has no data/pairs")
-    columns = [f"{effort}: right / confidence | right at {SURE} | s" for effort in args.efforts]
+    columns = [
+        f"{effort}: right / confidence | right at {SURE} | worst draw | s"
+        for effort in args.efforts
+    ]
     for section in args.sections:
         families = [family for family in SECTIONS[section] if re.search(args.only, family.name)]
         if families:
             print(f"\n## {section}\n\n| family | draws | {' | '.join(columns)} |")
-            print(f"|---{'|--:' * (1 + 3 * len(columns))}|")
+            print(f"|---{'|--:' * (1 + 4 * len(columns))}|")
         for family in families:
             print_family(args, family)
 

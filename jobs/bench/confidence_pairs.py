@@ -1,6 +1,5 @@
 """The families of pairs that jobs/bench-confidence.sh runs, and how each draw is made."""
 
-import csv
 import itertools
 import math
 import random
@@ -8,6 +7,8 @@ import subprocess
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+from program import read_rows
 
 Edge = tuple[object, ...]
 
@@ -27,14 +28,19 @@ class Draw:
         subprocess.run(list(map(str, command)), check=True)
 
     def write(self, name: str, rows: Iterable[Edge], separator: str = " ") -> None:
-        (self.folder / name).write_text("".join(f"{separator.join(map(str, row))}\n" for row in rows))
+        (self.folder / name).write_text(
+            "".join(f"{separator.join(map(str, row))}\n" for row in rows)
+        )
 
-    def pair_by_name(self, a: list[Edge], b: list[Edge], seeds: Iterable[str] = ()) -> None:
-        names = [{node for edge in edges for node in edge[:2]} for edges in (a, b)]
+    def pair_by_name(self, shared: set[object], seeds: Iterable[str] = ()) -> None:
+        for name, nodes in ("seeds.csv", seeds), ("truth.csv", shared - set(seeds)):
+            self.write(name, [("a", "b"), *((node, node) for node in nodes)], ",")
+
+    def write_named_pair(self, a: list[Edge], b: list[Edge]) -> None:
         self.write("a.edges", a)
         self.write("b.edges", b)
-        for name, nodes in ("seeds.csv", seeds), ("truth.csv", (names[0] & names[1]) - set(seeds)):
-            self.write(name, [("a", "b"), *((node, node) for node in nodes)], ",")
+        first, second = ({node for edge in edges for node in edge[:2]} for edges in (a, b))
+        self.pair_by_name(first & second)
 
 
 Maker = Callable[[Draw], None]
@@ -42,7 +48,7 @@ Maker = Callable[[Draw], None]
 
 @dataclass(frozen=True)
 class Family:
-    """`make` writes a.edges, b.edges and truth.csv, which has no rows for an unrelated pair."""
+    """`make` writes the graphs a and b, and truth.csv, which has no rows for an unrelated pair."""
 
     name: str
     make: Maker
@@ -84,18 +90,20 @@ def stored(folder: str) -> Maker:
 
 def worms(*seeds: str) -> Maker:
     def make(draw: Draw) -> None:
-        graphs: list[list[Edge]] = []
-        for worm in list(itertools.combinations(range(1, 9), 2))[draw.number - 1]:
-            with (draw.data / f"worms/worm{worm}.csv").open() as file:
-                graphs.append([tuple(row[:3]) for row in list(csv.reader(file))[1:]])
-        draw.pair_by_name(graphs[0], graphs[1], seeds)
+        names: list[set[object]] = []
+        numbers = list(itertools.combinations(range(1, 9), 2))[(draw.number - 1) % 28]
+        for side, number in zip("ab", numbers, strict=True):
+            path = draw.data / f"worms/worm{number}.csv"
+            (draw.folder / f"{side}.csv").symlink_to(path.resolve())
+            names.append({arc[end] for arc in read_rows(path) for end in ("source", "target")})
+        draw.pair_by_name(names[0] & names[1], seeds)
 
     return make
 
 
 def mice(draw: Draw) -> None:
     a, b = (path.read_text().splitlines() for path in sorted((draw.data / "mice").iterdir()))
-    draw.pair_by_name([tuple(line.split()) for line in a], [tuple(line.split()) for line in b])
+    draw.write_named_pair([tuple(line.split()) for line in a], [tuple(line.split()) for line in b])
 
 
 def leftmost_points(draw: Draw) -> None:
@@ -106,7 +114,7 @@ def leftmost_points(draw: Draw) -> None:
         pairs = itertools.combinations(range(count), 2)
         return [(i, j, math.dist(points[i], points[j])) for i, j in pairs]
 
-    draw.pair_by_name(distances(10), distances(20))
+    draw.write_named_pair(distances(10), distances(20))
 
 
 def ring(rng: random.Random) -> Iterable[Edge]:
@@ -145,7 +153,9 @@ def two_halves(rng: random.Random) -> Iterable[Edge]:
 def shared_leaves(leaves: int) -> Callable[[random.Random], Iterable[Edge]]:
     shares = [1 / rank for rank in range(1, 51)]
     return lambda rng: (
-        (f"leaf{leaf}", hub) for leaf in range(leaves) for hub in set(rng.choices(range(50), shares, k=3))
+        (f"leaf{leaf}", hub)
+        for leaf in range(leaves)
+        for hub in set(rng.choices(range(50), shares, k=3))
     )
 
 
@@ -164,7 +174,9 @@ MODELS = {
     "clique": "--nodes 60",
     "components": "--nodes 1000 --degree 3",
 }
-SYMMETRIC = {"mesh": 8, "grid": 8}
+SYMMETRIC = {"grid": 8}
+# These models have one graph of each size, so two draws are copies of it.
+FIXED = ("grid", "path", "star", "clique")
 SEEDS = "--seeds {pair}/seeds.csv"
 
 
@@ -202,13 +214,16 @@ SECTIONS = {
         ),
         Family("mice", mice, draws=1),
     ],
+    "two-source": [
+        Family(name, stored(f"two-source/{name}"), SEEDS, 1)
+        for name in ("foursquare-twitter", "phone-email")
+    ],
     "worms": [
-        Family("worms", worms(), "--directed --repeats sum", 28),
-        Family("worms, 1 seed", worms("AVAL"), f"--directed --repeats sum {SEEDS}", 28),
+        Family("worms", worms(), "--directed", 28),
         Family(
             "worms, 4 seeds",
             worms("AVAL", "AVAR", "RIAL", "RIAR"),
-            f"--directed --repeats sum {SEEDS}",
+            f"--directed {SEEDS}",
             28,
         ),
     ],
@@ -216,12 +231,15 @@ SECTIONS = {
         *(
             Family(f"unrelated {name}", unrelated(model(name, 10).make), model(name, 10).options, 1)
             for name in MODELS
+            if name not in FIXED
         ),
         Family("unrelated rings", unrelated(copies_of(ring, "--noise 0")), draws=1),
         Family("unrelated forests", unrelated(copies_of(forest, "--noise 0")), draws=1),
     ],
     "leaves": [
-        Family(f"50 hubs, {leaves} leaves", copies_of(shared_leaves(leaves), "--noise 0.03"), draws=1)
+        Family(
+            f"50 hubs, {leaves} leaves", copies_of(shared_leaves(leaves), "--noise 0.03"), draws=1
+        )
         for leaves in (2000, 20000)
     ],
 }

@@ -192,9 +192,7 @@ def peers(fovea: Fovea, args: argparse.Namespace) -> None:
     for name in args.graphs or ("arenas", "power", "facebook", "github"):
         large = labelled(args.shared, name, args.seed)
         stem = large.write(fovea.work / "large")
-        for with_labels, size, draw in itertools.product(
-            (True, False), (10, 30, 100), draws(args)
-        ):
+        for with_labels, size, draw in itertools.product((True, False), (10, 30, 100), draws(args)):
             small, _ = cut(large, size, draw)
             report = seek(fovea, small, large, stem, with_labels)
             times = [report["solve"] if report["lacks"] == 0 else 0]
