@@ -19,7 +19,7 @@ struct Preset {
 };
 
 /// By effort.
-constexpr std::array<Preset, 3> presets{{{0.1, 0.3, 0, 0, 1, scouting_chains, 1, 8},
+constexpr std::array<Preset, 3> presets{{{0.1, 0.3, 0, 0, 1, 4, 1, 32},
                                          {1, 0.03, 0.07, 0.5, 1, 8, 2, 80},
                                          {10, 0.003, 0.07, 0.5, 10, 32, 2, 200}}};
 
@@ -123,7 +123,8 @@ ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
   const double least_heat = std::lerp(molten, nearly_melting_whole, two_sidedness(noise));
   chain.melting.hot = std::max(temperature * (1 + 1.2 * looseness(noise)), least_heat);
   chain.melting.cold = chain.between_samples.hot = chain.between_samples.cold = temperature;
-  chain.between_samples.overdispersion = overdispersion * looseness(noise);
+  chain.between_samples.overdispersion =
+      overdispersion * std::max(looseness(noise), two_sidedness(noise) / 3);
   return chain;
 }
 

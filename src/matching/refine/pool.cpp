@@ -132,7 +132,15 @@ class Pool {
       outclassed_.push_back(solutions_.back());
   }
 
-  /// The chance of the solutions that no search found: the share of the searches whose solution
+  /// The most that any other replica finds of what one is sure of.
+  [[nodiscard]] double best_agreement(std::size_t one) const {
+    double most = 0;
+    for (std::size_t k = 0; k < replicas_.size(); ++k)
+      most = std::max(most, k == one ? 0 : agreement(one, k));
+    return most;
+  }
+
+  /// The chance of the solutions that no search found: the share of the searches whose answer
   /// nothing else has (Good and Turing). One that fits worse than the best, yet better than chance,
   /// may only have been searched worse, so it counts as far as nothing reproduces the best.
   [[nodiscard]] double unseen_share() const {
@@ -140,19 +148,16 @@ class Pool {
     double searches = 0;
     double found_once = 0;
     const auto count = [&](const Solution& solution, double weight) {
-      const auto own = std::ranges::count_if(solution.members, [&](std::size_t k) {
-        return k == 0 || replicas_[k].summary.origin == Origin::scratch;
-      });
-      searches += weight * static_cast<double>(own);
-      found_once += own == 1 && solution.members.size() == 1 ? weight : 0;
+      for (const std::size_t k : solution.members) {
+        if (k > 0 && replicas_[k].summary.origin != Origin::scratch) continue;
+        searches += weight;
+        found_once += weight * std::pow(1 - best_agreement(k), 2);
+      }
     };
     for (const Solution& solution : solutions_) count(solution, 1);
-    const auto& members = solutions_.front().members;
-    double reproduced = 0;
-    for (const std::size_t k : std::span(members).subspan(1))
-      reproduced = std::max(reproduced, agreement(members.front(), k));
+    const double unconfirmed = 1 - best_agreement(solutions_.front().members.front());
     for (const Solution& solution : outclassed_)
-      count(solution, (1 - reproduced) * replicas_[solution.members.front()].summary.relatedness);
+      count(solution, unconfirmed * replicas_[solution.members.front()].summary.relatedness);
     return searches < 2 ? 0 : found_once / std::max(searches, 3.0);
   }
 

@@ -11,7 +11,7 @@ namespace fovea::matching::refining {
 namespace {
 
 /// Independent replicas after the first, by effort. A pair that has not ignited gets twice as many.
-constexpr std::array<int, 3> further_replicas{2, 3, 7};
+constexpr std::array<int, 3> further_replicas{3, 3, 7};
 constexpr float beyond_chance = 0.95F;
 
 /// The chance of a row's partner, or of one that a symmetry exchanges with it.
