@@ -266,6 +266,20 @@ TEST(Template, IsUnsureAmongTooManyFitsToCount) {
   EXPECT_LT(std::ranges::max(sought.confidence), 0.02);
 }
 
+TEST(Template, AFitThatIsExactByChanceIsSureOnlyOfWhatLabelsDecide) {
+  // The true place of node 1 may be any node of its label that has lost its edge to node 0.
+  Motif small = motif_path(30, false);
+  Motif large = motif_grid(30);
+  small.labels.assign(small.nodes, 0);
+  large.labels.assign(large.nodes, 0);
+  small.labels[0] = large.labels[465] = 1;
+  small.labels[1] = large.labels[466] = large.labels[100] = 2;
+  const Sought sought = seek(small, large, {});
+  EXPECT_EQ(sought.fits.at(0)[1], 466);
+  EXPECT_GT(sought.confidence[0], 0.95);
+  EXPECT_LT(sought.confidence[1], 0.9);
+}
+
 TEST(Template, FindsACutOutPartEvenAfterEdgesAreLost) {
   Random random(1);
   Motif large = labelled_ring(2000, random);

@@ -261,11 +261,15 @@ FitMarginals ExactSearch::marginals(std::int64_t work) {
   sampled.add_repeated(elsewhere.fits, other_places / (times(Outcome::fit) + 1));
   sampled.set_total(1 + other_places);
   // A fit that is one of many unlike ones is exact by chance, and so does not show that the true
-  // place has lost no edge. Then the odds of that are even.
+  // place has lost no edge. Then the odds of that are even, but for a node that its label places.
   constexpr double telling_share = 0.25;
   double shared = 0;
   for (Node node = 0; node < nodes; ++node) shared += sampled(node, first_fit_[node]);
-  sampled.set_total((1 + other_places) * 2 / (1 + std::min(1.0, shared / nodes / telling_share)));
+  for (Node node = 0; node < nodes; ++node) {
+    const std::int32_t label = problem_.labels[node];
+    if (problem_.supply[label] > 0 || std::ranges::count(problem_.labels, label) > 1)
+      sampled.scale(node, (1 + std::min(1.0, shared / nodes / telling_share)) / 2);
+  }
   return sampled;
 }
 

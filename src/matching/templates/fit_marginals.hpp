@@ -27,6 +27,10 @@ class FitMarginals {
       if (seen[node][fits[cell]]++ > 0) weights_[node][fits[cell]] += weight;
     }
   }
+  void scale(Node node, double factor) {
+    for (auto pair = weights_[node].begin(); pair != weights_[node].end(); ++pair)
+      pair.value() *= factor;
+  }
   void set_total(double total) { total_ = total; }
 
   [[nodiscard]] float operator()(Node node, Node column) const {
