@@ -44,13 +44,13 @@ Field::Field(const LabelledPair& pair, std::span<Clue* const> clues, const Class
   // The worth of the structure as a whole, and the constant of w, are always for the examples to
   // say.
   constexpr float scale_width = 0.25F;
-  constexpr float constant_width = 2;
+  constexpr float constant_width = 4;
   const Eigen::VectorXf silent = -log_columns_ * Eigen::VectorXf::Unit(structure_features_, 0);
   structure_prior_ = {doubts_structure ? silent : structure_weights,
                       scale_width * (structure_weights - silent)};
   structure_weights = structure_prior_.mean;
   prior_ = {weights, Eigen::MatrixXf::Zero(weights.size(), 2)};
-  prior_.loose(structure_nats(), 0) = scale_width;
+  prior_.loose(structure_nats(), 0) = 1;
   prior_.loose(structure_nats() + 1, 1) = constant_width;
   for (const Part& part : parts_) {
     prior_.group_sizes.push_back(part.count);

@@ -68,6 +68,8 @@ class FieldFit {
         field_(pair_, by_clues.clues, task.clues.classes(), schedule_.width,
                anchors_.rest_on_clues) {
     const bool resumes = task.run.resumed() != nullptr && task.run.resumed()->has(progress_entry);
+    // Held-out seeds that the matching has not reached would teach that nothing can be found.
+    progress_.is_igniting = anchors_.has_grown_pins;
     if (resumes) progress_ = task.run.resumed()->get<Progress>(progress_entry);
     make_folds();
     if (resumes) {
@@ -90,7 +92,7 @@ class FieldFit {
     constexpr float anchors_behind_defaults = 60;
     const auto tested =
         static_cast<float>(progress_.findings.held_out + std::ssize(anchors_.masked));
-    neurons.adopt_outputs(1 - 2 / (tested + anchors_behind_defaults));
+    neurons.adopt_outputs(1 - 2 / std::max(tested, anchors_behind_defaults));
     MatchResult result = neurons.round(task_.options.top);
     result.converged = is_done() && !any_rank(task_.a.comm, task_.run.seconds_left() <= 0);
     report(progress_.findings, field_, pair_, task_.run);
@@ -100,6 +102,8 @@ class FieldFit {
  private:
   struct Progress {
     int round = 0;
+    int fitted_rounds = 0;
+    bool is_igniting = false;
     int final_round = -1;
     double expected_right = 0;
     Findings findings{};
@@ -134,7 +138,7 @@ class FieldFit {
   }
 
   void refit(Fold& fold) {
-    const int steps = progress_.round == 0 ? 12 : 2;
+    const int steps = progress_.fitted_rounds == 0 ? 12 : 2;
     if (!anchors_.masked.empty() && &fold == &folds_.front()) {
       const Examples examples = fold.network.examples(anchors_.masked);
       field_.structure_weights =
@@ -143,7 +147,7 @@ class FieldFit {
     if (fold.held_out.empty()) return;
     fold.examples = fold.network.examples(fold.held_out);
     const Examples all = held_out_examples();
-    if (anchors_.rest_on_clues) return;
+    if (anchors_.rest_on_clues || progress_.is_igniting) return;
     // Where the clues' anchors teach the structure, few seeds only say what it is worth as a whole.
     Eigen::VectorXf is_free = Eigen::VectorXf::Ones(field_.weights.size());
     if (!anchors_.masked.empty()) is_free.head(field_.structure_features()).setZero();
@@ -163,6 +167,7 @@ class FieldFit {
   void fitting_round() {
     constexpr Node settled_rows_per_doubtful = 50;
     constexpr double least_gain = 0.005;
+    constexpr double gain_of_ignition = 0.1;
     constexpr std::size_t enough_to_count_misses = 50;
     std::int64_t window = 0;
     for (Fold& fold : folds_) {
@@ -176,6 +181,10 @@ class FieldFit {
     log_round(window,
               rounds / (std::max(rounds, schedule_.fewest_rounds) + 1.0 * schedule_.final_rounds));
     const bool spreads = progress_.expected_right > (1 + least_gain) * before;
+    progress_.fitted_rounds += progress_.is_igniting ? 0 : 1;
+    if (progress_.expected_right < (1 + gain_of_ignition) * before) progress_.is_igniting = false;
+    if (progress_.fitted_rounds < 2 && anchors_.has_grown_pins && rounds < schedule_.most_rounds)
+      return;
     const bool is_settled = window < task_.a.rows.total() / settled_rows_per_doubtful;
     if (is_settled || rounds >= (spreads ? schedule_.most_rounds : schedule_.fewest_rounds))
       end_fitting();
