@@ -20,11 +20,12 @@ SPEED_CASES = [
 ]
 MODEL = "model.json"
 LOCAL_NET = "--neurons 100000 --fan-in 32 --reach 100 --steps 100"
-# Folder, seeds, warm-up, tests, unit and its size.
+SEEDS = range(31, 36)
+# Folder, warm-up, tests, unit and its size.
 SERIES = [
-    ("silverbox", 1, 50, ["test-multisine", "test-arrow", "test-arrow-inside"], "mV", 1e-3),
-    ("tanks", 5, 50, ["test"], "V", 1.0),
-    ("emps", 1, 20, ["test"], "mm", 1e-3),
+    ("silverbox", 50, ["test-multisine", "test-arrow", "test-arrow-inside"], "mV", 1e-3),
+    ("tanks", 50, ["test"], "V", 1.0),
+    ("emps", 20, ["test"], "mm", 1e-3),
 ]
 
 
@@ -122,28 +123,31 @@ class Bench:
         )
 
     def series(self) -> None:
-        heading("series", "seed", "seconds", "networks", "RMSE")
-        for folder, seeds, warm_up, tests, unit, size in SERIES:
-            for seed in range(1, seeds + 1) if self.wants(folder) else ():
+        heading("series", "seed", "seconds", "networks", "RMSE", "inside the interval")
+        for folder, warm_up, tests, unit, size in SERIES:
+            for seed in SEEDS if self.wants(folder) else ():
                 run = self.learn(folder, seed)
-                errors = []
-                for test in tests:
-                    words = [self.work / MODEL, self.data(folder, test)]
-                    errors.append(self.fovea.solve("predict", *words, "--warm-up", warm_up)["rmse"])
-                text = " / ".join(f"{error / size:.3f}" for error in errors)
-                print_row(folder, seed, run["seconds"]["total"], run["members"], f"{text} {unit}")
+                results = [self.predict(self.data(folder, test), warm_up) for test in tests]
+                errors = " / ".join(f"{result['rmse'] / size:.3f}" for result in results)
+                inside = " / ".join(f"{result['coverage']:.0%}" for result in results)
+                seconds = run["seconds"]["total"]
+                print_row(folder, seed, seconds, run["members"], f"{errors} {unit}", inside)
+
+    def predict(self, test: Path, warm_up: int) -> Report:
+        return self.fovea.solve("predict", self.work / MODEL, test, "--warm-up", warm_up)
 
     def sizes(self) -> None:
-        heading("F-16, neurons", "seed", "seconds", "networks", "mean RMSE")
+        heading("F-16, neurons", "seed", "seconds", "networks", "mean RMSE", "inside")
         train, test = (self.data("f16", name).with_suffix(".csv.gz") for name in ("train", "test"))
         columns = ["--inputs", "Force", "--outputs", "Acceleration1,Acceleration2,Acceleration3"]
         for neurons in (16, 32, 64):
-            for seed in range(1, 6):
+            for seed in SEEDS:
                 words = [*columns, "--neurons", neurons, "--seed", seed]
                 run = self.fovea.solve("learn", train, *words, output=MODEL)
-                result = self.fovea.solve("predict", self.work / MODEL, test, "--warm-up", 50)
+                result = self.predict(test, 50)
                 error = statistics.mean(result["rmse_by_output"])
-                print_row(neurons, seed, run["seconds"]["total"], run["members"], error)
+                seconds = run["seconds"]["total"]
+                print_row(neurons, seed, seconds, run["members"], error, result["coverage"])
 
     def trajectories(self) -> None:
         heading("optimiser", "circle", "failed", "figure eight", "failed")

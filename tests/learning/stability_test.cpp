@@ -177,9 +177,21 @@ TEST(Training, ForgetsItsInitialStateOnAPeriodicSeries) {
   EXPECT_TRUE(make_setup(series, {}).is_periodic);
   EXPECT_FALSE(make_setup(pendulum(800, 0.2, 1), {}).is_periodic);
   EXPECT_FALSE(make_setup(delayed_lag(800, 1), {}).is_periodic);
-  Model model = fit(series, {.simplify = false, .starts = 4, .effort = Effort::fast});
-  for (Member& member : model.members) std::ranges::fill(member.network.initial_state(), 0.0);
-  EXPECT_LT(prediction_errors(series, predict(MPI_COMM_WORLD, model, series), 600)[0], 0.02);
+  // The worst member's error in the last period, after a start that is a little off.
+  const auto late_error = [&](std::optional<double> weight_decay) {
+    Model model =
+        fit(series,
+            {.simplify = false, .starts = 4, .weight_decay = weight_decay, .effort = Effort::fast});
+    double worst = 0;
+    for (Member member : std::exchange(model.members, {})) {
+      for (double& state : member.network.initial_state()) state += 0.1;
+      model.members = {member};
+      worst = std::max(worst,
+                       prediction_errors(series, predict(MPI_COMM_WORLD, model, series), 600)[0]);
+    }
+    return worst;
+  };
+  EXPECT_LT(5 * late_error({}), late_error(1e-3));  // A given weight decay is the only prior.
 }
 
 TEST(Decimation, KeepsTheInputsIntegralAndEndsOnTargets) {

@@ -27,10 +27,10 @@ struct Rung {
 constexpr std::size_t all_steps = SIZE_MAX;
 constexpr double normal_starts = 16;
 
-constexpr std::array<Rung, 4> rung_table{{{4096, 20, 10, 6e5, 0},
-                                          {8192, 30, 20, 1.3e6, 8},
-                                          {8192, 60, 25, 2e6, 4},
-                                          {all_steps, 40, 3, 3e6, 4}}};
+constexpr std::array<Rung, 4> rung_table{{{4096, 20, 6, 4e5, 0},
+                                          {8192, 30, 15, 1e6, 8},
+                                          {8192, 75, 25, 2.5e6, 4},
+                                          {all_steps, 40, 3, 3e6, 2}}};
 constexpr std::size_t probe_rung = 1;
 /// A longer series is cut in four even for the last stage: pieces step side by side, and faster.
 constexpr std::size_t longest_uncut = 32768;

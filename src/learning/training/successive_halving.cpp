@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <optional>
 
 #include "fovea/core/comm.hpp"
@@ -177,6 +179,17 @@ void SuccessiveHalving::rank_candidates() {
 void SuccessiveHalving::next_stage() {
   rank_candidates();
   const TrainingStage& stage = stages_[++stage_];
+  if (stage.is_probe) {
+    // It is too early to compare given starts with random ones, so they take the places in turn.
+    std::array<std::size_t, 2> ahead{};
+    std::map<std::int64_t, std::size_t> places;
+    for (const Candidate& candidate : candidates_) {
+      const std::int64_t start = candidate.progress.start;
+      places[start] = ahead.at(start < std::ssize(setup_.firsts) ? 0 : 1)++;
+    }
+    std::ranges::stable_sort(candidates_, {},
+                             [&](const Candidate& one) { return places[one.progress.start]; });
+  }
   candidates_.resize(
       std::min({candidates_.size(), stage.starts, std::max(stage.least_starts, leaders().size())}));
   enter_stage();

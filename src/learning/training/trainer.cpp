@@ -17,6 +17,9 @@ namespace {
 constexpr double work_per_round = 1e10;  // For one start: about half a second.
 constexpr double rounds_of_patience = 3;
 constexpr std::size_t polish_patience_divisor = 6;
+/// Data that have earned the weak prior are fitted closely, and the way there has long plateaus.
+/// A periodic series would only be learned by heart.
+constexpr std::size_t plateau_patience = 3;
 
 constexpr double anchor_amplitude = 2;
 constexpr double anchor_variance = 0.1;  // How far the first answer is trusted, in scaled units.
@@ -213,10 +216,16 @@ void Trainer::note_iteration(Candidate& candidate, const Network& network,
     progress.last_gain = assessment.pooled;
     progress.stale = 0;
   }
+  std::size_t patience = setup_.patience;
+  if (stage_.is_polish) {
+    patience /= polish_patience_divisor;
+  } else if (progress.prior_factor < setup_.first_prior_factor && !stage_.is_probe &&
+             !setup_.is_periodic) {
+    patience *= plateau_patience;
+  }
   const double tolerance = setup_.options.tolerance;
   if (assessment.pooled < tolerance * tolerance ||
-      progress.stale >= static_cast<std::int64_t>(
-                            setup_.patience / (stage_.is_polish ? polish_patience_divisor : 1))) {
+      progress.stale >= static_cast<std::int64_t>(patience)) {
     progress.outcome = Candidate::settled;
   } else if (progress.iterations >= static_cast<std::int64_t>(stage_.iterations)) {
     progress.outcome = Candidate::exhausted;

@@ -138,8 +138,8 @@ class Training {
   void train_first_networks() {
     TrainingSetup setup = first_setup();
     std::vector<TrainingStage> stages = plan_stages(setup, total_steps(records_));
-    // Two thirds of the starts. The others are random, in case no linear model is any good.
-    add_linear_starts(setup, (2 * stages.front().starts + 2) / 3);
+    // Half of the starts. Random ones begin behind, but often end ahead on a nonlinear system.
+    add_linear_starts(setup, (stages.front().starts + 1) / 2);
     search(setup_.narrow_neurons > 0 ? "learn.narrow" : "learn", std::move(setup),
            std::move(stages));
   }
