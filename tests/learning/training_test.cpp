@@ -10,6 +10,7 @@
 #include "io/sample_file.hpp"
 #include "learning/cases.hpp"
 #include "learning/fitting.hpp"
+#include "learning/training/candidate.hpp"
 #include "learning/training/damped_system.hpp"
 #include "learning/training/forcing.hpp"
 #include "learning/training/online.hpp"
@@ -170,7 +171,7 @@ TEST(Training, GoesOnBitForBitAfterEveryInterruption) {
         TrainingOptions{.neurons = 3, .starts = 3, .forcing = 1, .effort = Effort::fast},
         TrainingOptions{
             .neurons = 17, .optimizer = Optimizer::lbfgs, .starts = 1, .iterations = 150},
-        TrainingOptions{.neurons = 1000, .fan_in = 30, .starts = 1, .iterations = 5},
+
         TrainingOptions{.optimizer = Optimizer::adam, .starts = 1, .iterations = 300}}) {
     const FreePath checkpoint;
     std::optional<Model> resumed;
@@ -212,6 +213,46 @@ TEST(Training, SplitsALargeNetworkWithoutChangingItsSteps) {
         parallelism_of(make_setup(series, options), 1, 1, MPI_COMM_WORLD) == Parallelism::parts,
         size_of(MPI_COMM_WORLD) > 1);
   }
+}
+
+TEST(Training, StoresPartsForAnyNumberOfRanks) {
+  const Network whole = cases::random_case({40, 1, 1, 2}, {}, 1).network;
+  const Layout part = own_part(MPI_COMM_WORLD, whole.layout, {});
+  // Adam's memory: two vectors and a count.
+  const auto candidate_of = [](const Network& network) {
+    Candidate candidate;
+    candidate.restart(network, network, {});
+    for (const double factor : {2.0, 3.0}) {
+      for (const double value : network.parameters) candidate.memory.push_back(factor * value);
+    }
+    candidate.memory.push_back(7);
+    return candidate;
+  };
+  for (const Layout& written : {part, whole.layout}) {
+    const FreePath checkpoint;
+    fovea::Run(MPI_COMM_WORLD, {.checkpoint = checkpoint.path()})
+        .save_now([&](CheckpointWriter& out) {
+          candidate_of(cut_to(written, whole)).save(out, MPI_COMM_WORLD, "start", nullptr);
+        });
+    fovea::Run run(MPI_COMM_WORLD, {.checkpoint = checkpoint.path()});
+    for (const Layout& read : {part, whole.layout}) {
+      Candidate loaded = Candidate::load(*run.resumed(), "start", read);
+      loaded.load_memory(*run.resumed(), "start", nullptr);
+      const Candidate expected = candidate_of(cut_to(read, whole));
+      EXPECT_EQ(loaded.network.parameters, expected.network.parameters);
+      EXPECT_EQ(loaded.best, expected.best);
+      EXPECT_EQ(loaded.memory, expected.memory);
+    }
+  }
+}
+
+TEST(Training, FitsAStiffNetworkByAnImplicitScheme) {
+  const Series series = taught({.steps = 60});
+  Model start = make_teacher({.neurons = 2, .step = 0.3, .seed = 3});
+  start.members[0].network.set(Group::decays, {500, 1});
+  start.scheme = make_scheme("beuler");
+  EXPECT_LT(5 * error_of(fit(series, {.start = start, .iterations = 8}), series),
+            error_of(start, series));
 }
 
 TEST(Gradient, OfAPartHoldsOnlyItsRows) {
