@@ -35,6 +35,26 @@ OptionNames given_ts_options() {
   return names;
 }
 
+/// Takes an option out of PETSc's sight for as long as it lives.
+class HiddenOption {
+ public:
+  explicit HiddenOption(const char* name) : name_(name) {
+    check(PetscOptionsGetString(nullptr, nullptr, name, value_.data(), value_.size(), &given_));
+    check(PetscOptionsClearValue(nullptr, name));
+  }
+  HiddenOption(const HiddenOption&) = delete;
+  HiddenOption& operator=(const HiddenOption&) = delete;
+  ~HiddenOption() {
+    if (given_ == PETSC_TRUE)
+      static_cast<void>(PetscOptionsSetValue(nullptr, name_, value_.data()));
+  }
+
+ private:
+  const char* name_;
+  std::array<char, PETSC_MAX_OPTION_NAME> value_{};
+  PetscBool given_ = PETSC_FALSE;
+};
+
 std::string_view type_of(void* object) {
   const char* type = nullptr;
   check(PetscObjectGetType(static_cast<PetscObject>(object), &type));
@@ -80,6 +100,8 @@ StepperOptions apply_ts_options(TS ts, StepLimits limits) {
   check(TSSetMaxTime(ts, options.max_time));
   check(TSSetMaxSNESFailures(ts, std::numeric_limits<std::int16_t>::max()));
   try {
+    // PETSc 3.25 would rename it for good, and say so amid the results. It is read below.
+    const HiddenOption step("-ts_dt");
     check(TSSetFromOptions(ts));
   } catch (const PetscFailure& failure) {
     throw InputError(std::string("PETSc refuses a -ts option: ") + failure.what());
@@ -94,7 +116,6 @@ StepperOptions apply_ts_options(TS ts, StepLimits limits) {
       ts, options.fused ? TS_EXACTFINALTIME_STEPOVER : TS_EXACTFINALTIME_MATCHSTEP));
   options.max_steps = ts->max_steps;
   options.max_time = ts->max_time;
-  // PETSc 3.25 renamed the first to the second.
   for (const char* name : {"-ts_dt", "-ts_time_step"}) {
     if (!given.contains(name)) continue;
     check(PetscOptionsGetReal(nullptr, nullptr, name, &options.step.emplace(), nullptr));

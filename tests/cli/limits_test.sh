@@ -62,5 +62,6 @@ expect_text full.txt "No space left"
 fovea generate pair --nodes 2000 --noise 0.05 -o pair
 match=(match pair/a.edges pair/b.edges --effort fast --quiet)
 fovea "${match[@]}" -o roomy.csv
+export OMPI_MCA_btl_sm_segment_size=4194304 # as in Open MPI 4
 mounted 16m /dev/shm mpirun -n 2 "$FOVEA" "${match[@]}" -o cramped.csv
 cmp roomy.csv cramped.csv
