@@ -11,6 +11,7 @@
 #include <sstream>
 #include <string>
 
+#include "core/scoped_option.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/petsc.hpp"
 
@@ -34,26 +35,6 @@ OptionNames given_ts_options() {
   }
   return names;
 }
-
-/// Takes an option out of PETSc's sight for as long as it lives.
-class HiddenOption {
- public:
-  explicit HiddenOption(const char* name) : name_(name) {
-    check(PetscOptionsGetString(nullptr, nullptr, name, value_.data(), value_.size(), &given_));
-    check(PetscOptionsClearValue(nullptr, name));
-  }
-  HiddenOption(const HiddenOption&) = delete;
-  HiddenOption& operator=(const HiddenOption&) = delete;
-  ~HiddenOption() {
-    if (given_ == PETSC_TRUE)
-      static_cast<void>(PetscOptionsSetValue(nullptr, name_, value_.data()));
-  }
-
- private:
-  const char* name_;
-  std::array<char, PETSC_MAX_OPTION_NAME> value_{};
-  PetscBool given_ = PETSC_FALSE;
-};
 
 std::string_view type_of(void* object) {
   const char* type = nullptr;
@@ -101,7 +82,7 @@ StepperOptions apply_ts_options(TS ts, StepLimits limits) {
   check(TSSetMaxSNESFailures(ts, std::numeric_limits<std::int16_t>::max()));
   try {
     // PETSc 3.25 would rename it for good, and say so amid the results. It is read below.
-    const HiddenOption step("-ts_dt");
+    const ScopedOption hidden("-ts_dt", nullptr);
     check(TSSetFromOptions(ts));
   } catch (const PetscFailure& failure) {
     throw InputError(std::string("PETSc refuses a -ts option: ") + failure.what());

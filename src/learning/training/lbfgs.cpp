@@ -7,6 +7,7 @@
 #include <cmath>
 #include <exception>
 
+#include "core/scoped_option.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/petsc_vector.hpp"
 #include "learning/training/optimizers.hpp"
@@ -170,6 +171,9 @@ std::size_t lbfgs_history(std::size_t parameters) {
 
 bool lbfgs(Objective& objective, Network& network, OptimizerState& state, const Observer& observe) {
   const OneBlasThread reproducible;
+  // Later PETSc releases round these by where the vectors happen to lie in memory.
+  const ScopedOption plain_dots("-vec_mdot_use_gemv", "0");
+  const ScopedOption plain_sums("-vec_maxpy_use_gemv", "0");
   return TaoRound(objective, network, state.memory, observe).solve();
 }
 
