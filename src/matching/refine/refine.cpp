@@ -69,6 +69,13 @@ bool is_one_solution(const Matching& some, const Matching& others) {
   return shared_share(some, others) >= agreement_within_solution;
 }
 
+void share_from_first_rank(MPI_Comm comm, std::vector<Matching>& matchings) {
+  std::size_t count = matchings.size();
+  broadcast(comm, count);
+  matchings.resize(count);
+  for (Matching& one : matchings) broadcast(comm, one);
+}
+
 class Refiner {
  public:
   Refiner(const LocalProblem& problem, RefineOptions options, Run& run,
@@ -311,13 +318,10 @@ class Refiner {
           images = images_under_symmetry(*model_.problem, best.likeliest,
                                          {.seed = space().key, .must_stop = is_late});
         });
-    std::size_t count = images.size();
-    broadcast(run_.comm(), count);
-    images.resize(count);
+    share_from_first_rank(run_.comm(), images);
     at_.noise = best.summary.noise;
     rebuild(best.likeliest);
     for (Matching& image : images) {
-      broadcast(run_.comm(), image);
       const auto has_it = [&](const Replica& one) {
         return shared_share(image, one.likeliest) >= nearly_all;
       };
@@ -340,7 +344,8 @@ class Refiner {
 
   /// Goes on from the best image, and offers the best that is another solution as a rival.
   void seek_mirror() {
-    const std::vector<Matching> images = avoiding_matchings(space(), plan_);
+    std::vector<Matching> images = avoiding_matchings(space(), plan_);
+    share_from_first_rank(run_.comm(), images);  // A time limit may cut each rank elsewhere.
     const bool has_moved = shared_share(pairing_->matching(), images.front()) < nearly_all;
     rebuild(images.front());
     at_.stage = has_moved ? Stage::polish : Stage::settle;
