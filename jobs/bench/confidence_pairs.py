@@ -233,7 +233,7 @@ SECTIONS = {
             for name in MODELS
             if name not in FIXED
         ),
-        Family("unrelated rings", unrelated(copies_of(ring, "--noise 0")), draws=1),
+        Family("unrelated rings", unrelated(copies_of(ring, "--noise 0")), draws=4),
         Family("unrelated forests", unrelated(copies_of(forest, "--noise 0")), draws=1),
     ],
     "leaves": [

@@ -263,11 +263,20 @@ Evidence::Support Evidence::support(const Pairing& pairing) const {
   };
   Support sum;
   double sampled = 0;
+  double arcs = 1;
+  std::array<double, 2> shortcuts{};  // all, and conserved
   for (Node row = 0; row < a.size(); ++row) {
     sum.edges += pairing.holding(row).arcs / 2.0;
     if (row % row_stride() != 0) continue;
+    const auto is_shortcut = [&](std::size_t arc) {
+      constexpr double rounding = 1e-3;
+      return a_.surprise[arc] > a_.plain_surprise(row, node_of(a.arcs[arc].key)) - rounding;
+    };
+    arcs += a.degree(row);
+    for (const Arc& arc : a[row]) shortcuts[0] += is_shortcut(a.index_of(arc)) ? 1 : 0;
     pairing.for_each_conserved(row, [&](std::size_t arc, std::size_t image) {
       ++sampled;
+      shortcuts[1] += is_shortcut(arc) ? 1 : 0;
       sum.by_degrees += a_.plain_surprise(row, node_of(a.arcs[arc].key));
       sum.by_triangles += (a_.surprise[arc] + b_.surprise[image]) / 2;
       if (weighted_) sum.by_weights += likeness(arc, image);
@@ -275,7 +284,8 @@ Evidence::Support Evidence::support(const Pairing& pairing) const {
   }
   const double scale = sum.edges / std::max(sampled, 1.0);
   return {sum.edges, scale * sum.by_degrees, scale * sum.by_triangles,
-          scale * std::max(sum.by_weights, 0.0)};
+          scale * std::max(sum.by_weights, 0.0),
+          (shortcuts[1] + prior_arcs) / (shortcuts[0] * sampled / arcs + prior_arcs)};
 }
 
 }  // namespace fovea::matching::refining

@@ -42,6 +42,8 @@ class Evidence {
     double by_degrees = 0;    ///< Against graphs that are random but for their degrees.
     double by_triangles = 0;  ///< Against graphs that also close triangles as these do.
     double by_weights = 0;    ///< What the likeness of their weights adds to either.
+    /// The share that is conserved of A's edges in no triangle, against that of all its edges.
+    double of_shortcuts = 1;
   };
 
   explicit Evidence(const Model& model);

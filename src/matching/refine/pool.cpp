@@ -54,8 +54,14 @@ class Pool {
   }
 
   [[nodiscard]] float relatedness() const {
-    return replicas_[solutions_.front().members.front()].summary.relatedness *
-           static_cast<float>(1 - unseen_share());
+    // Graphs that share only their model fit in their triangles and lose the edges between them.
+    // So do copies with spurious edges, but those are found again, and not only in part.
+    constexpr float few_shortcuts = 0.3F;
+    constexpr int strictness = 5;
+    const Replica::Summary& best = replicas_[solutions_.front().members.front()].summary;
+    return best.relatedness *
+           static_cast<float>(
+               std::pow(1 - unseen_share(), best.of_shortcuts < few_shortcuts ? strictness : 1));
   }
 
   [[nodiscard]] MatchResult answer(const RefineOptions& options) const {

@@ -21,6 +21,7 @@ struct Replica {
   struct Summary {
     Origin origin = Origin::given;
     float relatedness = 1;
+    float of_shortcuts = 1;  ///< As in `Evidence::Support`.
     Noise noise;
     Score score = 0;  ///< Under its own noise.
   };

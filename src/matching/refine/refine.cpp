@@ -273,7 +273,8 @@ class Refiner {
   }
 
   [[nodiscard]] Replica replica() const {
-    return {{origin_, trust(), at_.noise, pairing_->score()},
+    const double of_shortcuts = model_.is_region() ? 1 : evidence_.support(*pairing_).of_shortcuts;
+    return {{origin_, trust(), static_cast<float>(of_shortcuts), at_.noise, pairing_->score()},
             pairing_->matching(),
             counts_.samples > 0 ? counts_ : single_sample(*pairing_, symmetry_)};
   }
