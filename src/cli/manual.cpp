@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "cli/help.hpp"
@@ -24,17 +26,43 @@ std::string escape(std::string_view text, std::string_view special) {
 
 std::string markdown(std::string_view text) { return escape(text, "|*<"); }
 
-std::string markdown_command(const CommandInfo& info) {
+std::string markdown_row(const CommandHelp::Entry& entry) {
+  return fmt::format("| `{}` | {} |\n", escape(entry.term, "|"), markdown(entry.text));
+}
+
+/// The rows of the options that several commands have in the same words, in order.
+std::vector<std::string> shared_rows() {
+  std::map<std::string, int> counts;
+  std::vector<std::string> rows;
+  for (const CommandInfo& info : commands_starting_with("")) {
+    for (const CommandHelp::Section& section : describe_command(info).sections) {
+      for (const CommandHelp::Entry& entry : section.entries) {
+        if (entry.term.starts_with('-') && ++counts[markdown_row(entry)] == 2)
+          rows.push_back(markdown_row(entry));
+      }
+    }
+  }
+  return rows;
+}
+
+std::string markdown_command(const CommandInfo& info, const std::vector<std::string>& shared) {
   const CommandHelp help = describe_command(info);
   std::string text = fmt::format("\n## fovea {}\n\n    {}\n\n{}\n", info.name, help.usage,
                                  markdown(info.description));
+  std::vector<std::string> shared_names;
   for (const CommandHelp::Section& section : help.sections) {
-    text += fmt::format("\n| {} | |\n|---|---|\n", section.heading);
+    std::string rows;
     for (const CommandHelp::Entry& entry : section.entries) {
-      text += fmt::format("| `{}` | {} |\n", escape(entry.term, "|"), markdown(entry.text));
+      if (std::ranges::find(shared, markdown_row(entry)) == shared.end()) {
+        rows += markdown_row(entry);
+      } else {
+        shared_names.push_back("`" + entry.term.substr(0, entry.term.find_first_of(" ,")) + "`");
+      }
     }
+    if (!rows.empty()) text += fmt::format("\n| {} | |\n|---|---|\n{}", section.heading, rows);
   }
-  return text + fmt::format("\nExample:\n\n    {}\n", info.example);
+  return text + fmt::format("\n[Shared options](#shared-options): {}.\n\nExample:\n\n    {}\n",
+                            join(shared_names, ", "), info.example);
 }
 
 std::string markdown_manual() {
@@ -43,13 +71,14 @@ std::string markdown_manual() {
       "[Running on a cluster](cluster.md) explains config files, checkpoints and reports.\n\n"
       "| command | job |\n|---|---|\n",
       usage_conventions);
+  const std::vector<std::string> shared = shared_rows();
   std::string pages;
   for (const CommandInfo& info : commands_starting_with("")) {
     text += fmt::format("| [`{}`](#fovea-{}) | {} |\n", info.name, canonical(info.name),
                         markdown(info.summary));
-    pages += markdown_command(info);
+    pages += markdown_command(info, shared);
   }
-  return text + pages;
+  return text + pages + "\n## Shared options\n\n| option | |\n|---|---|\n" + join(shared, "");
 }
 
 /// A line of text that roff cannot take for a request.
