@@ -101,7 +101,9 @@ def run_reference(args: argparse.Namespace, pair: Path) -> Figures:
     program = args.work / "reference"
     if not program.exists():
         flags = ["-O3", "-march=native", "-ffast-math", "-std=c++20"]
-        run(os.environ.get("CXX", "g++"), *flags, args.shared / "reference/match.cpp", "-o", program)
+        run(
+            os.environ.get("CXX", "g++"), *flags, args.shared / "reference/match.cpp", "-o", program
+        )
     output, whole = run(program, pair)
     said = dict(re.findall(r"(\w+) ([\d.]+)", output))
     solve = float(said["solve_seconds"])

@@ -1,4 +1,4 @@
-"""Runs the rows of speed_rows.py, and prints their tables or puts them into the page."""
+"""Runs the rows of speed_rows.py, and prints their tables and a summary."""
 
 import argparse
 import os
@@ -13,12 +13,11 @@ from pathlib import Path
 
 from program import Fovea, launcher, parse
 from speed_inputs import Inputs, dimensions
-from speed_rows import EVERY_WAY, TABLES, Row
+from speed_rows import BOTH_WAYS, TABLES, Row
 
 SCALES = (1, 10, 100)
-TIME_BOUND = 15
-MEMORY_BOUND = 12
-WAY_NAMES = {"program": "", "mpirun": ", 2 ranks", "library": ", library"}
+BOUNDS = {"seconds": 15, "megabytes": 12}
+WAY_NAMES = {"program": "", "mpirun": ", 2 ranks", "library": ", library", "python": ", Python"}
 HEADER = [
     "| run | 1x is | 1x: s / MB | 10x: s / MB | 100x: s / MB | time | memory |",
     "|---|--:|--:|--:|--:|--:|--:|",
@@ -43,9 +42,28 @@ def measure(command: list[str], scratch: Path, patience: str) -> Cost | None:
     return cost if status == 0 else None
 
 
-def growth(values: list[float], bound: float) -> str:
-    """The larger of the two tenfold steps, in bold if it passes the bound."""
-    ratio = max(after / before for before, after in pairwise(values))
+@dataclass
+class Result:
+    name: str
+    row: Row
+    costs: list[Cost]  # one for each scale, or fewer if a run failed
+
+    def growth(self, measure: str) -> float:
+        """The larger of the two tenfold steps."""
+        values: list[float] = [getattr(cost, measure) for cost in self.costs]
+        return max(after / before for before, after in pairwise(values))
+
+    def line(self) -> str:
+        cells = [self.name, f"{self.row.size:,} {self.row.unit}"]
+        cells += [f"{cost.seconds:.2f} / {cost.megabytes:.0f}" for cost in self.costs]
+        if len(self.costs) < len(SCALES):
+            cells.append("failed")
+        else:
+            cells += [marked(self.growth(measure), bound) for measure, bound in BOUNDS.items()]
+        return "| " + " | ".join(cells) + " |"
+
+
+def marked(ratio: float, bound: float) -> str:
     return f"**{ratio:.1f}x**" if ratio > bound else f"{ratio:.1f}x"
 
 
@@ -67,71 +85,60 @@ class Bench:
         words = [part for word in row.command.split() for part in self.expand(word, size)]
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir()
+        files = [word for word in words if Path(word).is_absolute()]
         if way == "library":
-            files = [word for word in words if Path(word).is_absolute()]
             command = [str(self.args.library), words[0], *files]
+        elif way == "python":
+            command = [sys.executable, "-B", "-c", f"import sys, fovea; {row.python}", *files]
         else:
             start = launcher(2 if way == "mpirun" else 1)
             output = ["--quiet", "-o", str(self.scratch / "result")]
             command = [*start, str(self.fovea.program), *words, *output]
         return measure(command, self.scratch, self.args.patience)
 
-    def line(self, row: Row, way: str) -> str:
-        costs = [self.cost(row, way, scale * row.size) for scale in SCALES]
-        cells = [row.name + WAY_NAMES[way], f"{row.size:,} {row.unit}"]
-        cells += [f"{c.seconds:.2f} / {c.megabytes:.0f}" if c else "failed" for c in costs]
-        done = [cost for cost in costs if cost]
-        if len(done) < len(costs):
-            cells += ["", ""]
-        else:
-            cells.append(growth([cost.seconds for cost in done], TIME_BOUND))
-            cells.append(growth([cost.megabytes for cost in done], MEMORY_BOUND))
-        return "| " + " | ".join(cells) + " |"
+    def result(self, row: Row, way: str) -> Result:
+        costs = (self.cost(row, way, scale * row.size) for scale in SCALES)
+        return Result(row.name + WAY_NAMES[way], row, [cost for cost in costs if cost])
 
     def ways_of(self, row: Row) -> list[str]:
-        """Only some rows have a counterpart in library.cpp."""
-        return [way for way in self.args.ways or row.ways if way != "library" or way in row.ways]
+        """Only some rows have a counterpart in library.cpp or in Python."""
+        return [way for way in self.args.ways or row.ways if way in (*BOTH_WAYS, *row.ways)]
 
 
-def name_of(line: str) -> str:
-    return line.split(" | ")[0].removeprefix("| ")
-
-
-def write_table(page: Path, heading: str, lines: list[str]) -> None:
-    """Replaces these rows in the first table under the heading, and keeps the others."""
-    text = page.read_text()
-    table = re.search(rf"\n## {re.escape(heading)}\n(?:(?!## |\|).*\n)*((?:\|.*\n)+)", text)
-    if not table:
-        sys.exit(f"{page} has no table under '## {heading}'")
-    known = {name_of(line): line for line in table[1].splitlines() + lines}
-    names = (row.name + WAY_NAMES[way] for row in TABLES[heading] for way in EVERY_WAY)
-    merged = "\n".join(HEADER + [known[name] for name in names if name in known])
-    page.write_text(f"{text[: table.start(1)]}{merged}\n{text[table.end(1) :]}")
+def print_summary(results: dict[str, list[Result]]) -> None:
+    print("\n| group | runs | steepest time | steepest memory |\n|---|--:|---|---|")
+    for heading, group in results.items():
+        cells = [heading, str(len(group))]
+        for measure, bound in BOUNDS.items():
+            ratio, name = max((one.growth(measure), one.name) for one in group)
+            cells.append(f"{marked(ratio, bound)}, {name}")
+        print("|", " | ".join(cells), "|")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench-speed.sh")
     parser.add_argument("shared", nargs="?")
     parser.add_argument("--library", type=Path, required=True)
-    parser.add_argument("--page", type=Path, required=True)
     parser.add_argument("--only", type=re.compile, default="")
-    parser.add_argument("--ways", nargs="+", choices=EVERY_WAY)
-    parser.add_argument("--write", action="store_true")
+    parser.add_argument("--ways", nargs="+", choices=WAY_NAMES)
     parser.add_argument("--patience", default="120")
     fovea, args = parse(parser)
     bench = Bench(fovea, args)
     failures = 0
+    results: dict[str, list[Result]] = {}
     for heading, rows in TABLES.items():
         chosen = [row for row in rows if args.only.search(f"{heading}: {row.name}")]
         if chosen:
             print(f"\n### {heading}\n", *HEADER, sep="\n")
         for row in chosen:
             for way in bench.ways_of(row):
-                line = bench.line(row, way)
-                print(line, flush=True)
-                failures += "failed" in line
-                if args.write:
-                    write_table(args.page, heading, [line])
+                result = bench.result(row, way)
+                print(result.line(), flush=True)
+                if len(result.costs) < len(SCALES):
+                    failures += 1
+                else:
+                    results.setdefault(heading, []).append(result)
+    print_summary(results)
     sys.exit(failures > 0)
 
 

@@ -19,6 +19,8 @@ LESSON = "--teacher {folder}/m.json -o {folder}/s.csv"
 GENERATED = {
     "pair": "pair --nodes {n} --known {few} -o {folder}",
     "weighted": "pair --nodes {n} --weighted --weight-noise 0.2 -o {folder}",
+    "typed": "pair --nodes {n} --directed --noise 0.35 --types 50 --vectors 32 --known {tenth}"
+    " -o {folder}",
     "torus": "energy --size {side}x{side} -o {folder}/cut.txt",
     "random": "energy --model random --size {n} -o {folder}/cut.txt",
     "qubo": "energy --as qubo --model random --couplings gaussian --size {n} -o {folder}/x.qubo",
@@ -147,6 +149,7 @@ def dimensions(size: int) -> dict[str, object]:
     return {
         "n": size,
         "few": size // 100,
+        "tenth": size // 10,
         "side": math.isqrt(size),
         "edge": round(size ** (1 / 3)),
         "names": ",".join(f"y{k + 1}" for k in range(min(size, MOST_COLUMNS))),

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from speed_inputs import SHAPES
 
-EVERY_WAY = ("program", "mpirun", "library")
+IN_CPP = ("program", "mpirun", "library")
+EVERY_WAY = (*IN_CPP, "python")
 BOTH_WAYS = ("program", "mpirun")
 
 
@@ -18,6 +19,7 @@ class Row:
     size: int  # the smallest; the others are 10 and 100 times that
     unit: str
     ways: tuple[str, ...] = ("program",)
+    python: str = ""  # the same job, on the files in sys.argv
 
 
 def variants(command: str, size: int, unit: str, *options: str) -> list[Row]:
@@ -34,13 +36,16 @@ def variants(command: str, size: int, unit: str, *options: str) -> list[Row]:
 
 
 MATCH = "match @pair/a.edges @pair/b.edges"
+TYPED = "match @typed/a.edges @typed/b.edges"
 SCORE = "score @pair/a.edges @pair/b.edges @pair/truth.csv"
 QAP = "qap @qap/q.dat --effort fast"
 CUT = "relax @torus/cut.txt --as maxcut"
+CUT_IN_PYTHON = "fovea.relax(sys.argv[1], 'maxcut')"
 HOPFIELD = "relax @hopfield/T.mtx --as hopfield --bias @hopfield/h.csv"
 IMAGE = "relax @image/noisy.pgm"
 COLUMNS = "--inputs u --outputs y"
 LEARN = f"learn @rows/s.csv {COLUMNS}"
+IN_PYTHON = "fovea.learn(sys.argv[1], inputs='u', outputs='y', effort='fast')"
 WIDE = "learn @outputs/s.csv --inputs u --outputs {names}"
 DENSE = f"learn @dense/s.csv {COLUMNS} --neurons {{side}}"
 THIN = f"learn @sparse/s.csv {COLUMNS} --neurons {{n}} --fan-in 8"
@@ -53,32 +58,35 @@ SHAPE_UNITS = {"wheel": "spokes", "triangles": "triangles"}
 
 TABLES = {
     "match": [
-        Row("`match`", MATCH, 2000, "nodes", EVERY_WAY),
+        Row("`match`", MATCH, 2000, "nodes", EVERY_WAY, "fovea.match(*sys.argv[1:])"),
         *variants(
             MATCH, 2000, "nodes",
             "--effort fast", "--effort high", "--top 5", "--directed", "--seeds @pair/seeds.csv",
             "--prior @pair/prior.csv", "--attributes @pair/a.csv @pair/b.csv",
             "--start @pair/truth.csv", "--objective overlap", "--attention all",
             "--attention jumping", "--window 25%", "--control neural",
-            "--checkpoint {scratch}/saved",
+            "--checkpoint {scratch}/saved", "--solutions 3", "--names",
         ),
+        Row("types and seeds", f"{TYPED} --seeds @typed/seeds.csv", 500, "nodes", BOTH_WAYS),
+        Row("types and vectors", f"{TYPED} --attributes @typed/*.attributes.csv", 500, "nodes"),
+        Row("three graphs", f"{MATCH} @pair/a.edges", 1000, "nodes"),
         *variants(
             "match @weighted/a.edges @weighted/b.edges", 2000, "nodes",
             "--objective likelihood", "--objective min-weight", "--objective product",
         ),
     ],
     "qap": [
-        Row("`qap`", QAP, 400, "entries", EVERY_WAY),
+        Row("`qap`", QAP, 400, "entries", EVERY_WAY, "fovea.qap(sys.argv[1], effort='fast')"),
         *variants(QAP, 400, "entries", "--replicas 4"),
         Row("`--effort normal`", "qap @qap/q.dat", 36, "entries"),
     ],
     "info and score": [
-        Row("`info`", "info @pair/a.edges", 10_000, "nodes", EVERY_WAY),
-        Row("`score`", SCORE, 10_000, "nodes", EVERY_WAY),
+        Row("`info`", "info @pair/a.edges", 10_000, "nodes", IN_CPP),
+        Row("`score`", SCORE, 10_000, "nodes", EVERY_WAY, "fovea.score(*sys.argv[1:])"),
         *variants(SCORE, 10_000, "nodes", "--truth @pair/truth.csv"),
     ],
     "relax: discrete problems": [
-        Row("max-cut of a torus", CUT, 10_000, "spins", EVERY_WAY),
+        Row("max-cut of a torus", CUT, 10_000, "spins", EVERY_WAY, CUT_IN_PYTHON),
         *variants(CUT, 10_000, "spins", "--effort fast"),
         Row("sparse QUBO, fast", "relax @qubo/x.qubo --effort fast", 10_000, "bits", BOTH_WAYS),
         Row("3D Ising, fast", "relax @ising/spins.coo --effort fast", 10_000, "spins"),
@@ -104,7 +112,7 @@ TABLES = {
         Row("inpainting", f"{IMAGE} --mask @image/mask.pgm", 10_000, "pixels"),
     ],
     "learn": [
-        Row("`learn --effort fast`", f"{LEARN} --effort fast", 1000, "rows", EVERY_WAY),
+        Row("`learn --effort fast`", f"{LEARN} --effort fast", 1000, "rows", EVERY_WAY, IN_PYTHON),
         *variants(
             f"{LEARN} {BRIEFLY}", 1000, "rows",
             "--optimizer lm", "--optimizer lbfgs", "--optimizer adam", "--optimizer descent",
@@ -119,10 +127,10 @@ TABLES = {
         Row("`--fan-in 8`", f"{THIN} --starts 1 --iterations 4", 500, "neurons", BOTH_WAYS),
     ],
     "predict and gradient": [
-        Row("`predict`", "predict @rows/m.json @rows/s.csv", 10_000, "rows", EVERY_WAY),
+        Row("`predict`", "predict @rows/m.json @rows/s.csv", 10_000, "rows", IN_CPP),
         Row("`predict --warm-up 10`", WARM, 50, "trials"),
         Row("`predict`, sparse", "predict @sparse/m.json @sparse/s.csv", 1000, "neurons"),
-        Row("`gradient`", GRADIENT, 10_000, "rows", EVERY_WAY),
+        Row("`gradient`", GRADIENT, 10_000, "rows", IN_CPP),
         *variants(
             GRADIENT, 10_000, "rows",
             "--gradient forward-adjoint", "--gradient sensitivity", "--memory-budget 10",
