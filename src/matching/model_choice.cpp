@@ -45,8 +45,6 @@ class StageChoice {
   explicit StageChoice(const Task& task)
       : task_(task),
         seeds_(gather_anchors(task.a, task.knowledge.seeds, most_anchors)),
-        has_seeds_to_spread_(std::ssize(gather_anchors(task.a, task.knowledge.seeds)) >=
-                             std::max(many_seeds, fitted::pins_to_spread(task.a.rows.total()))),
         by_clues_(task),
         grown_(load_grown(task, task.run.resumed())) {}
 
@@ -72,7 +70,8 @@ class StageChoice {
   [[nodiscard]] bool gains_by_growing() const {
     if (by_clues_.is_borne_out && !task_.clues.given().empty()) return false;
     if (task_.options.trust_clues && !by_clues_.clues.empty()) return false;
-    if (!has_seeds_to_spread_) return true;
+    const auto seeds = std::ssize(gather_anchors(task_.a, task_.knowledge.seeds));
+    if (seeds < std::max(many_seeds, fitted::pins_to_spread(task_.a.rows.total()))) return true;
     const Agreement among_seeds(task_, seeds_, task_.knowledge.seeds);
     return !among_seeds.beats_chance() || among_seeds.has_like_degrees();
   }
@@ -81,7 +80,7 @@ class StageChoice {
   /// do the attributes, whose scale is known, help it in a second try.
   void grow_without_clues() {
     const Starts starts =
-        has_seeds_to_spread_ || by_clues_.is_borne_out ? Starts::one : Starts::search;
+        std::ssize(seeds_) >= many_seeds || by_clues_.is_borne_out ? Starts::one : Starts::search;
     constexpr const char* regrown = "grown.with_attributes";
     const CheckpointReader* resumed = task_.run.resumed();
     const bool resumes_second = resumed != nullptr && resumed->has(regrown);
@@ -144,7 +143,6 @@ class StageChoice {
 
   const Task& task_;
   std::vector<Edge> seeds_;  ///< All, or a sample of many.
-  bool has_seeds_to_spread_;
   ClueMatching by_clues_;
   std::optional<Grown> grown_;
 };

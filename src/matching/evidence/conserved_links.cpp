@@ -254,7 +254,11 @@ class ConservedLinks final : public Evidence {
       return;
     }
     const Sums addend = terms;  // NOLINT(performance-unnecessary-copy-initialization): no alias
-    for (const Node column : columns) __builtin_prefetch(&columns_[column]);
+    constexpr std::size_t prefetched = 16;  // In a longer list the processor looks ahead itself.
+    for (const Node column : columns.first(std::min(columns.size(), prefetched))) {
+      __builtin_prefetch(&columns_[column]);
+      __builtin_prefetch(&sums_[column]);
+    }
     std::size_t count = touched_count_;
     for (const Node column : columns) {
       touched_[count] = column;

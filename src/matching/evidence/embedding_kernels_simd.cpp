@@ -18,11 +18,13 @@ using Integers = hn::RebindToSigned<Floats>;
 using Bytes = hn::Rebind<std::int8_t, Floats>;
 
 void fetch_rows(const ByteVectors& x, std::span<const Node> rows, std::size_t at) {
-  constexpr std::size_t lead = 4;
+  constexpr std::size_t lead = 8;
   constexpr int cache_line = 64;
-  if (at + lead >= rows.size()) return;
-  __builtin_prefetch(x.scales + rows[at + lead]);
-  for (int d = 0; d < x.width; d += cache_line) __builtin_prefetch(x[rows[at + lead]] + d);
+  for (auto k = at == 0 ? 0 : at + lead; k < std::min(at + lead + 1, rows.size()); ++k) {
+    __builtin_prefetch(x.scales + rows[k]);
+    for (int d = 0; d < x.width; d += cache_line) __builtin_prefetch(x[rows[k]] + d);
+  }
+  asm volatile("");  // GCC drops the calls to a function that only prefetches.
 }
 
 // Compilers turn the inner loop into widening multiply-adds, which Highway 1.0 lacks for bytes.

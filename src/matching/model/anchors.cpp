@@ -74,7 +74,7 @@ Anchors::Anchors(const Task& task, const ClueMatching* by_clues, const MatchResu
       pins_to_spread(task.a.rows.total()) - std::ssize(seeds) - std::ssize(of_clues);
   if (lacking <= 0 || grown == nullptr) return;
   const auto of_growth = sure_unseeded(task, *grown, confident, lacking * std::ssize(folds));
-  has_grown_pins = !of_growth.empty();
+  must_ignite = !of_growth.empty() && seeds.size() < seeds_that_teach_all;
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     std::ranges::copy(every(folds.size(), fold, of_growth), std::back_inserter(folds[fold].pins));
   }
