@@ -168,11 +168,13 @@ class Training {
       narrow.push_back(leader.best_whole());
     const std::size_t parts =
         std::min(narrow.size(), setup.layout.neurons / narrow.front().layout.neurons);
-    const std::size_t starts =
-        std::min(narrow.size() / parts, linear_starts > 0 ? 1 : most_wide_starts);
-    for (std::size_t start = 0; start < starts; ++start) {
-      setup.firsts.push_back(
-          network_of_parts(std::span(narrow).subspan(start * parts, parts), setup, start));
+    // A lone start would have no ensemble, so half a second one is filled up from the first.
+    const std::size_t groups =
+        std::max<std::size_t>(narrow.size() / parts, 2 * narrow.size() >= 3 * parts ? 2 : 1);
+    for (std::size_t start = 0; start < std::min(groups, linear_starts > 0 ? 1 : most_wide_starts);
+         ++start) {
+      setup.firsts.push_back(network_of_parts(std::span(narrow).first(parts), setup, start));
+      std::ranges::rotate(narrow, narrow.begin() + static_cast<std::ptrdiff_t>(parts));
     }
     add_linear_starts(setup, linear_starts);
     setup.first_prior_factor = searches_.back().leaders().front().progress.prior_factor;
