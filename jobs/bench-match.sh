@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Usage: jobs/bench-match.sh SHARED_FOLDER [--sections main|hard|generated|large|copies ...]
-#            [--only PATTERN] [--seeds 3] [--peers [reference] [faq]] [--faq-nodes 1200]
+#            [--only PATTERN] [--seeds 3] [--baseline PROGRAM] [--faq-nodes 1200]
 #            [--options='--effort high'] [--work FOLDER]
-# Measures `fovea match` beside the reference's stage 1 and SciPy's FAQ, and prints Markdown tables.
+# Measures `fovea match` beside SciPy's FAQ and another build, and prints Markdown tables.
 # The pairs from two sources have their own table, from jobs/bench-two-source.sh.
-# SHARED_FOLDER holds data/, reference/ and tools/. Pairs, and SciPy, are kept in build/bench.
+# SHARED_FOLDER holds data/. Pairs, and SciPy, are kept in build/bench.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$(dirname "${BASH_SOURCE[0]}")/bench/python.sh"

@@ -2,11 +2,9 @@
 
 import argparse
 import json
-import os
 import re
 import shlex
 import subprocess
-import sys
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -31,7 +29,7 @@ COLUMNS = {
     "MB per rank": "{memory:.0f}",
     "mean confidence": "{confidence:.3f}",
     f"right at >= {SURE}": "{sure:.3f}",
-    "reference: accuracy / solve s / whole s": "{reference:.3f} / {its_solve:.2f} / {its_whole:.2f}",
+    "baseline: accuracy / solve s": "{its_accuracy:.3f} / {its_solve:.2f}",
     "SciPy FAQ: accuracy / solve s": "{faq:.3f} / {faq_solve:.2f}",
 }
 
@@ -55,10 +53,7 @@ def pair_folder(args: argparse.Namespace, case: Case, seed: int) -> Path:
     folder: Path = args.work / re.sub(r"[^\w.]+", "-", f"{case.source} {seed}").strip("-")
     if not (folder / "seeds.csv").exists():
         source = [*words(case.source, graphs=args.shared / "data/graphs"), "--seed", seed]
-        if case.source.startswith("--"):
-            run(args.fovea, "generate", "pair", *source, "--quiet", "-o", folder)
-        else:
-            run(sys.executable, args.shared / "tools/make_pair.py", source[0], folder, *source[1:])
+        run(args.fovea, "generate", "pair", *source, "--quiet", "-o", folder)
     return folder
 
 
@@ -74,12 +69,14 @@ def judge(matches: Path, truth: Path) -> Figures:
     return figures
 
 
-def run_fovea(args: argparse.Namespace, case: Case, pair: Path, seed: int) -> Figures:
+def run_fovea(
+    args: argparse.Namespace, program: Path, case: Case, pair: Path, seed: int
+) -> Figures:
     graphs = [pair / "a.edges", pair / "b.edges"]
     matches, report = args.work / "matches.csv", args.work / "report.json"
     options = [*words(case.options, pair=pair), *shlex.split(args.options), "--seed", seed]
     files = ["-o", matches, "--report", report]
-    _, whole = run(*launcher(case.ranks), args.fovea, "match", *graphs, *options, *files, "--quiet")
+    _, whole = run(*launcher(case.ranks), program, "match", *graphs, *options, *files, "--quiet")
     facts = json.loads(report.read_text())
 
     direction = [word for word in options if word == "--directed"]
@@ -94,20 +91,6 @@ def run_fovea(args: argparse.Namespace, case: Case, pair: Path, seed: int) -> Fi
         "whole": whole,
         "memory": facts["peak_memory_bytes"] / 1e6,
     }
-
-
-def run_reference(args: argparse.Namespace, pair: Path) -> Figures:
-    """Stage 1 of the reference sketch, built as its own header says."""
-    program = args.work / "reference"
-    if not program.exists():
-        flags = ["-O3", "-march=native", "-ffast-math", "-std=c++20"]
-        run(
-            os.environ.get("CXX", "g++"), *flags, args.shared / "reference/match.cpp", "-o", program
-        )
-    output, whole = run(program, pair)
-    said = dict(re.findall(r"(\w+) ([\d.]+)", output))
-    solve = float(said["solve_seconds"])
-    return {"reference": float(said["accuracy"]), "its_solve": solve, "its_whole": whole}
 
 
 def run_faq(pair: Path) -> Figures:
@@ -130,16 +113,16 @@ def run_faq(pair: Path) -> Figures:
 
 
 def measure(args: argparse.Namespace, case: Case) -> Figures:
-    """Means over the seeds, which redraw a generated pair too. Peers run on the first alone."""
+    """Means over the seeds, which redraw a generated pair too. FAQ runs on the first alone."""
     samples = defaultdict(list)
     for seed in range(1, args.seeds + 1):
         pair = pair_folder(args, case, seed)
-        figures = run_fovea(args, case, pair, seed) | {"ceiling": ceiling(pair)}
-        if seed == 1 and case.peers:
-            if "reference" in args.peers and "--directed" not in case.options:
-                figures |= run_reference(args, pair)
-            if "faq" in args.peers and figures["nodes"] <= args.faq_nodes:
-                figures |= run_faq(pair)
+        figures = run_fovea(args, args.fovea, case, pair, seed) | {"ceiling": ceiling(pair)}
+        if args.baseline:
+            its = run_fovea(args, args.baseline, case, pair, seed)
+            figures |= {"its_accuracy": its["accuracy"], "its_solve": its["solve"]}
+        if seed == 1 and case.peers and figures["nodes"] <= args.faq_nodes:
+            figures |= run_faq(pair)
         for name, value in figures.items():
             samples[name].append(float(value))
     return {name: mean(values) for name, values in samples.items()}
@@ -152,11 +135,11 @@ def cell(pattern: str, figures: Figures) -> str:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="jobs/bench-match.sh", description=__doc__)
     add = parser.add_argument
-    add("shared", type=Path, help="the folder that holds data/, reference/ and tools/")
+    add("shared", type=Path, help="the folder that holds data/")
     add("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     add("--only", default="", metavar="PATTERN", help="run the pairs whose name matches")
     add("--seeds", type=int, default=3, help="runs to average (default 3)")
-    add("--peers", nargs="*", choices=["reference", "faq"], default=["reference", "faq"])
+    add("--baseline", type=Path, metavar="PROGRAM", help="another fovea, to run in turns")
     add("--faq-nodes", type=int, default=1200, help="largest pair for FAQ (default 1200)")
     add("--options", default="", help="for fovea match, as in --options='--effort high'")
     add("--fovea", type=Path, required=True, help=argparse.SUPPRESS)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Case:
-    """`source` is a folder of data/pairs, or arguments for make_pair.py or `fovea generate pair`.
+    """`source` is a folder of data/pairs, or arguments for `fovea generate pair`.
 
     In `source` and `options`, {graphs} stands for data/graphs and {pair} for the pair's folder.
     """
@@ -22,7 +22,7 @@ def real(name: str) -> Case:
 
 
 def thinned(name: str, percent: int = 10) -> Case:
-    source = f"{{graphs}}/{name}.edges --one-sided --noise {percent / 100}"
+    source = f"--from {{graphs}}/{name}.edges --one-sided --noise {percent / 100}"
     return Case(f"{name}-{percent:02}", source)
 
 
@@ -31,7 +31,7 @@ def exact(model: str, degree: int = 3) -> Case:
 
 
 SEEDS = "--seeds {pair}/seeds.csv"
-MILLION = "power-law --nodes 1000000"
+MILLION = "--model power-law --nodes 1000000"
 
 SECTIONS = {
     "main": [
@@ -49,31 +49,34 @@ SECTIONS = {
         *(Case(name, name, "--directed") for name in ["celegans-herm", "celegans-male", "maggot"]),
     ],
     "hard": [
-        Case("knn 5000", "knn --nodes 5000"),
-        Case("power", "{graphs}/power.edges"),
-        Case("euroroad", "{graphs}/euroroad.edges"),
-        Case("4elt, 5% lost", "{graphs}/4elt.edges --noise 0.05"),
-        Case("4elt", "{graphs}/4elt.edges"),
-        Case("small-world 5000", "small-world --nodes 5000"),
-        Case("er 10^4, 15% lost", "er --nodes 10000 --noise 0.15"),
-        Case("er 2000, degree 100", "er --nodes 2000 --degree 100"),
-        Case("arenas-60", "{graphs}/arenas.edges --one-sided --noise 0.6"),
-        Case("facebook, 30% of nodes lost", "{graphs}/facebook.edges --noise 0 --node-noise 0.3"),
+        Case("mesh 5000", "--model mesh --nodes 5000"),
+        Case("power", "--from {graphs}/power.edges"),
+        Case("euroroad", "--from {graphs}/euroroad.edges"),
+        Case("4elt, 5% lost", "--from {graphs}/4elt.edges --noise 0.05"),
+        Case("4elt", "--from {graphs}/4elt.edges"),
+        Case("small-world 5000", "--model small-world --nodes 5000"),
+        Case("er 10^4, 15% lost", "--model er --nodes 10000 --noise 0.15"),
+        Case("er 2000, degree 100", "--model er --nodes 2000 --degree 100"),
+        Case("arenas-60", "--from {graphs}/arenas.edges --one-sided --noise 0.6"),
+        Case(
+            "facebook, 30% of nodes lost",
+            "--from {graphs}/facebook.edges --noise 0 --node-noise 0.3",
+        ),
     ],
     "generated": [
-        Case("power-law 10^4", "power-law --nodes 10000"),
-        Case("power-law 10^5, fast", "power-law --nodes 100000", "--effort fast"),
-        Case("power-law 10^5", "power-law --nodes 100000"),
-        Case("power-law 10^5, 25% lost", "power-law --nodes 100000 --noise 0.25"),
-        Case("er 10^4, 5% lost", "er --nodes 10000 --noise 0.05"),
-        Case("er 10^5, 100 seeds", "er --nodes 100000 --known 100", SEEDS),
-        Case("er 10^5", "er --nodes 100000"),
+        Case("power-law 10^4", "--model power-law --nodes 10000"),
+        Case("power-law 10^5, fast", "--model power-law --nodes 100000", "--effort fast"),
+        Case("power-law 10^5", "--model power-law --nodes 100000"),
+        Case("power-law 10^5, 25% lost", "--model power-law --nodes 100000 --noise 0.25"),
+        Case("er 10^4, 5% lost", "--model er --nodes 10000 --noise 0.05"),
+        Case("er 10^5, 100 seeds", "--model er --nodes 100000 --known 100", SEEDS),
+        Case("er 10^5", "--model er --nodes 100000"),
     ],
     "large": [
         Case("power-law 10^6, fast", MILLION, "--effort fast"),
         Case("power-law 10^6, fast, 2 ranks", MILLION, "--effort fast", ranks=2, peers=False),
         Case("power-law 10^6", MILLION, peers=False),
-        Case("er 10^6, 30 seeds", "er --nodes 1000000 --known 30", SEEDS),
+        Case("er 10^6, 30 seeds", "--model er --nodes 1000000 --known 30", SEEDS),
         Case(
             "connectome, min-weight, 2 ranks",
             "--model connectome",
