@@ -31,7 +31,7 @@ std::vector<Edge> gather_anchors(const Links& a, std::span<const Node> partners,
 }
 
 Agreement::Agreement(const Task& task, std::span<const Edge> tested, std::span<const Node> partners)
-    : pairs_(tested.size()) {
+    : pairs_(tested.size()), is_weighted_(task.graph_a.weighted && task.graph_b.weighted) {
   const auto event = events().agreement.time();
   std::vector<Node> owned(partners.begin(), partners.end());
   owned.resize(task.a.rows.owned(), no_node);
@@ -122,8 +122,9 @@ bool Agreement::is_copy_like() const {
   constexpr double least_kept = 0.3;
   constexpr double nearly_all_kept = 0.95;
   constexpr double most_dispersion = 1.5;
-  return has_like_degrees() && beats_chance() && kept() >= least_kept &&
-         (kept() >= nearly_all_kept || dispersion() <= most_dispersion);
+  if (!beats_chance() || kept() < least_kept) return false;
+  return is_weighted_ ||
+         (has_like_degrees() && (kept() >= nearly_all_kept || dispersion() <= most_dispersion));
 }
 
 // Each link is met from both ends, so the variance of a count is twice its mean.

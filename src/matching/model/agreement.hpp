@@ -35,7 +35,8 @@ class Agreement {
   [[nodiscard]] double kept() const;
   /// Whether the pairs' degrees differ no more than if each link were lost independently.
   [[nodiscard]] bool has_like_degrees() const;
-  /// Whether they are like those of noisy copies in their conserved links too.
+  /// Whether they are like those of noisy copies in their conserved links too. With weights, which
+  /// that model uses better than the fitted field does, it is enough that many links are conserved.
   [[nodiscard]] bool is_copy_like() const;
   /// Whether far more links are conserved than with the columns shuffled.
   [[nodiscard]] bool beats_chance() const;
@@ -59,6 +60,7 @@ class Agreement {
 
   std::vector<Counts> pairs_;
   Counts all_;
+  bool is_weighted_;
 };
 
 }  // namespace fovea::matching
