@@ -2,6 +2,7 @@
 # Usage: jobs/bench-cluster.sh SHARED_FOLDER [SECTION...]
 # The measurements of docs/figures/scaling.md, on generated inputs; the folder is not used.
 # Sections: start-up, ranks, two-ranks, ten-million, checkpoints, kills.
+# The best of REPEATS (3) counts.
 set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 check_usage 1 "$@"
@@ -16,8 +17,8 @@ cd "$work"
 
 generate() { "$FOVEA" generate "$@" --quiet; }
 pair() { [[ -d pair-$1 ]] || generate pair --model power-law --nodes "$1" --noise 0.1 -o "pair-$1"; }
-strong() { "$root/jobs/strong-scaling.sh" --repeats 5 "$@" --quiet 2>/dev/null; }
-weak() { "$root/jobs/weak-scaling.sh" --repeats 5 "$@" --quiet 2>/dev/null; }
+strong() { "$root/jobs/strong-scaling.sh" --repeats "${REPEATS:-3}" "$@" --quiet 2>/dev/null; }
+weak() { "$root/jobs/weak-scaling.sh" --repeats "${REPEATS:-3}" "$@" --quiet 2>/dev/null; }
 
 # Prints the shortest of five runs.
 shortest() {
@@ -34,8 +35,8 @@ section_start-up() {
 
 section_ranks() {
   pair 1000000
-  strong --repeats 3 -o ranks 1 2 4 8 16 32 match pair-1000000/{a,b}.edges --ranks-per-node 4
-  strong --repeats 3 -o one-node 16 32 match pair-1000000/{a,b}.edges
+  strong -o ranks 1 2 4 8 16 32 match pair-1000000/{a,b}.edges --ranks-per-node 4
+  strong -o one-node 16 32 match pair-1000000/{a,b}.edges
   for result in {ranks,one-node}/result-*; do cmp ranks/result-1 "$result"; done
   python3 - ranks/report-{1,2,4,8,16,32} one-node/report-{16,32} <<'PYTHON'
 import glob, json, sys
@@ -97,7 +98,6 @@ section_kills() {
   generate energy --as maxcut --size 60x60 -o cut.txt
   generate energy --as hopfield --size 200x200 --scale 0.3 --bias bias.csv -o hopfield.mtx
   generate series --steps 400 --noise 0.02 -o series.csv
-  trial "1 2 3" match pair-10000/{a,b}.edges
   trial "1 2 3" match pair-10000/{a,b}.edges
   trial "1 2 3" relax cut.txt --as maxcut
   trial "1 2 3" relax hopfield.mtx --as hopfield --bias bias.csv

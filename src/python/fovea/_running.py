@@ -94,7 +94,8 @@ def _solve_together(command: str, prepare: Prepare[T], comm: Any) -> T:
         return job.request
 
     request = _from_first_rank(comm, make_request)
-    job.quiet |= comm.rank != 0
+    # Open MPI 5 would move an unfinished line of standard error to standard output.
+    job.quiet |= comm.rank != 0 or not os.isatty(2)
     with _progress_bar(job) as progress:
         reply = run_here(request, job.contents, comm.py2f(), progress, _core.Watch())
     return _from_first_rank(comm, lambda: _conclude(job, finishers[0], reply))
