@@ -90,8 +90,7 @@ Plan make_plan(const Model& model, const RefineOptions& options, double seconds)
   // In a loose fit most rows are in doubt, so large problems cannot get by on less for each.
   const bool has_time = work == wanted;
   // Where one graph lies within the other, a large pair does as well with a fifth of the work.
-  plan.nested_share =
-      std::clamp(3000 / static_cast<double>(model.free_rows.size() + 1), 0.2, 1.0);
+  plan.nested_share = std::clamp(3000 / static_cast<double>(model.free_rows.size() + 1), 0.2, 1.0);
   plan.is_cut = !has_time;
   plan.loose_extra =
       has_time ? std::clamp(static_cast<double>(model.free_rows.size()) / 3000, 0.5, 3.0) : 0.5;
