@@ -174,7 +174,8 @@ class Training {
     for (std::size_t start = 0; start < std::min(groups, linear_starts > 0 ? 1 : most_wide_starts);
          ++start) {
       setup.firsts.push_back(network_of_parts(std::span(narrow).first(parts), setup, start));
-      std::ranges::rotate(narrow, narrow.begin() + static_cast<std::ptrdiff_t>(parts));
+      std::rotate(narrow.begin(), narrow.begin() + static_cast<std::ptrdiff_t>(parts),
+                  narrow.end());
     }
     add_linear_starts(setup, linear_starts);
     setup.first_prior_factor = searches_.back().leaders().front().progress.prior_factor;
