@@ -139,9 +139,10 @@ class Search {
 
   /// A lattice fits itself in many ways, and none of them shows any doubt.
   [[nodiscard]] float trust() const {
-    constexpr float comparable = 0.75F;
+    // Where no two growths agree, the one that came furthest may only have been lucky.
+    const float comparable = confirmed_ ? 0.75F : 0.1F;
     const auto alike = std::ranges::count_if(
-        close_fits_, [this](float reach) { return reach >= comparable * best_census_.reach(); });
+        close_fits_, [&](float reach) { return reach >= comparable * best_census_.reach(); });
     return 1 / static_cast<float>(std::max<std::ptrdiff_t>(1, alike));
   }
 
