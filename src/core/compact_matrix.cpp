@@ -8,9 +8,9 @@
 #include <optional>
 #include <string>
 
+#include "core/petsc_vector.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/petsc_vector.hpp"
 
 namespace fovea {
 namespace {

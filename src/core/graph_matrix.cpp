@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "core/petsc_vector.hpp"
 #include "fovea/core/petsc_event.hpp"
-#include "fovea/core/petsc_vector.hpp"
 
 namespace fovea {
 

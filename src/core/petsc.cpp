@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "fovea/core/petsc_vector.hpp"
+#include "core/petsc_vector.hpp"
 
 namespace fovea {
 namespace {

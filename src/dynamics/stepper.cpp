@@ -9,11 +9,11 @@
 #include <string>
 #include <vector>
 
+#include "core/petsc_vector.hpp"
 #include "dynamics/stepper_options.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/compact_matrix.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/petsc_vector.hpp"
 
 namespace fovea {
 namespace {

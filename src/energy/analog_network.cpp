@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/exact_sum.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/exact_sum.hpp"
 #include "fovea/core/petsc_event.hpp"
 
 namespace fovea {

@@ -7,9 +7,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/io/output.hpp"
 
 namespace fovea {

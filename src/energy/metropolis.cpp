@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 
 namespace fovea {
 

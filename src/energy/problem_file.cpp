@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "core/exact_sum.hpp"
 #include "energy/start.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/exact_sum.hpp"
 #include "fovea/io/matrix_file.hpp"
 #include "fovea/io/table.hpp"
 #include "io/repetition.hpp"

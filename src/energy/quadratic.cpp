@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/exact_sum.hpp"
+#include "core/petsc_vector.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/exact_sum.hpp"
-#include "fovea/core/petsc_vector.hpp"
 
 namespace fovea {
 namespace {

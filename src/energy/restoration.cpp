@@ -6,11 +6,11 @@
 #include <cmath>
 #include <utility>
 
+#include "core/exact_sum.hpp"
 #include "energy/descent.hpp"
 #include "energy/image_estimates.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/exact_sum.hpp"
 
 namespace fovea {
 namespace {

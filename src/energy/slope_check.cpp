@@ -9,9 +9,9 @@
 #include <array>
 #include <numeric>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 

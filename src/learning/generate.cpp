@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "learning/random_network.hpp"
 
 namespace fovea::learning {

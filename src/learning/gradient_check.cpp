@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "fovea/learning/evaluator.hpp"
 #include "fovea/run/run.hpp"
 

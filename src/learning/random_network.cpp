@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::learning {
 

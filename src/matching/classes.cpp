@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/io/text_source.hpp"
 
 namespace fovea::matching {

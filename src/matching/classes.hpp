@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 #include "fovea/matching/match.hpp"
 
 namespace fovea::matching {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "core/exact_sum.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/exact_sum.hpp"
 
-#include "matching/sorted.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching {
 namespace {

@@ -6,7 +6,7 @@
 #include "fovea/core/error.hpp"
 #include "matching/classes.hpp"
 #include "matching/events.hpp"
-#include "matching/hidden_order.hpp"
+#include "matching/graph/hidden_order.hpp"
 #include "matching/pipeline.hpp"
 #include "matching/templates/template_match.hpp"
 

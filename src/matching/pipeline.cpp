@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
-#include "matching/complement.hpp"
 #include "matching/events.hpp"
+#include "matching/graph/complement.hpp"
 #include "matching/model/fit.hpp"
 #include "matching/model_choice.hpp"
 #include "matching/stages.hpp"

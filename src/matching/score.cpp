@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/exact_sum.hpp"
+#include "core/shared_array.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/exact_sum.hpp"
-#include "fovea/core/shared_array.hpp"
 #include "fovea/matching/evaluation.hpp"
-#include "matching/sorted.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "fovea/matching/match.hpp"
 #include "matching/evidence/clues.hpp"
-#include "matching/links.hpp"
+#include "matching/graph/links.hpp"
 #include "matching/refine/refine.hpp"
 
 namespace fovea::matching {

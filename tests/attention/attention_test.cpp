@@ -8,9 +8,9 @@
 
 #include "attention/rolling.hpp"
 #include "attention/selection.hpp"
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 namespace {

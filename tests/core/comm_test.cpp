@@ -2,11 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/option_names.hpp"
 #include "fovea/core/partition.hpp"
 #include "fovea/core/petsc.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/core/session.hpp"
 
 namespace fovea {

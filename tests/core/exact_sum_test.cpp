@@ -1,12 +1,12 @@
-#include "fovea/core/exact_sum.hpp"
+#include "core/exact_sum.hpp"
 
 #include <gtest/gtest.h>
 
 #include <limits>
 #include <vector>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 namespace {

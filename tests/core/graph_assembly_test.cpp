@@ -4,8 +4,8 @@
 
 #include <map>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "core/petsc_vector.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/graph_assembly.hpp"
-#include "fovea/core/petsc_vector.hpp"
 #include "petsc_option.hpp"
 
 namespace fovea {

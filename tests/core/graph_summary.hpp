@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/graph.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "core/graph_summary.hpp"
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/graph_assembly.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 namespace {

@@ -1,4 +1,4 @@
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,8 +4,8 @@
 #include <limits>
 #include <vector>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/energy/relax.hpp"
 
 namespace fovea {

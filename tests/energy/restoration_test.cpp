@@ -4,9 +4,9 @@
 
 #include <cmath>
 
+#include "core/random.hpp"
 #include "energy/image_estimates.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "io/sample_file.hpp"
 
 namespace fovea::samples {

@@ -1,5 +1,5 @@
 #include "core/graph_summary.hpp"
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "fovea/io/csv.hpp"
 #include "io/sample_file.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "core/graph_summary.hpp"
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "fovea/io/matrix_file.hpp"
 #include "io/sample_file.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 namespace {

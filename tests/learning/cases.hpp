@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "fovea/learning/evaluator.hpp"
 #include "learning/random_network.hpp"
 

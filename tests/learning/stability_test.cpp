@@ -10,7 +10,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "learning/cases.hpp"
 #include "learning/fitting.hpp"
 #include "learning/linear/structure.hpp"

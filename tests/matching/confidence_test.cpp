@@ -5,7 +5,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "io/sample_file.hpp"
 #include "matching/match_cases.hpp"
 #include "matching/refine_fixtures.hpp"

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/evidence/clue_kinds.hpp"
 #include "matching/evidence/embedding.hpp"
 #include "matching/evidence/structure.hpp"

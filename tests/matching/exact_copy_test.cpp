@@ -7,7 +7,7 @@
 #include <map>
 #include <numeric>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "fovea/matching/generate.hpp"
 
 namespace fovea::matching {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/model/neurons.hpp"
 #include "matching/model/softmax_fit.hpp"
 

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/matching/generate.hpp"
 #include "fovea/matching/score.hpp"
 #include "matching/many/consensus.hpp"

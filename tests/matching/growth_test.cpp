@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include "core/graph_summary.hpp"
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/run/stop.hpp"
 #include "matching/grow/growth.hpp"
 #include "matching/grow/prices.hpp"

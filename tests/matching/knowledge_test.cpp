@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "io/sample_file.hpp"
 #include "matching/match_cases.hpp"
 

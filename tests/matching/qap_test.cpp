@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/run/stop.hpp"
 #include "matching/qap/cluster_anneal.hpp"
 #include "matching/qap/population.hpp"

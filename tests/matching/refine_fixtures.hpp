@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/refine/refine.hpp"
 
 namespace fovea::matching::refining {

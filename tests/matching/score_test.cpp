@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/matching/generate.hpp"
 #include "fovea/matching/pairs_file.hpp"
 #include "io/sample_file.hpp"

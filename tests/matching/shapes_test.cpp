@@ -4,7 +4,7 @@
 
 #include "core/graph_summary.hpp"
 #include "fovea/run/stop.hpp"
-#include "matching/complement.hpp"
+#include "matching/graph/complement.hpp"
 #include "matching/match_cases.hpp"
 #include "matching/refine/vicinity.hpp"
 #include "matching/refine_fixtures.hpp"

@@ -7,10 +7,10 @@
 #include <set>
 #include <tuple>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/core/graph_assembly.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/matching/match.hpp"
 
 namespace fovea::matching {

@@ -6,9 +6,9 @@
 #include <optional>
 #include <set>
 
+#include "core/random.hpp"
 #include "energy/constraints/searches.hpp"
 #include "energy/metropolis.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::constraints {
 namespace {

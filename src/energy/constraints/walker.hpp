@@ -3,8 +3,8 @@
 #include <array>
 #include <vector>
 
+#include "core/random.hpp"
 #include "energy/constraints/split_qubo.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::constraints {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/random.hpp"
 #include "energy/constraints/remainder.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::constraints {
 namespace {

@@ -1,7 +1,7 @@
 #include "energy/spins/anneal.hpp"
 
+#include "core/random.hpp"
 #include "energy/analog_network.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::spins {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/random.hpp"
 #include "energy/spins/dense_kernels.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::spins {
 namespace {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <array>
 
+#include "core/random.hpp"
 #include "energy/affected_rows.hpp"
 #include "energy/spins/anneal.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/dynamics/stepper.hpp"
 
 namespace fovea::spins {

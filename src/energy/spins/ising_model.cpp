@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/exact_sum.hpp"
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/exact_sum.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::spins {
 namespace {

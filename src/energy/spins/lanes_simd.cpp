@@ -1,8 +1,8 @@
 #include <cstring>
 
+#include "core/random.hpp"
 #include "energy/metropolis.hpp"
 #include "energy/spins/lanes.hpp"
-#include "fovea/core/random.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "energy/spins/lanes_simd.cpp"

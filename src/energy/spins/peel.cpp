@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 
 namespace fovea::spins {
 namespace {

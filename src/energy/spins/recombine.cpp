@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "core/random.hpp"
 #include "energy/metropolis.hpp"
 #include "energy/spins/merge.hpp"
 #include "energy/spins/peel.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::spins {
 namespace {

@@ -4,12 +4,12 @@
 #include <numeric>
 #include <utility>
 
+#include "core/random.hpp"
 #include "energy/spins/merge.hpp"
 #include "energy/spins/recombine.hpp"
 #include "energy/spins/samples.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/petsc_event.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::spins {
 namespace {

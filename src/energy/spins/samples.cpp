@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::spins {
 

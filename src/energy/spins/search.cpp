@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "attention/events.hpp"
+#include "core/exact_sum.hpp"
 #include "energy/affected_rows.hpp"
 #include "energy/spins/binary_view.hpp"
 #include "energy/spins/dense.hpp"
@@ -14,7 +15,6 @@
 #include "energy/start.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/exact_sum.hpp"
 #include "fovea/core/petsc_event.hpp"
 #include "fovea/dynamics/stepper.hpp"
 

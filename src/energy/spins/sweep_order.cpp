@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::spins {
 namespace {

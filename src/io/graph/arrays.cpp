@@ -6,9 +6,9 @@
 #include <bit>
 #include <cmath>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea {
 namespace {

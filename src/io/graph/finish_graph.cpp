@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 
+#include "core/exact_sum.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/exact_sum.hpp"
 #include "io/graph/node_numbering.hpp"
 
 namespace fovea {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 
 namespace fovea {
 

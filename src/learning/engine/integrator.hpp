@@ -5,7 +5,7 @@
 #include <cstddef>
 
 #include <vector>
-#include "fovea/core/petsc_vector.hpp"
+#include "core/petsc_vector.hpp"
 #include "learning/engine/runge_kutta.hpp"
 
 namespace fovea::learning {

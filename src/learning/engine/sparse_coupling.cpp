@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "core/petsc_vector.hpp"
 #include "fovea/core/compact_matrix.hpp"
-#include "fovea/core/petsc_vector.hpp"
 #include "learning/engine/coupling.hpp"
 #include "learning/engine/neurons.hpp"
 

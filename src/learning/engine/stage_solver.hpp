@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "fovea/core/petsc_vector.hpp"
+#include "core/petsc_vector.hpp"
 #include "learning/engine/neurons.hpp"
 
 namespace fovea::learning {

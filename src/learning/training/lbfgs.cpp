@@ -7,9 +7,9 @@
 #include <cmath>
 #include <exception>
 
+#include "core/petsc_vector.hpp"
 #include "core/scoped_option.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/petsc_vector.hpp"
 #include "learning/training/optimizers.hpp"
 #include "learning/training/parameter_split.hpp"
 

@@ -6,8 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "learning/training/online_learner.hpp"
 
 namespace fovea::learning {

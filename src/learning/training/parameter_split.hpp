@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/petsc_vector.hpp"
+#include "core/petsc_vector.hpp"
 #include "fovea/learning/evaluator.hpp"
 
 namespace fovea::learning {

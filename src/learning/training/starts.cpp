@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include <numbers>
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "learning/random_network.hpp"
 
 namespace fovea::learning {

@@ -1,5 +1,5 @@
 #include "learning/training/trainer.hpp"
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 
 #include <algorithm>
 #include <array>

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <tuple>
 
-#include "fovea/core/random.hpp"
-#include "matching/sorted.hpp"
+#include "core/random.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching::fitted {
 namespace {

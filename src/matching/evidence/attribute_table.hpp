@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 #include "fovea/matching/knowledge.hpp"
 #include "matching/evidence/clue.hpp"
 

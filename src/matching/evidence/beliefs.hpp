@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 
 namespace fovea::matching::fitted {
 

@@ -6,7 +6,7 @@
 
 #include "fovea/matching/knowledge.hpp"
 #include "matching/evidence/clue.hpp"
-#include "matching/links.hpp"
+#include "matching/graph/links.hpp"
 
 namespace fovea::matching::fitted {
 

@@ -4,11 +4,11 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 #include "fovea/matching/knowledge.hpp"
 #include "matching/classes.hpp"
-#include "matching/links.hpp"
-#include "matching/local_problem.hpp"
+#include "matching/graph/links.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 namespace fitted {

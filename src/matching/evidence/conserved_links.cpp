@@ -2,11 +2,11 @@
 #include <cmath>
 #include <utility>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/evidence/best_of.hpp"
 #include "matching/evidence/structure.hpp"
+#include "matching/graph/sorted.hpp"
 #include "matching/model/default_weights.hpp"
-#include "matching/sorted.hpp"
 
 namespace fovea::matching::fitted {
 namespace {

@@ -3,9 +3,9 @@
 #include <functional>
 #include <span>
 
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 #include "matching/evidence/embedding_kernels.hpp"
-#include "matching/links.hpp"
+#include "matching/graph/links.hpp"
 
 namespace fovea::matching::fitted {
 

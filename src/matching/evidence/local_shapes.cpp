@@ -2,10 +2,10 @@
 #include <bit>
 #include <cmath>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/evidence/structure.hpp"
+#include "matching/graph/sorted.hpp"
 #include "matching/model/default_weights.hpp"
-#include "matching/sorted.hpp"
 
 namespace fovea::matching::fitted {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 
 namespace fovea::matching::fitted {
 

@@ -8,7 +8,7 @@
 
 #include "fovea/run/run.hpp"
 #include "matching/evidence/beliefs.hpp"
-#include "matching/evidence/link_labels.hpp"
+#include "matching/graph/link_labels.hpp"
 
 namespace fovea::matching::fitted {
 

@@ -7,8 +7,8 @@
 #include <limits>
 #include <memory>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "matching/generate/shuffle.hpp"
 
 namespace fovea::matching {

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "core/random.hpp"
 #include "fovea/core/graph_assembly.hpp"
-#include "fovea/core/random.hpp"
 
 namespace fovea::matching {
 

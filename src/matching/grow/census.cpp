@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "matching/events.hpp"
+#include "matching/graph/sorted.hpp"
 #include "matching/grow/network.hpp"
-#include "matching/sorted.hpp"
 
 namespace fovea::matching {
 namespace {

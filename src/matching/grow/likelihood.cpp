@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "matching/sorted.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching {
 

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "fovea/core/graph_matrix.hpp"
-#include "matching/grow/column_graph.hpp"
+#include "matching/graph/column_graph.hpp"
 
 namespace fovea::matching {
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 #include "matching/grow/row.hpp"
 
 namespace fovea::matching {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/alternatives.hpp"
 #include "matching/events.hpp"
 

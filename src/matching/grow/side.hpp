@@ -2,9 +2,9 @@
 
 #include <functional>
 
-#include "matching/grow/degree_table.hpp"
-#include "matching/grow/marks.hpp"
-#include "matching/links.hpp"
+#include "matching/graph/degree_table.hpp"
+#include "matching/graph/links.hpp"
+#include "matching/graph/marks.hpp"
 
 namespace fovea::matching {
 

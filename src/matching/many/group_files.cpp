@@ -12,9 +12,9 @@
 #include "fovea/io/table.hpp"
 #include "fovea/io/text_source.hpp"
 #include "matching/classes.hpp"
+#include "matching/files/match_line.hpp"
+#include "matching/files/table_nodes.hpp"
 #include "matching/many/consensus.hpp"
-#include "matching/match_line.hpp"
-#include "matching/table_nodes.hpp"
 
 namespace fovea::matching {
 namespace {

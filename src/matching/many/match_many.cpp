@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/matching/groups.hpp"
 #include "matching/many/consensus.hpp"
 #include "matching/many/group_attributes.hpp"

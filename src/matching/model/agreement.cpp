@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "matching/events.hpp"
-#include "matching/sorted.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching {
 

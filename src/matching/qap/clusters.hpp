@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 
 namespace fovea::qap {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/qap/cluster_anneal.hpp"
 #include "matching/qap/swap_table.hpp"
 

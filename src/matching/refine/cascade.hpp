@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/refine/pairing.hpp"
 
 namespace fovea::matching::refining {

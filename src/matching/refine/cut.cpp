@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/random.hpp"
 #include "fovea/core/graph_assembly.hpp"
-#include "fovea/core/random.hpp"
 #include "matching/events.hpp"
 
 namespace fovea::matching {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fovea/core/petsc_vector.hpp"
+#include "core/petsc_vector.hpp"
 #include "matching/events.hpp"
 
 namespace fovea::matching {

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "fovea/matching/objective.hpp"
-#include "matching/local_problem.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching::refining {
 

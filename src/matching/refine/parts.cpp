@@ -2,7 +2,7 @@
 
 #include <tsl/robin_map.h>
 
-#include "matching/disjoint_sets.hpp"
+#include "matching/graph/disjoint_sets.hpp"
 
 namespace fovea::matching::refining {
 namespace {

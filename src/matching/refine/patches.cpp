@@ -3,7 +3,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "matching/components.hpp"
+#include "matching/graph/components.hpp"
 
 namespace fovea::matching::refining {
 namespace {

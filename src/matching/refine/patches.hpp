@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/refine/evidence.hpp"
 #include "matching/refine/softassign.hpp"
 

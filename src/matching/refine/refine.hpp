@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "fovea/matching/match.hpp"
-#include "matching/local_problem.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 

@@ -4,10 +4,10 @@
 #include <numeric>
 
 #include "matching/alternatives.hpp"
+#include "matching/graph/sorted.hpp"
 #include "matching/refine/cut.hpp"
 #include "matching/refine/doubt.hpp"
 #include "matching/refine/vicinity.hpp"
-#include "matching/sorted.hpp"
 #include "matching/start/packing.hpp"
 
 namespace fovea::matching {

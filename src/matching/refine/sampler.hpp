@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/refine/cascade.hpp"
 #include "matching/refine/pairing.hpp"
 #include "matching/symmetry/orbits.hpp"

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "fovea/dynamics/stepper.hpp"
 #include "matching/refine/dense_kernels.hpp"
 #include "matching/refine/pairing.hpp"

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "matching/sorted.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching {
 namespace {

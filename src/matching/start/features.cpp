@@ -7,7 +7,7 @@
 #include <numeric>
 #include <utility>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/start/ball_shape.hpp"
 
 namespace fovea::matching {

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 #include "matching/grow/side.hpp"
 
 namespace fovea::matching {

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "attention/selection.hpp"
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/events.hpp"
 
 namespace fovea::matching {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "matching/events.hpp"
-#include "matching/sorted.hpp"
+#include "matching/graph/sorted.hpp"
 #include "matching/symmetry/walks.hpp"
 
 namespace fovea::matching {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "matching/local_problem.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 

@@ -6,8 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "fovea/core/random.hpp"
 #include "matching/start/features.hpp"
 
 namespace fovea::matching {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/start/guesses.hpp"
 #include "matching/start/rivals.hpp"
 

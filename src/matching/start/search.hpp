@@ -2,8 +2,8 @@
 #pragma once
 
 #include "fovea/matching/match.hpp"
+#include "matching/graph/local_problem.hpp"
 #include "matching/grow/growth.hpp"
-#include "matching/local_problem.hpp"
 
 namespace fovea::matching {
 

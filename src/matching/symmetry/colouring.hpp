@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/random.hpp"
-#include "matching/local_problem.hpp"
+#include "core/random.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 

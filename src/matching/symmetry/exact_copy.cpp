@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include "matching/components.hpp"
+#include "matching/graph/components.hpp"
 #include "matching/symmetry/colouring.hpp"
 #include "matching/symmetry/surroundings.hpp"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "matching/local_problem.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 

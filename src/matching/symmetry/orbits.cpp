@@ -1,6 +1,6 @@
 #include "matching/symmetry/orbits.hpp"
 
-#include "matching/components.hpp"
+#include "matching/graph/components.hpp"
 #include "matching/symmetry/colouring.hpp"
 
 namespace fovea::matching::refining {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "matching/local_problem.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 

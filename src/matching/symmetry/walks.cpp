@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "matching/components.hpp"
+#include "matching/graph/components.hpp"
 #include "matching/symmetry/colouring.hpp"
 
 namespace fovea::matching {

@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "matching/local_problem.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 

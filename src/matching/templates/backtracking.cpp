@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "fovea/core/random.hpp"
-#include "matching/disjoint_sets.hpp"
+#include "core/random.hpp"
+#include "matching/graph/disjoint_sets.hpp"
 
 namespace fovea::matching::templates {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 
 namespace fovea::matching::templates {
 namespace {

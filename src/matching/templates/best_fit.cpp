@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/events.hpp"
 #include "matching/templates/beam.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 
 namespace fovea::matching::templates {
 namespace {

@@ -5,10 +5,10 @@
 #include <cmath>
 #include <map>
 
+#include "core/random.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "matching/classes.hpp"
-#include "matching/sorted.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching::templates {
 namespace {

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "core/shared_array.hpp"
 #include "fovea/core/graph_assembly.hpp"
-#include "fovea/core/shared_array.hpp"
 #include "fovea/matching/knowledge.hpp"
 #include "fovea/matching/match.hpp"
 

@@ -9,7 +9,7 @@
 #include "fovea/io/csv.hpp"
 #include "fovea/io/output.hpp"
 #include "fovea/io/text_source.hpp"
-#include "matching/match_line.hpp"
+#include "matching/files/match_line.hpp"
 
 namespace fovea::matching {
 namespace {

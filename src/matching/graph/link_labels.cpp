@@ -1,11 +1,11 @@
-#include "matching/evidence/link_labels.hpp"
+#include "matching/graph/link_labels.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include "fovea/core/graph_assembly.hpp"
-#include "matching/sorted.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching::fitted {
 namespace {

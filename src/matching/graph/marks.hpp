@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "matching/links.hpp"
+#include "matching/graph/links.hpp"
 
 namespace fovea::matching {
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "fovea/core/shared_array.hpp"
+#include "core/shared_array.hpp"
 #include "matching/start/profile.hpp"
 
 namespace fovea::matching {

@@ -1,4 +1,4 @@
-#include "matching/table_nodes.hpp"
+#include "matching/files/table_nodes.hpp"
 
 #include <fmt/core.h>
 

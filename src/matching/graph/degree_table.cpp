@@ -1,4 +1,4 @@
-#include "matching/grow/degree_table.hpp"
+#include "matching/graph/degree_table.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "core/shared_array.hpp"
 #include "fovea/core/graph.hpp"
-#include "fovea/core/shared_array.hpp"
-#include "matching/links.hpp"
+#include "matching/graph/links.hpp"
 
 namespace fovea::matching::fitted {
 

@@ -1,4 +1,4 @@
-#include "matching/links.hpp"
+#include "matching/graph/links.hpp"
 
 #include <algorithm>
 #include <limits>

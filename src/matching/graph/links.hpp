@@ -6,7 +6,7 @@
 
 #include "fovea/core/comm.hpp"
 #include "fovea/core/graph_matrix.hpp"
-#include "matching/local_problem.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 

@@ -1,4 +1,4 @@
-#include "matching/complement.hpp"
+#include "matching/graph/complement.hpp"
 
 #include "fovea/core/comm.hpp"
 

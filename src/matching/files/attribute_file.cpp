@@ -6,12 +6,12 @@
 #include <map>
 #include <numeric>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
-#include "fovea/core/random.hpp"
 #include "fovea/matching/knowledge_files.hpp"
 #include "io/string_exchange.hpp"
-#include "matching/table_nodes.hpp"
+#include "matching/files/table_nodes.hpp"
 
 namespace fovea::matching {
 namespace {

@@ -8,7 +8,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
 #include "fovea/io/table.hpp"
-#include "matching/table_nodes.hpp"
+#include "matching/files/table_nodes.hpp"
 
 namespace fovea::matching {
 namespace {

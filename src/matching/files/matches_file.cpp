@@ -9,7 +9,7 @@
 #include "fovea/core/comm.hpp"
 #include "fovea/io/csv.hpp"
 #include "fovea/io/output.hpp"
-#include "matching/match_line.hpp"
+#include "matching/files/match_line.hpp"
 
 namespace fovea::matching {
 namespace {

@@ -1,4 +1,4 @@
-#include "matching/hidden_order.hpp"
+#include "matching/graph/hidden_order.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
-#include "matching/grow/column_graph.hpp"
+#include "matching/graph/column_graph.hpp"
 
 #include <algorithm>
 
-#include "fovea/core/random.hpp"
+#include "core/random.hpp"
 #include "matching/grow/column_table.hpp"
 
 namespace fovea::matching {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "matching/disjoint_sets.hpp"
-#include "matching/local_problem.hpp"
+#include "matching/graph/disjoint_sets.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 

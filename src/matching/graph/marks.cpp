@@ -1,4 +1,4 @@
-#include "matching/grow/marks.hpp"
+#include "matching/graph/marks.hpp"
 
 #include <algorithm>
 #include <cmath>
