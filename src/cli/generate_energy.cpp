@@ -53,7 +53,9 @@ const Registration<GenerateEnergy> generate_energy_registration(
     {.name = "generate energy",
      .kind = CommandKind::tool,
      .summary = "make a lattice or a random problem for relax",
-     .description = "Writes a max-cut, QUBO, Ising or Hopfield problem.",
+     .description =
+         "Writes a max-cut, QUBO, Ising or Hopfield problem of any size, on a lattice of "
+         "one to three dimensions or on a random graph.",
      .example = "fovea generate energy --as maxcut --size 100x100 -o torus.txt"});
 
 }  // namespace

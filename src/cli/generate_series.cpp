@@ -29,7 +29,8 @@ class GenerateSeriesCommand final : public Command {
     options.add("outputs", "N", teacher_.outputs, "called y, or y1, y2, ...")
         .between(1, most_allowed);
     options.add("fan-in", "K", teacher_.fan_in, "random connections to each neuron; 0 for all");
-    options.add("reach", "R", teacher_.reach, "a chain that connects this far");
+    options.add("reach", "R", teacher_.reach,
+                "make a chain of neurons that connect this far, driven and read in its middle");
     options.add("step", "H", teacher_.step, "time between rows").above(0).high = 1;
     options.add("trials", "N", lesson_.trials, "several are told apart by a column, trial")
         .between(1, most_allowed);
@@ -69,7 +70,8 @@ const Registration<GenerateSeriesCommand> generate_series_registration(
      .kind = CommandKind::tool,
      .summary = "make a time series with a known law",
      .description =
-         "Writes a circle, a figure eight, or a random network's answer to random inputs.",
+         "Writes the circle or the figure eight of Toomarian and Barhen, or what a random "
+         "teacher network makes of smooth random inputs.",
      .example = "fovea generate series --neurons 4 --steps 2000 --noise 0.01 -o train.csv"});
 
 }  // namespace

@@ -92,7 +92,10 @@ const Registration<GradientCommand> gradient_registration(
     {.name = "gradient",
      .kind = CommandKind::reporter,
      .summary = "differentiate a model's loss on time series",
-     .description = "Computes half the sum of the squared scaled errors, and its gradient.",
+     .description =
+         "Computes half the sum of the squared scaled errors, and its gradient for every "
+         "parameter, by any of learn's methods. It serves to compare the methods, and to "
+         "use an optimiser of your own.",
      .example = "fovea gradient model.json train.csv --gradient forward-adjoint -o gradient.json"});
 
 }  // namespace

@@ -33,12 +33,14 @@ std::vector<learning::Group> groups_named(const std::vector<std::string>& names)
 class LearnCommand final : public Command {
  public:
   void declare(Options& options) override {
-    options.input("SERIES", paths_, "CSV files, a trial each").is_required = false;
+    options.input("SERIES", paths_, "CSV files, a trial each; --online reads standard input")
+        .is_required = false;
     options.output("output", output_, "the model, as JSON");
     add_seed(options, training_.seed);
     add_effort(options, training_.effort);
     add_series_options(options, reading_);
-    options.flag("input-hold", training_.hold_inputs, "hold each input until the next row");
+    options.flag("input-hold", training_.hold_inputs,
+                 "hold each input until the next row, rather than interpolate");
     declare_network(options);
     declare_training(options);
     gradient_.declare(options);
@@ -60,25 +62,30 @@ class LearnCommand final : public Command {
     constexpr double most_neurons = 1e9;
     constexpr double most_substeps = 1e4;
     options.group("Network");
-    options.add("neurons", "N", training_.neurons, "usually 8").between(1, most_neurons);
+    options.add("neurons", "N", training_.neurons, "8 without it, and more for many outputs")
+        .between(1, most_neurons);
     options.choice("form", training_.form,
                    {{"practical", learning::Form::practical}, {"paper", learning::Form::paper}},
-                   "paper has input and output neurons");
+                   "input weights and a readout, or input and output neurons");
     options.choice(
         "activation", training_.activation,
         {{"tanh", learning::Activation::tanh}, {"identity", learning::Activation::identity}},
         "identity gives a linear model");
     options.add("fan-in", "K", training_.fan_in, "random connections to each neuron; 0 for all");
     options.add("reach", "R", training_.reach, "connect only neurons this close; 0 for any");
-    options.file("start", start_path_, "a model to go on training");
-    options.add("learn", "GROUPS", learned_, "what may change: weights, decays, readout and so on");
+    options.file("start", start_path_, "a model to go on training, in place of random networks");
+    options.add("learn", "GROUPS", learned_,
+                "what may change, of weights, input_weights, biases, decays, gains, readout, "
+                "feedthrough, offsets and initial_state");
     options.choice("shared-start", training_.shared_initial_state, {{"yes", true}, {"no", false}},
-                   "all trials begin in one state");
+                   "all trials begin in one state; without it, only many short ones that look so");
     options.choice("scale", training_.scaled, {{"yes", true}, {"no", false}},
-                   "standardise columns and time");
-    options.choice("simplify", training_.simplify, {{"yes", true}, {"no", false}},
-                   "try dead times and smaller models");
-    options.add("substeps", "N", training_.substeps, "steps a row").between(1, most_substeps);
+                   "standardise columns and time; yes without it, but for --form paper");
+    options.choice(
+        "simplify", training_.simplify, {{"yes", true}, {"no", false}},
+        "look for dead times, build wide networks from narrow ones, and let a linear model win");
+    options.add("substeps", "N", training_.substeps, "integration steps from row to row")
+        .between(1, most_substeps);
   }
 
   void declare_training(Options& options) {
@@ -89,26 +96,35 @@ class LearnCommand final : public Command {
     options.choice(
         "optimizer", training_.optimizer,
         {{"lm", levenberg_marquardt}, {"lbfgs", lbfgs}, {"adam", adam}, {"descent", descent}},
-        "usually lm, and lbfgs above 128 neurons");
-    options.add("rate", "R", training_.rate, "of adam (0.01) and descent (1)").above(0);
-    options.add("starts", "N", training_.starts, "networks to try (up to 16)")
+        "without it, lm for up to 128 neurons and lbfgs for more");
+    options.add("rate", "R", training_.rate, "of adam (0.01 without it) and descent (1)").above(0);
+    options.add("starts", "N", training_.starts, "random networks to try; up to 16 without it")
         .between(1, most_starts);
-    options.add("members", "N", training_.members, "most networks to average").at_least(1);
-    options.add("iterations", "N", training_.iterations, "most for each start, on all data")
+    options.add("members", "N", training_.members, "most networks that the model averages")
+        .at_least(1);
+    options
+        .add("iterations", "N", training_.iterations,
+             "train every start on all of the data, for at most so long")
         .between(0, most_iterations);
-    options.add("hold-out", "SHARE", training_.hold_out, "of the targets (0.2)").between(0, 0.9);
-    options.add("weight-decay", "W", training_.weight_decay, "adds W |p|^2 / 2; usually fitted")
+    options
+        .add("hold-out", "SHARE", training_.hold_out,
+             "of the targets, for stopping; 0.2 without it, and 0 for --form paper")
+        .between(0, 0.9);
+    options
+        .add("weight-decay", "W", training_.weight_decay,
+             "adds W |p|^2 / 2 to the loss; without it, small networks find their own")
         .at_least(0);
-    options.add("tolerance", "RMSE", training_.tolerance, "a scaled error that suffices")
+    options.add("tolerance", "RMSE", training_.tolerance, "a scaled error that is good enough")
         .at_least(0);
-    options.add("forcing", "PHI", training_.forcing, "first strength of teacher forcing")
+    options.add("forcing", "PHI", training_.forcing, "begin with teacher forcing of this strength")
         .at_least(0);
   }
 
   void declare_online(Options& options) {
     options.group("Online");
-    options.flag("online", is_online_, "learn from a stream or standard input");
-    options.add("opening", "ROWS", online_.opening, "that train a first network").at_least(2);
+    options.flag("online", is_online_, "learn from a stream, and keep the model file up to date");
+    options.add("opening", "ROWS", online_.opening, "that set the scales and train a first network")
+        .at_least(2);
     options.add("horizon", "ROWS", online_.horizon, "between updates").at_least(1);
     options.add("memory", "HORIZONS", online_.memory, "after which lm has forgotten").at_least(1);
   }
@@ -167,7 +183,8 @@ const Registration<LearnCommand> learn_registration(
      .kind = CommandKind::solver,
      .summary = "fit a recurrent network to time series",
      .description =
-         "Fits continuous-time recurrent networks to inputs and outputs, for fovea predict.",
+         "Fits small continuous-time recurrent networks to measured inputs and outputs, "
+         "and writes a model for fovea predict. Times may be uneven, and outputs missing.",
      .example = "fovea learn train.csv --inputs u --outputs y -o model.json"});
 
 }  // namespace

@@ -33,7 +33,8 @@ const Registration<PlotCommand> plot_registration(
     {.name = "plot",
      .kind = CommandKind::tool,
      .summary = "draw one run from its report",
-     .description = "Draws a run's progress, results and phases. Needs gnuplot.",
+     .description = "Draws a run's progress and window over time, the confidences of a matching "
+                    "or the loss and fit of a model, and the time of each phase. Needs gnuplot.",
      .example = "fovea plot run.json -o run.svg"});
 
 }  // namespace

@@ -17,8 +17,11 @@ class PredictCommand final : public Command {
     options.input("MODEL", model_path_, "from fovea learn");
     options.input("SERIES", series_path_, "a CSV file with the times and the inputs");
     options.output("output", output_, "the predictions, as CSV");
-    options.add("warm-up", "K", warm_up_, "rows that set each trial's initial state");
-    options.add("interval", "LEVEL", level_, "add limits for this share of measurements")
+    options.add("warm-up", "K", warm_up_,
+                "set each trial's initial state from its first K measured rows, and no others");
+    options
+        .add("interval", "LEVEL", level_,
+             "add the limits within which this share of measurements should lie")
         .between(0.01, 0.99);
     add_series_options(options, reading_);
   }
@@ -64,8 +67,9 @@ const Registration<PredictCommand> predict_registration(
     {.name = "predict",
      .kind = CommandKind::reporter,
      .summary = "run a learned model on new inputs",
-     .description =
-         "Runs a model freely on a file's inputs, and reports the RMSE of any measured outputs.",
+     .description = "Simulates a model freely from a file's inputs, and writes t and a column for "
+                    "each output. If the file has the outputs too, it reports the RMSE after the "
+                    "warm-up. It warns where inputs or states leave the range of training.",
      .example = "fovea predict model.json test.csv --warm-up 50 -o predicted.csv"});
 
 }  // namespace

@@ -16,10 +16,12 @@ class QapCommand final : public Command {
   void declare(Options& options) override {
     constexpr int replica_limit = 4096;
     options.input("FILE", instance_path_, "the instance, in QAPLIB's .dat format");
-    options.output("output", output_, "the .sln file");
+    options.output("output", output_, "where to write the .sln file; standard output without it");
     options.file("start", start_path_, "a .sln file to improve");
     options.file("seeds", seeds_path_, "pairs to keep: facility a at location b, counted from 1");
-    options.add("replicas", "N", solver_.replicas, "size of the population")
+    options
+        .add("replicas", "N", solver_.replicas,
+             "assignments that evolve together; ranks share them out")
         .between(1, replica_limit);
     add_effort(options, solver_.effort);
     add_seed(options, solver_.seed);
@@ -79,7 +81,9 @@ const Registration<QapCommand> qap_registration({
     .kind = CommandKind::solver,
     .summary = "solve a quadratic assignment problem",
     .description =
-        "Gives each facility i its own location p(i), for the least sum of A[i][j] B[p(i)][p(j)].",
+        "Gives each facility i its own location p(i), for the least sum of A[i][j] B[p(i)][p(j)]. "
+        "Writes the size, the cost and p, counted from 1. With --time-limit it searches for all of "
+        "that time.",
     .example = "fovea qap tai100a.dat --time-limit 10 -o tai100a.sln",
 });
 

@@ -152,7 +152,9 @@ const Registration<Relax> relax_registration(
      .kind = CommandKind::solver,
      .summary = "minimise an energy: max-cut, QUBO, Ising, Hopfield, or an image's",
      .description =
-         "Anneals a discrete problem, lets a Hopfield network come to rest, or restores an image.",
+         "Anneals a max-cut, QUBO or Ising problem, lets a continuous Hopfield network come to "
+         "rest, or denoises and inpaints an image. The result is reported in the file's own "
+         "convention.",
      .example = "fovea relax graph.txt --as maxcut --time-limit 2 -o state.csv"});
 
 }  // namespace

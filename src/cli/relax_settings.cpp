@@ -43,10 +43,10 @@ void RelaxSettings::declare(Options& options) {
   options.input("PROBLEM", problem, "a graph, a list of terms, a matrix or an image");
   options.output("output", output, "the state as node,value, or the image (.png, .pgm, .ppm)");
   options.output("trace", trace, "energy and window after each round, as CSV");
-  options.add("frames", "FOLDER", frames, "pictures of the moving window").incidental();
+  options.add("frames", "FOLDER", frames, "pictures of the window moving over a grid").incidental();
   options.file("start", start, "a state to improve, or a Hopfield net's cue, as node,value");
-  options.add("target", "X", solving_.target, "stop at this energy or cut");
-  options.add("solutions", "K", solving_.solutions, "write the K best states")
+  options.add("target", "X", solving_.target, "stop at an energy or cut that is this good");
+  options.add("solutions", "K", solving_.solutions, "write the K best distinct states found")
       .between(1, most_solutions);
   add_seed(options, solving_.seed);
   add_effort(options, solving_.effort);
@@ -63,15 +63,15 @@ void RelaxSettings::declare_problem(Options& options) {
   options.group("Problem");
   std::vector<std::pair<std::string, std::optional<ProblemKind>>> kinds;
   for (const auto& [name, kind] : problem_kind_names()) kinds.emplace_back(name, kind);
-  options.choice("as", reading_.kind, kinds, "the kind of energy");
-  options.flag("maximize", maximize_, "the default for cuts and OR-Library files");
-  options.flag("minimize", minimize_, "the default for all others");
+  options.choice("as", reading_.kind, kinds, "the kind of energy, if the file does not say");
+  options.flag("maximize", maximize_, "seek the largest value (cuts and OR-Library files do)");
+  options.flag("minimize", minimize_, "seek the smallest value (all others do)");
   options.file("bias", reading_.bias, "linear terms h, as node,value");
-  add_sides(options, "grid", grid, "where the variables lie");
-  options.file("mask", mask, "inpaint where this image is not black");
+  add_sides(options, "grid", grid, "where the variables lie, if the couplings do not show it");
+  options.file("mask", mask, "an image that is not black where pixels are to be inpainted");
   options
       .add("smoothing", "X", restoration.smoothing,
-           "weight of an image's smoothness (by its noise)")
+           "weight of an image's smoothness (by its noise; with --mask, known pixels stay)")
       .between(1 / extreme_scale, extreme_scale);
   options.add("edge", "X", restoration.edge, "a step that counts as an edge, where white is 1")
       .between(1 / extreme_scale, extreme_scale);
@@ -86,7 +86,7 @@ void RelaxSettings::declare_dynamics(Options& options) {
                   {"flat", Dynamics::flat},
                   {"inertial", Dynamics::inertial},
                   {"thermal", Dynamics::thermal}},
-                 "the kinetic term");
+                 "the kinetic term; auto is hopfield, or for spins the better of the last two");
   options.add("speed", "R", speed_, "descent with |dv/dt| bounded by R")
       .between(1 / extreme_scale, extreme_scale);
   options.choice("neuron", neuron_,
@@ -99,7 +99,7 @@ void RelaxSettings::declare_dynamics(Options& options) {
   options.add("tolerance", "X", solving_.tolerance, "|dE/dv| at which an analog neuron rests")
       .above(0);
   options.add("sweeps", "N", solving_.sweeps, "of each replica, without --time-limit").at_least(1);
-  options.add("replicas", "N", solving_.replicas, "annealed in each round")
+  options.add("replicas", "N", solving_.replicas, "annealed in each round; 16 keep a rank busy")
       .between(1, most_replicas);
 }
 

@@ -71,8 +71,10 @@ const Registration<ScalingCommand> scaling_registration(
     {.name = "scaling",
      .kind = CommandKind::tool,
      .summary = "compare runs on different rank counts",
-     .description =
-         "Tabulates and plots speed-up and efficiency. Of repeated runs the fastest counts.",
+     .description = "Prints a table of speed-up and efficiency against the smallest rank count; of "
+                    "repeated runs the fastest counts. With -o it also writes a CSV file and plots "
+                    "of speed-up, efficiency, communication, time per phase, "
+                    "imbalance, bytes sent and memory.",
      .example = "fovea scaling run-1.json run-2.json run-4.json -o scaling"});
 
 }  // namespace

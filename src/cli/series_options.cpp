@@ -10,14 +10,16 @@ void add_series_options(Options& options, learning::SeriesOptions& reading) {
   options.group("Columns");
   options.add("inputs", "NAMES", reading.inputs, "the columns that drive the system, or none");
   options.add("outputs", "NAMES", reading.outputs, "the columns to predict");
-  options.add("time", "NAME", reading.time, "the column of times, or none");
-  options.add("trial", "NAME", reading.trial, "the column of trials");
+  options.add("time", "NAME", reading.time,
+              "the column of times, or none; without it, t, time or the like");
+  options.add("trial", "NAME", reading.trial, "the column that tells trials in one file apart");
   options.choice("date-order", reading.date_order,
                  {{"auto", learning::DateOrder::automatic},
                   {"dmy", learning::DateOrder::day_first},
                   {"mdy", learning::DateOrder::month_first}},
                  "how to read 03/04/2020");
-  options.add("missing", "NUMBERS", reading.missing, "that stand for missing values, or none");
+  options.add("missing", "NUMBERS", reading.missing,
+              "that stand for a missing value, or none; without it, a stray -9999 or the like");
   add_decimal(options, reading.decimal);
 }
 
