@@ -70,7 +70,7 @@ class StageChoice {
   [[nodiscard]] bool gains_by_growing() const {
     if (by_clues_.is_borne_out && !task_.clues.given().empty()) return false;
     if (task_.options.trust_clues && !by_clues_.clues.empty()) return false;
-    const auto seeds = std::ssize(gather_anchors(task_.a, task_.knowledge.seeds));
+    const auto seeds = count_anchors(task_.a, task_.knowledge.seeds);
     if (seeds < std::max(many_seeds, fitted::pins_to_spread(task_.a.rows.total()))) return true;
     const Agreement among_seeds(task_, seeds_, task_.knowledge.seeds);
     return !among_seeds.beats_chance() || among_seeds.has_like_degrees();

@@ -16,6 +16,10 @@ std::vector<Node> sure_partners(const MatchResult& result, float least_confidenc
   return partners;
 }
 
+std::int64_t count_anchors(const Links& a, std::span<const Node> partners) {
+  return all_sum(a.comm, std::ssize(partners) - std::ranges::count(partners, no_node));
+}
+
 std::vector<Edge> gather_anchors(const Links& a, std::span<const Node> partners,
                                  std::int64_t most) {
   const std::int64_t mine = std::ssize(partners) - std::ranges::count(partners, no_node);

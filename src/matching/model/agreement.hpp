@@ -15,6 +15,9 @@ inline constexpr std::int64_t most_anchors = 1500;
 /// For each owned row, its partner if that has at least the given confidence, or `no_node`.
 [[nodiscard]] std::vector<Node> sure_partners(const MatchResult& result, float least_confidence);
 
+/// How many rows of all ranks have a partner. Collective.
+[[nodiscard]] std::int64_t count_anchors(const Links& a, std::span<const Node> partners);
+
 /// The pairs of all ranks' rows, ascending, on every rank. Collective.
 /// @param most If there are more, this many are taken at even steps.
 [[nodiscard]] std::vector<Edge> gather_anchors(

@@ -63,7 +63,7 @@ ClueMatching::ClueMatching(const Task& task)
   const Agreement of_sure(task, sure);
   is_borne_out = of_sure.beats_chance() && of_sure.kept() >= least_kept;
   conserves_links = is_borne_out || Agreement(task, result.partners).beats_chance();
-  is_decisive = conserves_links || !gather_anchors(task.a, sure, 1).empty();
+  is_decisive = conserves_links || count_anchors(task.a, sure) > 0;
 }
 
 }  // namespace fovea::matching::fitted

@@ -74,7 +74,8 @@ void FieldNetwork::evaluate(Field::Proposers proposers) {
   constexpr std::int64_t rows_between_looks = 2048;
   const auto event = events().field.time();
   field_.listen(neurons.beliefs(), neurons.pinned_columns(), round_);
-  log_mean_discount_ = std::log(neurons.mean_discount());
+  if (std::ranges::find(is_masked_, true) != is_masked_.end())
+    log_mean_discount_ = std::log(neurons.mean_discount());
   if (refit_) std::exchange(refit_, nullptr)();
   LargeVector<float> fields;
   std::int64_t done = 0;
