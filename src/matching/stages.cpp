@@ -58,8 +58,8 @@ RefineOptions refining_after(const Task& task, const LocalProblem& problem, cons
       std::ranges::count_if(grown.result.confidence, [](float chance) { return chance < 0.99F; });
   const double rows = problem.a.size();
   const Node fewer = std::min(problem.a.size(), problem.b.size());
-  const double doubt = static_cast<double>(all_sum(task.a.comm, unsure)) / rows +
-                       closure_of(problem.b.offsets, problem.b.neighbours) / 2;
+  const double doubt =
+      static_cast<double>(all_sum(task.a.comm, unsure)) / rows + closure_of(problem.b) / 2;
   options.budget = std::min(affordable_budget(fewer, fewer),
                             std::max(budget_per_doubt * doubt, rows_served_in_full / rows));
   return options;

@@ -42,7 +42,7 @@ Matching gather_pairs(const Task& task, std::span<const Node> owned, Gather to) 
 }
 
 LocalProblem gather_problem(const Task& task, Gather to) {
-  LocalProblem problem{task.a.gathered(to), task.b.gathered(to), task.a.directed,
+  LocalProblem problem{task.a.gathered(to), task.b.gathered(to),
                        gather_pairs(task, task.knowledge.seeds, to)};
   std::vector<Node> rows(problem.a.size());
   std::vector<Node> columns(problem.b.size());

@@ -27,8 +27,8 @@ struct ArcMap {
     return copy;
   }
 
-  [[nodiscard]] LinkGraph links() const {
-    LinkGraph graph;
+  [[nodiscard]] Links links() const {
+    LinkArrays graph;
     graph.loops.resize(size);
     std::vector<std::map<Node, LinkWeights>> rows(size);
     for (const auto& [ends, weight] : arcs) {
@@ -45,9 +45,9 @@ struct ArcMap {
         graph.neighbours.push_back(neighbour);
         graph.weights.push_back(weights);
       }
-      graph.offsets.push_back(std::ssize(graph.neighbours));
+      graph.end_row();
     }
-    return graph;
+    return Links(std::move(graph));
   }
 };
 

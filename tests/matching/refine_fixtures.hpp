@@ -63,8 +63,8 @@ inline Adjacency noisy_copy(const Adjacency& arcs, const Matching& names, double
   return copy;
 }
 
-inline LinkGraph link_graph(const Adjacency& arcs) {
-  LinkGraph graph;
+inline Links link_graph(const Adjacency& arcs, bool directed = false) {
+  LinkArrays graph;
   for (Node from = 0; from < std::ssize(arcs); ++from) {
     graph.loops.push_back(arcs[from][from]);
     for (Node to = 0; to < std::ssize(arcs); ++to) {
@@ -72,13 +72,13 @@ inline LinkGraph link_graph(const Adjacency& arcs) {
       graph.neighbours.push_back(to);
       graph.weights.push_back({arcs[from][to], arcs[to][from]});
     }
-    graph.offsets.push_back(std::ssize(graph.neighbours));
+    graph.end_row();
   }
-  return graph;
+  return Links(std::move(graph), directed);
 }
 
 inline LocalProblem problem_of(const Adjacency& a, const Adjacency& b, bool directed = false) {
-  return {.a = link_graph(a), .b = link_graph(b), .directed = directed};
+  return {.a = link_graph(a, directed), .b = link_graph(b, directed)};
 }
 
 inline double score_of(const Adjacency& a, const Adjacency& b, bool directed, Objective objective,

@@ -137,8 +137,8 @@ TEST(Softassign, MovesUnderAStockIntegratorToo) {
 }
 
 Orbits orbits_of(const Adjacency& arcs) {
-  const LinkGraph graph = link_graph(arcs);
-  return find_orbits(Side(graph, false), false);
+  const Links graph = link_graph(arcs);
+  return find_orbits(Side(graph), false);
 }
 
 TEST(Orbits, HoldEqualBranchesButNotUnequalOnes) {

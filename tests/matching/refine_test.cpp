@@ -105,8 +105,9 @@ TEST(Refine, BreaksAnIsomorphismThatConservesNegativeWeights) {
 
 TEST(Refine, MatchesACompleteGraphByItsWeightsInAnyUnit) {
   Planted pair(40, 40, 0, {.weighted = true}, 30);
-  for (LinkWeights& weights : pair.problem.b.weights)
-    weights = {1000 * weights.out, 1000 * weights.in};
+  LargeVector<LinkWeights> scaled;
+  for (const auto [out, in] : pair.problem.b.weights) scaled.push_back({1000 * out, 1000 * in});
+  pair.problem.b.weights = ConstArray(std::move(scaled));
   EXPECT_EQ(refined(pair.problem, pair.start).partners, pair.truth);
 }
 

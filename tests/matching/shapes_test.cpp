@@ -129,15 +129,17 @@ TEST(AwkwardShape, ASmallGraphIsRefinedWhereItLiesInALargeOne) {
   constexpr Node large = 20'000;
   constexpr Node first = 12'345;
   LocalProblem problem;
-  const auto add_path = [](LinkGraph& graph, Node nodes) {
+  const auto path = [](Node nodes) {
+    LinkArrays graph;
     for (Node node = 0; node < nodes; ++node) {
       if (node > 0) graph.neighbours.push_back(node - 1);
       if (node + 1 < nodes) graph.neighbours.push_back(node + 1);
-      graph.offsets.push_back(std::ssize(graph.neighbours));
+      graph.end_row();
     }
+    return Links(std::move(graph));
   };
-  add_path(problem.a, 5);
-  add_path(problem.b, large);
+  problem.a = path(5);
+  problem.b = path(large);
   problem.pinned = {first, no_node, no_node, no_node, first + 4};
   fovea::Run run(MPI_COMM_WORLD);
   EXPECT_EQ(refine_in_vicinity(problem, {}, {.effort = Effort::fast}, run).partners,

@@ -84,7 +84,7 @@ void Clues::add_to(LocalProblem& problem, std::vector<Node> rows, std::vector<No
         places.push_back(static_cast<Node>(at - columns.begin()));
     }
   }
-  problem.a.has_classes = !classes_.empty();
+  problem.has_classes = !classes_.empty();
   if (!heeds_types() && std::ranges::none_of(std::span(given_).first(likenesses_), is_heeded)) {
     for (const Node row : rows)
       problem.a.bonus_keys.push_back(classes_.of_row(row) +

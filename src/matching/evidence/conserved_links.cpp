@@ -191,7 +191,7 @@ class ConservedLinks final : public Evidence {
   };
 
   void hear_neighbours(Node row) {
-    const BundledGraph& b = pair_.whole_b;
+    const LabelIndex& b = pair_.whole_b;
     const Beliefs& beliefs = *beliefs_;
     const auto neighbours = links_[row];
     for (const Node neighbour : neighbours) __builtin_prefetch(&beliefs[neighbour]);
@@ -213,7 +213,7 @@ class ConservedLinks final : public Evidence {
 
   void hear(Marginal belief, const LinkLabels& link, float neighbour_log_degree) {
     constexpr float unlabelled_share = 0.03F;
-    const BundledGraph& b = pair_.whole_b;
+    const LabelIndex& b = pair_.whole_b;
     const float p = belief.chance;
     const float log_degrees = (neighbour_log_degree + columns_[belief.column].log_degree) / 2;
     const float inverse = std::exp(-log_degrees);

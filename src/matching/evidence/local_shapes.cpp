@@ -19,8 +19,7 @@ using StoredShape = std::array<float, 4>;
 std::vector<StoredShape> shapes_of(const Machine& machine, const Links& links) {
   constexpr Node longest_read =
       256;  // Ids are in random order, so a list's start is a fair sample.
-  const SharedArray<std::int64_t> offsets(machine, links.global_offsets());
-  const SharedArray<Node> neighbours(machine, links.neighbours);
+  const Links whole = links.shared(machine);
   std::vector<char> is_neighbour(links.rows.total());
   std::vector<StoredShape> shapes;
   for (Node row = 0; row < links.rows.owned(); ++row) {
@@ -29,11 +28,10 @@ std::vector<StoredShape> shapes_of(const Machine& machine, const Links& links) {
     float degrees = 0;
     float log_degrees = 0;
     for (const Node neighbour : links[row]) {
-      const auto degree = static_cast<Node>(offsets[neighbour + 1] - offsets[neighbour]);
+      const Node degree = whole.degree(neighbour);
       const Node read = std::min(degree, longest_read);
       int shared = 0;
-      for (const Node far : neighbours.values().subspan(offsets[neighbour], read))
-        shared += is_neighbour[far];
+      for (const Node far : whole[neighbour].first(read)) shared += is_neighbour[far];
       closed += static_cast<float>(shared) * static_cast<float>(degree) / static_cast<float>(read);
       degrees += static_cast<float>(degree);
       log_degrees += std::log(static_cast<float>(degree));

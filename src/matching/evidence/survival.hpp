@@ -25,7 +25,7 @@ struct LabelledPair {
   Machine machine;
   LabelledLinks a;
   LabelledLinks b;
-  BundledGraph whole_b;
+  LabelIndex whole_b;
 };
 
 /// Which label of A is which label of B. Among the links whose ends are both matched,

@@ -7,10 +7,10 @@ namespace fovea::matching {
 
 /// The connected components of a graph, or of the nodes for which `is_member` holds.
 struct Components {
-  explicit Components(const LinkGraph& graph) : Components(graph, [](Node) { return true; }) {}
+  explicit Components(const Links& graph) : Components(graph, [](Node) { return true; }) {}
 
   template <class IsMember>
-  Components(const LinkGraph& graph, IsMember is_member) : root(graph.size()), sizes(graph.size()) {
+  Components(const Links& graph, IsMember is_member) : root(graph.size()), sizes(graph.size()) {
     DisjointSets sets(graph.size());
     for (Node node = 0; node < graph.size(); ++node) {
       for (const Node other : graph[node]) {

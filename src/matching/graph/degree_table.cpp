@@ -25,18 +25,18 @@ double smoothed_count(std::span<const std::int64_t> counts, int at) {
 
 }  // namespace
 
-DegreeTable::DegreeTable(MPI_Comm comm, std::span<const std::int64_t> offsets)
+DegreeTable::DegreeTable(const Links& links)
     : counts_(bin_of(std::numeric_limits<Node>::max()) + 1) {
   std::vector<std::int64_t> ends(counts_.size());
-  for (std::size_t row = 0; row + 1 < offsets.size(); ++row) {
-    const auto degree = static_cast<Node>(offsets[row + 1] - offsets[row]);
+  for (Node row = 0; row < links.size(); ++row) {
+    const Node degree = links.degree(row);
     ++counts_[bin_of(degree)];
     ends[bin_of(degree)] += degree;
   }
-  all_reduce(comm, std::span(counts_), MPI_SUM);
+  all_reduce(links.comm, std::span(counts_), MPI_SUM);
   while (counts_.size() > 1 && counts_.back() == 0) counts_.pop_back();
   ends.resize(counts_.size());
-  all_reduce(comm, std::span(ends), MPI_SUM);
+  all_reduce(links.comm, std::span(ends), MPI_SUM);
   nodes_ = std::reduce(counts_.begin(), counts_.end());
   ends_ = std::reduce(ends.begin(), ends.end());
 

@@ -12,7 +12,7 @@ namespace fovea::matching {
 class DegreeTable {
  public:
   /// Collective.
-  DegreeTable(MPI_Comm comm, std::span<const std::int64_t> offsets);
+  explicit DegreeTable(const Links& links);
 
   [[nodiscard]] static int bin_of(Node degree) {
     if (degree < 2 * bins_per_octave) return degree;

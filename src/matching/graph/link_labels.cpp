@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "fovea/core/graph_assembly.hpp"
-#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching::fitted {
 namespace {
@@ -82,9 +81,9 @@ void LabelledLinks::label_edges(const Graph& graph) {
     return y == no_label || std::pair(frequency[x], x) < std::pair(frequency[y], y);
   };
   for (auto [node, neighbour, seen] : exchange(graph.comm, outbox)) {
-    const Node* link = find_sorted(links_[node - rows.first()], neighbour);
-    if (link == nullptr) continue;  // a loop, or a weight of 0
-    for (Label& place : labels_[link - links_.neighbours.data()].labels) {
+    const std::int64_t link = links_.find(node - rows.first(), neighbour);
+    if (link < 0) continue;  // a loop, or a weight of 0
+    for (Label& place : labels_[link].labels) {
       if (seen != no_label && is_rarer(seen, place)) std::swap(seen, place);
     }
   }
@@ -125,10 +124,10 @@ LargeVector<LinkLabels> LabelledLinks::seen_by_neighbours() const {
   return seen;
 }
 
-BundledGraph::BundledGraph(const Machine& machine, const LabelledLinks& mine)
-    : BundledGraph(machine, bundle(mine)) {}
+LabelIndex::LabelIndex(const Machine& machine, const LabelledLinks& mine)
+    : LabelIndex(machine, bundle(mine)) {}
 
-BundledGraph::Part BundledGraph::bundle(const LabelledLinks& mine) {
+LabelIndex::Part LabelIndex::bundle(const LabelledLinks& mine) {
   const Links& links = mine.links();
   Part part;
   part.neighbours.reserve(links.neighbours.size());

@@ -62,9 +62,10 @@ class LabelledLinks {
   LargeVector<LinkLabels> labels_;
 };
 
-/// The second graph, with each node's links grouped by their labels. Every row reads it at random,
-/// so it is held once on each node of the machine.
-class BundledGraph {
+/// An index of the second graph's links by their labels, so that a row weighs a label once for all
+/// the links of a node that have it. Rows read it at random: it is held once on each node of the
+/// machine.
+class LabelIndex {
  public:
   /// The links of one node that have the same labels.
   struct Bundle {
@@ -73,7 +74,7 @@ class BundledGraph {
   };
 
   /// Collective.
-  BundledGraph(const Machine& machine, const LabelledLinks& mine);
+  LabelIndex(const Machine& machine, const LabelledLinks& mine);
 
   [[nodiscard]] Node size() const { return static_cast<Node>(starts_.values().size()) - 1; }
   [[nodiscard]] Node degree(Node node) const {
@@ -109,7 +110,7 @@ class BundledGraph {
   };
 
   static Part bundle(const LabelledLinks& mine);
-  BundledGraph(const Machine& machine, const Part& part)
+  LabelIndex(const Machine& machine, const Part& part)
       : starts_(machine, part.starts),
         bundles_(machine, part.bundles),
         neighbours_(machine, part.neighbours) {}

@@ -4,8 +4,10 @@
 #include <limits>
 #include <numeric>
 
+#include "core/random.hpp"
 #include "fovea/core/comm.hpp"
 #include "matching/events.hpp"
+#include "matching/grow/column_table.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -54,10 +56,10 @@ std::vector<IncomingArc> incoming_arcs(const Graph& graph, LinkKind kind) {
   return sorted;
 }
 
-LinkGraph merged_arcs(const Graph& graph, LinkKind kind, bool with_loops) {
+LinkArrays merged_arcs(const Graph& graph, LinkKind kind, bool with_loops) {
   constexpr Node past_the_end = std::numeric_limits<Node>::max();
   const auto incoming = incoming_arcs(graph, kind);
-  LinkGraph links;
+  LinkArrays links;
   if (with_loops) links.loops.resize(graph.rows.owned());
   auto arc = incoming.begin();
   for (Node row = 0; row < graph.rows.owned(); ++row) {
@@ -81,62 +83,107 @@ LinkGraph merged_arcs(const Graph& graph, LinkKind kind, bool with_loops) {
       links.neighbours.push_back(neighbour);
       if (kind.directed || kind.weighted) links.weights.push_back(weights);
     }
-    links.offsets.push_back(std::ssize(links.neighbours));
+    links.end_row();
   }
   return links;
 }
 
 }  // namespace
 
+Links::Links(LinkArrays arrays, bool is_directed) : directed(is_directed) {
+  assign(std::move(arrays));
+  hold_whole();
+}
+
 Links::Links(const Graph& graph, LinkKind kind)
     : comm(graph.comm),
       rows(graph.rows),
       directed(kind.directed),
-      offsets(graph.offsets),
-      neighbours(graph.neighbours),
       has_weights(kind.directed || kind.weighted),
-      has_loops(holds_loops(graph)) {
+      has_loops(holds_loops(graph)),
+      offsets(graph.offsets, nullptr),
+      neighbours(graph.neighbours, nullptr) {
   const auto event = events().links.time();
-  if (!graph.directed && !has_weights && !has_loops) return;
-  storage_ = merged_arcs(graph, kind, has_loops);
-  view(storage_);
+  if (graph.directed || has_weights || has_loops) assign(merged_arcs(graph, kind, has_loops));
 }
 
-Links::Links(const LinkGraph& whole, bool is_directed)
-    : comm(MPI_COMM_SELF),
-      rows(Partition::even(MPI_COMM_SELF, whole.size())),
-      directed(is_directed),
-      has_weights(!whole.weights.empty()),
-      has_loops(!whole.loops.empty()) {
-  view(whole);
+void Links::assign(LinkArrays arrays) {
+  offsets = ConstArray(std::move(arrays.offsets));
+  neighbours = ConstArray(std::move(arrays.neighbours));
+  weights = ConstArray(std::move(arrays.weights));
+  loops = ConstArray(std::move(arrays.loops));
 }
 
-void Links::view(const LinkGraph& graph) {
-  offsets = graph.offsets;
-  neighbours = graph.neighbours;
-  weights = graph.weights;
-  loops = graph.loops;
+void Links::hold_whole() {
+  rows = Partition({0, size()}, 0);
+  has_weights = !weights.empty();
+  has_loops = !loops.empty();
 }
 
-std::vector<std::int64_t> Links::global_offsets() const {
-  const std::int64_t before = sum_before(comm, offsets.back());
-  std::vector<std::int64_t> part(offsets.begin() + (rank_of(comm) == 0 ? 0 : 1), offsets.end());
-  for (auto& offset : part) offset += before;
-  return part;
-}
-
-LinkGraph Links::gathered(Gather to) const {
+Links Links::gathered(Gather to) const {
   const auto event = events().links.time();
-  const auto join = [&](auto& whole, const auto& mine) {
-    const auto all = gather(comm, mine, to);
-    if (!all.empty()) whole.assign(all.begin(), all.end());
-  };
-  LinkGraph whole;
-  join(whole.offsets, global_offsets());
-  join(whole.neighbours, neighbours);
-  join(whole.weights, weights);
-  join(whole.loops, loops);
+  Links whole({}, directed);
+  const auto starts = continued(comm, offsets).gathered(comm, to);
+  if (!starts.empty()) whole.offsets = starts;
+  whole.neighbours = neighbours.gathered(comm, to);
+  whole.weights = weights.gathered(comm, to);
+  whole.loops = loops.gathered(comm, to);
+  whole.hold_whole();
   return whole;
+}
+
+Links Links::shared(const Machine& machine) const {
+  Links whole;
+  whole.offsets = continued(machine.comm, offsets).shared(machine);
+  whole.neighbours = neighbours.shared(machine);
+  whole.hold_whole();
+  return whole;
+}
+
+bool is_dust(const Links& graph) {
+  constexpr int samples = 200;
+  constexpr int small_component = 1000;
+  Random random(keyed_bits(graph.size()));
+  ColumnTable seen;
+  int in_large = 0;
+  for (int sample = 0; sample < samples; ++sample) {
+    std::vector<Node> reached{random.below(graph.size())};
+    seen.start(small_component);
+    seen.insert(reached.front(), 0);
+    for (std::size_t next = 0; next < reached.size(); ++next) {
+      for (const Node other : graph[reached[next]]) {
+        const auto count = static_cast<int>(reached.size());
+        if (count == small_component) break;
+        if (seen.insert(other, count) == count) reached.push_back(other);
+      }
+    }
+    in_large += reached.size() == small_component ? 1 : 0;
+  }
+  return in_large < samples / 10;
+}
+
+float closure_of(const Links& graph) {
+  constexpr int samples = 2048;
+  if (graph.neighbours.empty()) return 0;
+  Random random(keyed_bits(graph.size()));
+  const auto any_of = [&](std::span<const Node> nodes) {
+    return nodes[random.below(nodes.size())];
+  };
+  double excess = 0;
+  int tried = 1;
+  for (int sample = 0; sample < samples; ++sample) {
+    const Node right = random.below(graph.size());
+    if (graph.degree(right) < 2) continue;
+    const Node shared = any_of(graph[right]);
+    const Node other = any_of(graph[right]);
+    const Node wrong = any_of(graph[shared]);
+    if (other == shared || wrong == right) continue;
+    ++tried;
+    const double by_degree = 1.0 * graph.degree(wrong) * graph.degree(other) /
+                             static_cast<double>(graph.neighbours.size());
+    excess += (graph.find(wrong, other) >= 0 ? 1 : 0) - std::min(1.0, by_degree);
+  }
+  return static_cast<float>(std::max(0.0, excess / tried));
 }
 
 }  // namespace fovea::matching

@@ -1,14 +1,18 @@
 #pragma once
 
-#include <mpi.h>
-
-#include <span>
-
-#include "fovea/core/comm.hpp"
 #include "fovea/core/graph_matrix.hpp"
-#include "matching/graph/local_problem.hpp"
+#include "matching/graph/const_array.hpp"
+#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching {
+
+/// The arcs between a node and one neighbour. A weight of 0 means that there is no such arc.
+/// An undirected edge has the same weight both ways, and an unweighted arc has weight 1.
+struct LinkWeights {
+  float out = 1;
+  float in = 1;
+  bool operator==(const LinkWeights&) const = default;
+};
 
 /// Which of a graph's properties a matching heeds: those that both graphs have.
 struct LinkKind {
@@ -16,56 +20,86 @@ struct LinkKind {
   bool weighted = false;
 };
 
-enum class Gather { to_all, to_first_rank };
+/// The arrays of `Links`, while they are written row by row.
+struct LinkArrays {
+  void end_row() { offsets.push_back(std::ssize(neighbours)); }
 
-/// The ranks' values, joined in rank order. Collective.
-template <class Sequence, class T = std::remove_cv_t<typename Sequence::value_type>>
-[[nodiscard]] std::vector<T> gather(MPI_Comm comm, const Sequence& mine, Gather to) {
-  if (to == Gather::to_all) return all_gather(comm, mine);
-  Outbox<T> outbox(size_of(comm));
-  outbox.front().assign(mine.begin(), mine.end());
-  return exchange(comm, outbox);
-}
+  LargeVector<std::int64_t> offsets{0};
+  LargeVector<Node> neighbours{};
+  LargeVector<LinkWeights> weights{};
+  LargeVector<float> loops{};
+};
 
-/// This rank's rows of a graph, as the symmetric links of a LinkGraph. It borrows from the graph
-/// that it was made of, where it can.
+/// The matcher's graph, in which two nodes are linked if an arc runs either way between them. It
+/// has this rank's rows; a whole graph, or a region cut out of one, has all rows over
+/// MPI_COMM_SELF. Copies share their arrays. All else that is known of links or nodes lies in
+/// arrays beside `neighbours` or beside the rows.
 class Links {
  public:
-  /// Collective.
+  /// A whole graph.
+  explicit Links(LinkArrays arrays = {}, bool is_directed = false);
+  /// Collective. It borrows from `graph` where it can.
   Links(const Graph& graph, LinkKind kind);
-  /// All rows, over MPI_COMM_SELF.
-  Links(const LinkGraph& whole, bool is_directed);
-  Links(Links&&) = default;
-  Links(const Links&) = delete;
 
+  /// The rows that are here.
+  [[nodiscard]] Node size() const { return static_cast<Node>(offsets.size()) - 1; }
   [[nodiscard]] Node degree(Node row) const {
     return static_cast<Node>(offsets[row + 1] - offsets[row]);
   }
-  [[nodiscard]] std::span<const Node> operator[](Node row) const {
-    return neighbours.subspan(offsets[row], degree(row));
+  [[nodiscard]] Node whole_degree(Node row) const {
+    return whole_degrees.empty() ? degree(row) : whole_degrees[row];
   }
+  [[nodiscard]] std::span<const Node> operator[](Node row) const {
+    return neighbours.subspan(offsets[row], offsets[row + 1] - offsets[row]);
+  }
+  /// The link from a row to a node, or -1.
+  [[nodiscard]] std::int64_t find(Node row, Node neighbour) const {
+    const Node* found = find_sorted((*this)[row], neighbour);
+    return found == nullptr ? -1 : found - neighbours.data();
+  }
+  [[nodiscard]] LinkWeights weight(std::int64_t link) const {
+    return weights.empty() ? LinkWeights{} : weights[link];
+  }
+  [[nodiscard]] float loop(Node row) const { return loops.empty() ? 0 : loops[row]; }
 
-  /// The distributed matrix with a 1 for each link. It borrows from these links. Collective.
+  /// Replaces the arrays, for the same rows.
+  void assign(LinkArrays arrays);
+
+  // All three are collective.
+  /// The distributed matrix with a 1 for each link. It borrows from these links.
   [[nodiscard]] GraphMatrix adjacency() const { return {comm, rows, offsets, neighbours}; }
-  /// This rank's part of the whole graph's offsets. Collective.
-  [[nodiscard]] std::vector<std::int64_t> global_offsets() const;
-  /// The whole graph; an empty one on a rank that does not get it. Collective.
-  [[nodiscard]] LinkGraph gathered(Gather to) const;
+  /// The whole graph; an empty one on a rank that does not get it.
+  [[nodiscard]] Links gathered(Gather to) const;
+  /// The whole graph without weights and loops, once on each node of the machine.
+  [[nodiscard]] Links shared(const Machine& machine) const;
 
-  MPI_Comm comm;
+  MPI_Comm comm = MPI_COMM_SELF;
   Partition rows;
-  bool directed;
-  std::span<const std::int64_t> offsets;
-  std::span<const Node> neighbours;
-  std::span<const LinkWeights> weights;  ///< Empty on all ranks unless `has_weights`.
-  std::span<const float> loops;          ///< Empty on all ranks unless `has_loops`.
-  bool has_weights = false;
+  bool directed = false;     ///< If not, an edge counts once although both of its weights are set.
+  bool has_weights = false;  ///< On any rank.
   bool has_loops = false;
+  ConstArray<std::int64_t> offsets;
+  ConstArray<Node> neighbours;      ///< Ascending in each row, and never the node itself.
+  ConstArray<LinkWeights> weights;  ///< Beside `neighbours`; empty if all are {1, 1}.
+  ConstArray<float> loops;          ///< Each node's arc to itself; empty if no node has one.
+  /// Equal for nodes that the bonus cannot tell apart. If empty, a bonus tells all nodes apart.
+  std::vector<std::uint64_t> bonus_keys;
+
+  // Only for a part of a graph. In a region, pinned nodes keep just their links to unpinned ones.
+  std::vector<Node> whole_degrees;  ///< Each node's degree in the whole graph.
+  Node whole_size = 0;              ///< Nodes of the whole graph.
+  std::int64_t whole_links = 0;     ///< The sum of the whole graph's degrees.
 
  private:
-  void view(const LinkGraph& graph);
-
-  LinkGraph storage_;
+  void hold_whole();
 };
+
+/// Whether nearly all nodes of a whole graph lie in components too small to have landmarks, by a
+/// sample.
+[[nodiscard]] bool is_dust(const Links& graph);
+
+/// The chance that a wrong node which shares one neighbour with the right one shares another too,
+/// beyond what degrees explain: 0 in random graphs, and high in clustered ones. For a whole graph.
+[[nodiscard]] float closure_of(const Links& graph);
 
 }  // namespace fovea::matching

@@ -31,8 +31,8 @@ struct CensusSums {
 Node weight_of(Node degree) { return std::clamp(degree - 1, 0, most_counted_links); }
 
 CensusSums count_reach(const GrowthNetwork& network) {
-  const Links& a = network.pair().a.links;
-  const ColumnGraph& b = network.pair().b();
+  const Links& a = network.pair().a;
+  const Links& b = network.pair().b;
   const auto beliefs = network.beliefs();
   const auto held = network.held();
   CensusSums sums;
@@ -51,7 +51,7 @@ CensusSums count_reach(const GrowthNetwork& network) {
 }
 
 void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
-  const ColumnGraph& b = network.pair().b();
+  const Links& b = network.pair().b;
   const auto beliefs = network.beliefs();
   if (!beliefs[row].is_sure()) return;
   const auto images = b[beliefs[row].column];
@@ -65,7 +65,7 @@ void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
     if (!std::ranges::binary_search(images, belief.column)) continue;
     ++sums.conserved;
     const double by_chance = static_cast<double>(images.size()) * b.degree(belief.column) /
-                             static_cast<double>(b.degrees.ends());
+                             static_cast<double>(network.pair().degrees_b.ends());
     sums.surprise -= std::lround(per_nat * std::log(std::min(1.0, by_chance)));
   }
 }
@@ -74,7 +74,7 @@ void count_fit(const GrowthNetwork& network, Node row, CensusSums& sums) {
 
 Census take_census(const GrowthNetwork& network) {
   const auto event = events().census.time();
-  const Links& a = network.pair().a.links;
+  const Links& a = network.pair().a;
   CensusSums sums = count_reach(network);
   const Node stride = a.rows.total() / census_rows + 1;
   for (std::int64_t row = (stride - a.rows.first() % stride) % stride; row < a.rows.owned();
@@ -87,7 +87,7 @@ Census take_census(const GrowthNetwork& network) {
   const auto share = [](std::int64_t part, std::int64_t whole) {
     return static_cast<float>(part) / static_cast<float>(std::max<std::int64_t>(1, whole));
   };
-  const float cost_of_choice = std::log(static_cast<float>(network.pair().b().size() + 1));
+  const float cost_of_choice = std::log(static_cast<float>(network.pair().b.size() + 1));
   return {share(sums.a_sure_ends, sums.a_ends), share(sums.b_sure_ends, sums.b_ends),
           share(sums.conserved, sums.a_known), share(sums.conserved, sums.b_known),
           share(sums.surprise, sums.sure_rows) / (2 * per_nat * cost_of_choice)};
@@ -95,9 +95,9 @@ Census take_census(const GrowthNetwork& network) {
 
 bool weights_agree(const GrowthNetwork& network) {
   const PreparedPair& pair = network.pair();
-  const Links& a = pair.a.links;
-  const ColumnGraph& b = pair.b();
-  if (!pair.a.has_marks || b.marks.empty()) return !pair.a.has_marks && b.marks.empty();
+  const Links& a = pair.a;
+  const Links& b = pair.b;
+  if (!pair.has_marks || pair.marks_b.empty()) return !pair.has_marks && pair.marks_b.empty();
   const auto beliefs = network.beliefs();
   const Node stride = a.rows.total() / census_rows + 1;
   std::int64_t log_odds = 0;
@@ -108,7 +108,8 @@ bool weights_agree(const GrowthNetwork& network) {
       const Node* image =
           find_sorted(b[beliefs[row].column], beliefs[pair.matrix.columns()[link]].column);
       if (image == nullptr) continue;
-      const float odds = pair.agreement(pair.a.marks[link], b.marks[image - b.neighbours.data()]);
+      const float odds =
+          pair.agreement(pair.marks_a[link], pair.marks_b[image - b.neighbours.data()]);
       log_odds += std::lround(per_nat * std::log(odds));
     }
   }

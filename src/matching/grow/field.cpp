@@ -51,9 +51,9 @@ FieldKernel::FieldKernel(const PreparedPair& pair, const Losses& losses, const C
                          std::span<const Row> rows, std::span<const Belief> beliefs,
                          std::span<const Hint> hints)
     : pair_(pair),
-      b_(pair.b()),
+      b_(pair.b),
       prices_(prices),
-      first_(pair.a.links.rows.first()),
+      first_(pair.a.rows.first()),
       rows_(rows),
       beliefs_(beliefs),
       hints_(hints),
@@ -66,9 +66,9 @@ std::span<const Shortlist> FieldKernel::shortlists(std::span<const Node> batch) 
   for (const Node row : batch) {
     __builtin_prefetch(&rows_[row]);
     __builtin_prefetch(&beliefs_[row]);
-    __builtin_prefetch(&pair_.profiles[row]);
+    __builtin_prefetch(&pair_.profiles_a[row]);
     __builtin_prefetch(matrix.columns_of(row).data());
-    const auto links = pair_.a.links[row];
+    const auto links = pair_.a[row];
     __builtin_prefetch(links.data());
     __builtin_prefetch(links.data() + links.size());
   }
@@ -91,7 +91,7 @@ std::span<const Shortlist> FieldKernel::shortlists(std::span<const Node> batch) 
 void FieldKernel::begin(RowWork& work, Node row) const {
   const Row& stored = rows_[row];
   work.node = first_ + row;
-  work.degree = pair_.a.links.degree(row);
+  work.degree = pair_.a.degree(row);
   work.updates = stored.updates;
   work.was_sure = beliefs_[row].is_sure();
   work.runners_up = impossible;
@@ -111,12 +111,12 @@ void FieldKernel::begin(RowWork& work, Node row) const {
 }
 
 void FieldKernel::collect_votes(RowWork& work) {
-  const GraphSide& a = pair_.a;
+  const Links& a = pair_.a;
   const Node row = row_of(work);
   work.votes.clear();
   work.known_links = 0;
   voted_.start(work.degree);
-  for (auto link = a.links.offsets[row]; link < a.links.offsets[row + 1]; ++link) {
+  for (auto link = a.offsets[row]; link < a.offsets[row + 1]; ++link) {
     const Belief belief = beliefs_[pair_.matrix.columns()[link]];
     if (belief.column == no_node) continue;
     const bool is_echo = belief.source == tag_of(work.node);
@@ -129,8 +129,9 @@ void FieldKernel::collect_votes(RowWork& work) {
       continue;
     }
     __builtin_prefetch(&b_.offsets[belief.column]);
-    work.votes.push_back({belief.column, chance, a.marks.empty() ? Mark{} : a.marks[link],
-                          tag_of(a.links.neighbours[link])});
+    work.votes.push_back({belief.column, chance,
+                          pair_.marks_a.empty() ? Mark{} : pair_.marks_a[link],
+                          tag_of(a.neighbours[link])});
   }
 }
 
@@ -149,16 +150,17 @@ void FieldKernel::weigh_degrees(RowWork& work) const {
     narrow(work, has_profile ? most_profiled : most_finalists);
   }
   if (!has_profile) return;
-  for (const Candidate& one : work.candidates) __builtin_prefetch(&b_.profiles[one.column]);
+  for (const Candidate& one : work.candidates) __builtin_prefetch(&pair_.profiles_b[one.column]);
 }
 
 void FieldKernel::weigh_profiles(RowWork& work) const {
   const float weight = profile_weight(work, pair_);
   if (weight > 0 && !work.candidates.empty()) {
-    const ProfileProbe probe = pair_.profile_model.probe(pair_.profiles[row_of(work)], work.degree);
+    const ProfileProbe probe =
+        pair_.profile_model.probe(pair_.profiles_a[row_of(work)], work.degree);
     float best = most_likeness;
     for (Candidate& one : work.candidates) {
-      best = std::max(best, one.field = probe.evidence(b_.profiles[one.column]));
+      best = std::max(best, one.field = probe.evidence(pair_.profiles_b[one.column]));
     }
     for (Candidate& one : work.candidates) {
       const float likeness = weight * std::max(least_likeness, one.field - (best - most_likeness));

@@ -36,7 +36,7 @@ class FieldKernel {
   [[nodiscard]] Shortlist finish(RowWork& work);
 
   const PreparedPair& pair_;
-  const ColumnGraph& b_;
+  const Links& b_;
   const ColumnPrices& prices_;
   Node first_;
   std::span<const Row> rows_;

@@ -43,21 +43,21 @@ class GrowthLog {
 bool has_landmarks(const PreparedPair& pair) {
   constexpr double least_spread = 1.4;  // of the mean square of the degree, over its squared mean
   constexpr float least_degree = 6;
-  const Links& a = pair.a.links;
+  const Links& a = pair.a;
   std::int64_t squares = 0;
   for (Node row = 0; row < a.rows.owned(); ++row)
     squares += std::int64_t{a.degree(row)} * a.degree(row);
-  const float mean = pair.a.degrees.mean();
+  const float mean = pair.degrees_a.mean();
   const bool has_hubs =
       static_cast<double>(all_sum(a.comm, squares)) >= least_spread * mean * mean * a.rows.total();
-  return (pair.a.has_marks || has_hubs) && mean >= least_degree;
+  return (pair.has_marks || has_hubs) && mean >= least_degree;
 }
 
 bool proves_relation(const PreparedPair& pair, const Census& census) {
   // The census knows the chance of a link only if it is small.
   constexpr float most_density = 0.06F;
   return !pair.is_clustered() && census.beats_chance() && census.has_spread() &&
-         pair.b().degrees.mean() < most_density * static_cast<float>(pair.b().size());
+         pair.degrees_b.mean() < most_density * static_cast<float>(pair.b.size());
 }
 
 /// A search takes the whole pair on one rank, and a part of a graph has no landmarks.
@@ -66,9 +66,9 @@ bool allows_search(const Task& task, const PreparedPair& pair) {
   constexpr std::int64_t most_ends = 1 << 26;
   const Node nodes = std::max(task.a.rows.total(), task.b.rows.total());
   return nodes >= fewest_rows_to_search && nodes <= most_nodes &&
-         std::max(pair.a.degrees.ends(), pair.b().degrees.ends()) <= most_ends &&
+         std::max(pair.degrees_a.ends(), pair.degrees_b.ends()) <= most_ends &&
          pair.part == Part::neither &&
-         (is_held_whole(task.graph_a, task.graph_b, task.options) || !is_dust(pair.b()));
+         (is_held_whole(task.graph_a, task.graph_b, task.options) || !is_dust(pair.b));
 }
 
 class Grower {

@@ -80,7 +80,7 @@ void Growth::relax() {
 // Between unrelated graphs, chance matches confirm each other and creep on for a long time.
 void Growth::spend_patience(std::int64_t updates) {
   constexpr std::int64_t least_patience = 300'000;
-  const std::int64_t rows = network_.pair().a.links.rows.total();
+  const std::int64_t rows = network_.pair().a.rows.total();
   place_.updates += updates;
   const auto has_just_passed = [&](std::int64_t mark) {
     return place_.updates - updates < mark && place_.updates >= mark;
@@ -162,7 +162,7 @@ bool Growth::has_taken(const Census& census) const {
 void Growth::give_up_if_hopeless() {
   constexpr float least_telling_degree = 6;
   const PreparedPair& pair = network_.pair();
-  const float degree = std::min(pair.a.degrees.mean(), pair.b().degrees.mean());
+  const float degree = std::min(pair.degrees_a.mean(), pair.degrees_b.mean());
   if (place_.stage >= Stage::bolder || pair.bonus || degree < least_telling_degree) return;
   const Census census = take_census(network_);
   if (!has_taken(census) && !census.beats_chance() && !census.fits_closely()) {
@@ -243,7 +243,7 @@ void Growth::spread_from(Hint guess) {
 }
 
 Matching Growth::sure_pairs() const {
-  Matching pairs(network_.pair().a.links.rows.owned());
+  Matching pairs(network_.pair().a.rows.owned());
   std::ranges::transform(network_.beliefs().first(pairs.size()), pairs.begin(),
                          [](Belief belief) { return belief.is_sure() ? belief.column : no_node; });
   return pairs;

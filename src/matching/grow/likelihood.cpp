@@ -47,12 +47,12 @@ struct PairOdds::Tally {
 PairOdds::PairOdds(const PreparedPair& pair, const Losses& losses,
                    std::span<const std::uint8_t> held)
     : pair_(pair),
-      b_(pair.b()),
+      b_(pair.b),
       losses_(losses),
       held_(held),
       log_columns_(std::log(static_cast<float>(b_.size()))),
       per_column_(1 / static_cast<float>(b_.size())),
-      per_end_(1 / std::max<float>(1, b_.degrees.ends())),
+      per_end_(1 / std::max<float>(1, pair_.degrees_b.ends())),
       density_(losses.kept_in_a / losses.kept_in_b),
       degree_variance_((2 - losses.kept_in_a - losses.kept_in_b) / 4 * std::max(1.0F, density_) +
                        0.005F) {
@@ -79,7 +79,7 @@ float PairOdds::base(Node degree, float unknown_links) const {
   if (pair_.part != Part::neither) return -log_columns_;
   const float spread = 8 * std::numbers::pi_v<float> * degree_variance_ * unknown_links;
   const auto columns = static_cast<float>(b_.size());
-  return pair_.a.degrees.rarity(degree) - std::log(columns * std::sqrt(1 + spread));
+  return pair_.degrees_a.rarity(degree) - std::log(columns * std::sqrt(1 + spread));
 }
 
 void PairOdds::begin_row(Node degree, std::span<const NeighbourMessage> votes) {
@@ -102,7 +102,8 @@ void PairOdds::begin_row(Node degree, std::span<const NeighbourMessage> votes) {
 
 inline void PairOdds::conserve(Tally& tally, const NeighbourMessage& vote,
                                std::int64_t link) const {
-  const float agreement = b_.marks.empty() ? 1 : pair_.agreement(vote.mark, b_.marks[link]);
+  const float agreement =
+      pair_.marks_b.empty() ? 1 : pair_.agreement(vote.mark, pair_.marks_b[link]);
   const float weight = odds(vote) * agreement;
   tally.gains.multiply(1 + weight / chance_link(vote, tally.degree));
   tally.known_links += vote.chance;

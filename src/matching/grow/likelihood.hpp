@@ -83,7 +83,7 @@ class PairOdds {
   void search_hub(Tally& tally, Node column) const;
 
   const PreparedPair& pair_;
-  const ColumnGraph& b_;
+  const Links& b_;
   Losses losses_;
   std::span<const std::uint8_t> held_;
   float log_columns_;

@@ -69,8 +69,8 @@ void GrowthNetwork::prefetch_prices(std::span<const Node> rows, std::size_t at) 
 
 inline void GrowthNetwork::prefetch_links(std::span<const Node> rows, std::size_t at) const {
   const auto later = [&](std::size_t lead) { return rows[std::min(at + lead, rows.size() - 1)]; };
-  __builtin_prefetch(&pair_.a.links.offsets[later(2 * rows_ahead)]);
-  __builtin_prefetch(pair_.a.links[later(rows_ahead)].data());
+  __builtin_prefetch(&pair_.a.offsets[later(2 * rows_ahead)]);
+  __builtin_prefetch(pair_.a[later(rows_ahead)].data());
   benefits_.prefetch(later(rows_ahead));
   asm volatile("");
 }
@@ -162,13 +162,13 @@ void GrowthNetwork::refresh_belief(Node row) {
     const int kept = after.column == before.column ? after.chance : 0;
     if (before.chance > kept && stored.claims_due) raise_residual(row, (before.chance - kept) / 4);
   }
-  residuals_[row].bar = bar_of(stored, pair_.a.links.degree(row), log_odds);
+  residuals_[row].bar = bar_of(stored, pair_.a.degree(row), log_odds);
   rate_residual(row);
 }
 
 void GrowthNetwork::raise_neighbours_residuals(Node row, const Belief& before,
                                                const Belief& after) {
-  const auto neighbours = pair_.a.links[row];
+  const auto neighbours = pair_.a[row];
   // A hub's column leaves many to choose from.
   const float ordinary = 2 * mean_degree_ / static_cast<float>(neighbours.size() + 1);
   const float weight = std::clamp(std::sqrt(ordinary), 0.1F, 1.0F) * residual_unit / byte_unit;

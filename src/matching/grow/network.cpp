@@ -12,14 +12,14 @@ constexpr int undamped_updates = 8;
 
 GrowthNetwork::GrowthNetwork(const PreparedPair& pair, BenefitKind benefit)
     : pair_(pair),
-      partition_(pair.a.links.rows),
+      partition_(pair.a.rows),
       benefit_kind_(benefit),
-      mean_degree_(pair.a.degrees.mean()),
+      mean_degree_(pair.degrees_a.mean()),
       rows_(partition_.owned()),
       beliefs_(pair.matrix.local_size()),
       residuals_(partition_.owned(), {0, fresh_bar}),
       benefits_(partition_),
-      prices_(pair.machine, partition_, pair.b().size()),
+      prices_(pair.machine, partition_, pair.b.size()),
       stepper_(pair.machine.comm),
       changes_sent_(partition_.ranks()) {
   set_losses(pair.expected_losses);
@@ -44,7 +44,7 @@ void GrowthNetwork::doubt_hints() {
   // A hub among leaves has nothing but its profile to go on.
   constexpr Node least_hub_degree = 1024;
   for (Hint& hint : hints_) {
-    if (pair_.a.links.degree(hint.row) < least_hub_degree) hint.log_odds = impossible;
+    if (pair_.a.degree(hint.row) < least_hub_degree) hint.log_odds = impossible;
   }
 }
 

@@ -5,31 +5,45 @@
 #include "matching/events.hpp"
 
 namespace fovea::matching {
+namespace {
+
+bool needs_marks(const Links& links, const ProfileOptions& options) {
+  return links.has_weights && (links.directed || !options.ignores_weights);
+}
+
+}  // namespace
 
 PreparedPair::PreparedPair(const Machine& where, const Links& first, const Links& second,
-                           PairBonus pair_bonus, const ProfileOptions& profiling)
+                           PairBonus pair_bonus, ProfileOptions options)
     : machine(where),
-      a(first, profiling),
-      matrix(first.adjacency()),
+      profiling(std::move(options)),
+      a(first),
+      b(second),
+      matrix(a.adjacency()),
+      degrees_a(a),
+      degrees_b(b),
+      has_marks(needs_marks(a, profiling)),
       agreement(first.directed),
       bonus(std::move(pair_bonus)) {
   const auto event = events().profiles.time();
+  if (has_marks) marks_a = ConstArray(marks_of(a, profiling.ignores_weights));
+  if (needs_marks(b, profiling)) marks_b = ConstArray(marks_of(b, profiling.ignores_weights));
   // Beyond what the difference in density shows.
   constexpr float kept_in_both = 0.84F;
-  const GraphSide side(second, profiling);
   constexpr Node lopsided = 4;
   if (first.rows.total() < second.rows.total() / lopsided) part = Part::first;
   if (second.rows.total() < first.rows.total() / lopsided) part = Part::second;
-  const float density = part == Part::neither ? side.degrees.mean() / a.degrees.mean() : 1;
+  const float density = part == Part::neither ? degrees_b.mean() / degrees_a.mean() : 1;
   expected_losses.kept_in_b = kept_in_both * std::min(1.0F, density);
   expected_losses.kept_in_a = kept_in_both * std::min(1.0F, 1 / density);
 
-  Profiles made =
-      make_profiles(machine, a, side, expected_losses.kept_in_a * expected_losses.kept_in_b);
-  profiles = std::move(made.a);
+  Profiles made = make_profiles(*this, expected_losses.kept_in_a * expected_losses.kept_in_b);
+  profiles_a = ConstArray(std::move(made.a));
   profile_model = std::move(made.model);
-  b_ = std::make_unique<ColumnGraph>(machine, side, std::move(made.b));
-  closure = closure_of(b_->offsets, b_->neighbours);
+  b = b.shared(machine);
+  marks_b = marks_b.shared(machine);
+  profiles_b = ConstArray(std::move(made.b)).shared(machine);
+  closure = closure_of(b);
 }
 
 }  // namespace fovea::matching

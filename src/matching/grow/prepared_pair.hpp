@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <functional>
-#include <memory>
 
-#include "fovea/core/graph_matrix.hpp"
-#include "matching/graph/column_graph.hpp"
+#include "matching/graph/degree_table.hpp"
+#include "matching/graph/local_problem.hpp"
+#include "matching/start/profile.hpp"
 
 namespace fovea::matching {
 
@@ -25,23 +25,30 @@ struct Losses {
 /// A graph with far fewer nodes than the other is taken to be cut out of it.
 enum class Part { neither, first, second };
 
-/// All that stays the same while a matching grows. The links must outlive it.
+/// All that stays the same while a matching grows.
 class PreparedPair {
  public:
   /// Collective.
   PreparedPair(const Machine& where, const Links& first, const Links& second,
-               PairBonus pair_bonus = {}, const ProfileOptions& profiling = {});
+               PairBonus pair_bonus = {}, ProfileOptions options = {});
 
-  [[nodiscard]] const ColumnGraph& b() const { return *b_; }
   /// Whether a wrong matching can conserve most links over a whole region.
   [[nodiscard]] bool is_clustered() const { return closure >= 0.05F; }
   /// The nats to take off every field, so that such a region dies out.
   [[nodiscard]] float due_caution() const { return std::min(1.0F, 4 * closure); }
 
   Machine machine;
-  GraphSide a;
-  GraphMatrix matrix;             ///< Of `a`.
-  LargeVector<Profile> profiles;  ///< Of the owned rows.
+  ProfileOptions profiling;
+  Links a;  ///< The owned rows.
+  Links b;  ///< Whole, once on each node of the machine, since every row reads it at random.
+  GraphMatrix matrix;  ///< Of `a`.
+  DegreeTable degrees_a;
+  DegreeTable degrees_b;
+  bool has_marks;            ///< Whether `a` has, on any rank.
+  ConstArray<Mark> marks_a;  ///< Beside the links, or empty.
+  ConstArray<Mark> marks_b;
+  ConstArray<Profile> profiles_a;  ///< Beside the rows.
+  ConstArray<Profile> profiles_b;
   ProfileModel profile_model;
   MarkAgreement agreement;
   PairBonus bonus;
@@ -49,9 +56,6 @@ class PreparedPair {
   float closure = 0;
   /// The nodes of a part have lost links to the rest, so their profiles say nothing.
   Part part = Part::neither;
-
- private:
-  std::unique_ptr<ColumnGraph> b_;
 };
 
 }  // namespace fovea::matching

@@ -112,13 +112,14 @@ float Proposer::add_all(const RowWork& work, const NeighbourMessage& vote) {
   constexpr float most_agreement = 3;
   const float gain = odds_.gain(vote, work.degree);
   float best = 0;
-  if (b_.marks.empty()) {
+  if (pair_.marks_b.empty()) {
     for (const Node column : b_[vote.column]) best = std::max(best, add(column, gain));
     return best;
   }
   for (auto link = b_.offsets[vote.column]; link < b_.offsets[vote.column + 1]; ++link) {
     // Seen from the other end, a link's weights change places.
-    const float agreement = pair_.agreement(vote.mark, {b_.marks[link].in, b_.marks[link].out});
+    const float agreement =
+        pair_.agreement(vote.mark, {pair_.marks_b[link].in, pair_.marks_b[link].out});
     best = std::max(best, add(b_.neighbours[link], gain + std::min(agreement, most_agreement) - 1));
   }
   return best;

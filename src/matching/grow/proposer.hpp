@@ -30,7 +30,7 @@ struct RowWork {
 class Proposer {
  public:
   Proposer(const PreparedPair& pair, const PairOdds& odds, TakenColumns taken)
-      : pair_(pair), b_(pair.b()), odds_(odds), taken_(taken) {}
+      : pair_(pair), b_(pair.b), odds_(odds), taken_(taken) {}
 
   /// Puts the votes whose lists are worth reading first, and starts to fetch those.
   void choose_lists(RowWork& work) const;
@@ -49,7 +49,7 @@ class Proposer {
   void keep_promising(RowWork& work) const;
 
   const PreparedPair& pair_;
-  const ColumnGraph& b_;
+  const Links& b_;
   const PairOdds& odds_;
   TakenColumns taken_;
   ColumnTable table_;

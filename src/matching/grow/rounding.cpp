@@ -15,7 +15,7 @@ constexpr float least_alternative = 1e-3F;
 /// A bid with its chance in place of its log odds, or none.
 std::optional<Claim> bid_of(const GrowthNetwork& network, Node row, int pass) {
   constexpr double tie_jitter = 1e-3;
-  const Node node = network.pair().a.links.rows.first() + row;
+  const Node node = network.pair().a.rows.first() + row;
   auto chances = network.outputs(row);
   // Rows that are alike should not all bid for the same one of several columns that are.
   for (int k = 1; k < stored_neurons && chances[k] > 0; ++k) {
@@ -43,7 +43,7 @@ std::vector<Alternative> stored_alternatives(const GrowthNetwork& network, Node 
 
 MatchResult round_off(GrowthNetwork& network, int top, const std::function<void()>& relax) {
   const auto event = events().rounding.time();
-  const Links& a = network.pair().a.links;
+  const Links& a = network.pair().a;
   MatchResult result{std::vector<Node>(a.rows.owned(), no_node),
                      std::vector<float>(a.rows.owned())};
   if (top > 1) result.alternatives = stored_alternatives(network, a.rows.owned());

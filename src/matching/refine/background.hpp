@@ -28,7 +28,7 @@ struct Background {
   /// Minus the log probability of an arc between two nodes, from their degrees alone.
   [[nodiscard]] double plain_surprise(Node from, Node to) const;
 
-  const LinkGraph* graph;
+  const Links* graph;
   double arcs_per_link = 1;
   std::vector<float> surprise;  ///< For each arc; the neighbours that its ends share count too.
   double mean_surprise = 0;

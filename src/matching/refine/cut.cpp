@@ -103,7 +103,7 @@ class OpenNodes {
         Member other = *next++;
         if (own.region == no_node || (other.region != own.region && other.partner == no_node))
           continue;
-        const LinkWeights weights = links_.has_weights ? links_.weights[link] : LinkWeights{};
+        const LinkWeights weights = links_.weight(link);
         links[own.region % ranks].push_back({own.region, own.node, other.node, weights});
         if (other.region == own.region) continue;
         other.region = own.region;
@@ -118,9 +118,7 @@ class OpenNodes {
   [[nodiscard]] Member describe(Node node) const {
     const Node row = node - links_.rows.first();
     const Standing& one = standings_[row];
-    return {
-        one.region, node, links_.degree(row), one.partner, links_.has_loops ? links_.loops[row] : 0,
-        one.is_open};
+    return {one.region, node, links_.degree(row), one.partner, links_.loop(row), one.is_open};
   }
 
   [[nodiscard]] std::vector<Member> describe_neighbours() const {
@@ -230,7 +228,7 @@ std::vector<Standing> column_standings(const Task& task, std::span<const Standin
 
 }  // namespace
 
-Regions cut_regions(const Task& task, const ColumnGraph& b, std::span<const Node> partners,
+Regions cut_regions(const Task& task, const Links& b, std::span<const Node> partners,
                     std::span<const char> open) {
   const auto event = events().cut.time();
   std::vector<Standing> standings(partners.size());

@@ -46,7 +46,7 @@ struct Regions {
 /// linked stay together, as do those that hang on the same settled pair, in either graph, and
 /// larger components of one shape. The
 /// regions do not depend on the rank count. Collective.
-[[nodiscard]] Regions cut_regions(const Task& task, const ColumnGraph& b,
-                                  std::span<const Node> partners, std::span<const char> open);
+[[nodiscard]] Regions cut_regions(const Task& task, const Links& b, std::span<const Node> partners,
+                                  std::span<const char> open);
 
 }  // namespace fovea::matching

@@ -18,9 +18,9 @@ constexpr Node well_linked_degree = 8;
 /// rows confirm each other whichever way round they are, so growth is sure of them.
 bool has_linked_twin(const PreparedPair& pair, Node row, std::span<const Node> partners,
                      std::vector<Node>& conserved) {
-  const ColumnGraph& b = pair.b();
+  const Links& b = pair.b;
   const Node own = partners[row];
-  if (pair.a.links.degree(row) > largest_twin_degree) return false;
+  if (pair.a.degree(row) > largest_twin_degree) return false;
   conserved.clear();
   for (const Node neighbour : pair.matrix.columns_of(row)) {
     if (std::ranges::binary_search(b[own], partners[neighbour]))

@@ -125,8 +125,8 @@ double two_sidedness(const Noise& noise) {
 
 Evidence::Evidence(const Model& model)
     : model_(&model),
-      a_(model.a, model.problem->directed),
-      b_(model.b, model.problem->directed),
+      a_(model.a, model.problem->a.directed),
+      b_(model.b, model.problem->a.directed),
       weighted_(a_.spread > 0 && b_.spread > 0) {}
 
 Node Evidence::row_stride() const {
@@ -225,7 +225,7 @@ void Evidence::value_nodes(const Noise& noise, Model& model) const {
   model.a.degree_roots = scaled_roots(a_.degree_roots, scale);
   model.b.degree_roots = scaled_roots(b_.degree_roots, scale * noise.degree_ratio);
   // A pair whose gap is typical pays only for being one among the nodes left over.
-  const double typical = degree_cost * (model.problem->directed ? 1.7 : 1);
+  const double typical = degree_cost * (model.problem->a.directed ? 1.7 : 1);
   model.pair_cost = static_cast<Score>(unit * (stray_share * std::log1p(noise.strays) - typical));
 }
 

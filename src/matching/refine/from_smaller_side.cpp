@@ -9,9 +9,10 @@ namespace {
 
 LocalProblem turned_round(LocalProblem problem) {
   const Node columns = problem.b.size();
-  LocalProblem turned{std::move(problem.b), std::move(problem.a), problem.directed,
+  LocalProblem turned{std::move(problem.b), std::move(problem.a),
                       inverted(problem.pinned, columns)};
   if (!problem.bonus) return turned;
+  turned.has_classes = problem.has_classes;
   turned.bonus = [bonus = std::move(problem.bonus)](Node i, Node a) { return bonus(a, i); };
   turned.favoured.resize(columns);
   for (Node row = 0; row < std::ssize(problem.favoured); ++row) {

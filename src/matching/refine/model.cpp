@@ -7,7 +7,7 @@ namespace fovea::matching::refining {
 namespace {
 
 /// The log degree, its mean and spread over the neighbours, and that mean one hop further.
-std::vector<DegreeProfile> profile_nodes(const LinkGraph& graph) {
+std::vector<DegreeProfile> profile_nodes(const Links& graph) {
   std::vector<DegreeProfile> degree_profiles(graph.size());
   for (Node node = 0; node < graph.size(); ++node) {
     degree_profiles[node][0] = std::log(0.5F + static_cast<float>(graph.whole_degree(node)));
@@ -81,7 +81,7 @@ Score peak_of(std::span<const Arc> arcs, Rule rule) {
 
 }  // namespace
 
-Side::Side(const LinkGraph& links, bool directed)
+Side::Side(const Links& links)
     : graph(&links),
       loops(links.loops.size()),
       degree_profiles(profile_nodes(links)),
@@ -96,7 +96,7 @@ Side::Side(const LinkGraph& links, bool directed)
   for (Node node = 0; node < size(); ++node) {
     for (std::int64_t link = links.offsets[node]; link < links.offsets[node + 1]; ++link) {
       add(arc_key(links.neighbours[link], 0), links.weight(link).out);
-      if (directed) add(arc_key(links.neighbours[link], 1), links.weight(link).in);
+      if (links.directed) add(arc_key(links.neighbours[link], 1), links.weight(link).in);
     }
     offsets.push_back(static_cast<std::int64_t>(arcs.size()));
   }
@@ -109,8 +109,7 @@ const Arc* Side::find(Node node, ArcKey key) const {
   return found != row.end() && found->key == key ? &*found : nullptr;
 }
 
-Model::Model(const LocalProblem& local)
-    : problem(&local), a(local.a, local.directed), b(local.b, local.directed) {
+Model::Model(const LocalProblem& local) : problem(&local), a(local.a), b(local.b) {
   for (std::size_t row = 0; row < local.pinned.size(); ++row) {
     if (local.pinned[row] != no_node) a.pinned[row] = b.pinned[local.pinned[row]] = 1;
   }
@@ -142,7 +141,7 @@ void Model::aim_at(Objective objective) {
     set_levels(a, scale);
     set_levels(b, scale);
   }
-  complete = !problem->has_classes();
+  complete = !problem->has_classes;
   bonus = nullptr;
   summarise();
   if (complete) return;

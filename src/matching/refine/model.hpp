@@ -52,7 +52,7 @@ using DegreeRoots = std::array<float, 2>;
 
 /// One of the two graphs, with the arcs that leave and enter a node in one list.
 struct Side {
-  Side(const LinkGraph& links, bool directed);
+  explicit Side(const Links& links);
 
   [[nodiscard]] Node size() const { return graph->size(); }
   [[nodiscard]] Node degree(Node node) const {
@@ -65,7 +65,7 @@ struct Side {
   [[nodiscard]] std::size_t index_of(const Arc& arc) const { return &arc - arcs.data(); }
   [[nodiscard]] float weight(std::size_t arc) const { return weights.empty() ? 1 : weights[arc]; }
 
-  const LinkGraph* graph;
+  const Links* graph;
   LargeVector<std::int64_t> offsets{0};
   LargeVector<Arc> arcs;       ///< By ascending key in each row.
   LargeVector<float> weights;  ///< Beside `arcs`; empty if all are 1.
@@ -123,7 +123,7 @@ class Model {
   [[nodiscard]] bool is_region() const { return a.graph->whole_size > 0; }
 
   /// The same arc, as the node at its other end lists it.
-  [[nodiscard]] ArcKey reverse(ArcKey way) const { return problem->directed ? way ^ 1 : way; }
+  [[nodiscard]] ArcKey reverse(ArcKey way) const { return problem->a.directed ? way ^ 1 : way; }
 
   const LocalProblem* problem;
   Side a;

@@ -37,9 +37,8 @@ class RegionProblem {
     std::erase_if(columns_, [&](const Member& one) {
       return !one.is_open && place_of(all_rows, one.partner) == no_node;
     });
-    problem.a = graph_of(task.a, pair.a.degrees, rows_, regions.a, region);
-    problem.b = graph_of(task.b, pair.b().degrees, columns_, regions.b, region);
-    problem.directed = task.a.directed;
+    problem.a = graph_of(task.a, pair.degrees_a, rows_, regions.a, region);
+    problem.b = graph_of(task.b, pair.degrees_b, columns_, regions.b, region);
     for (const Member& row : rows_) {
       start.push_back(place_of(columns_, row.partner));
       problem.pinned.push_back(row.is_open ? no_node : start.back());
@@ -91,8 +90,8 @@ class RegionProblem {
     return ids;
   }
 
-  static LinkGraph graph_of(const Links& whole, const DegreeTable& degrees,
-                            std::span<const Member> members, const RegionSide& side, Node region) {
+  static Links graph_of(const Links& whole, const DegreeTable& degrees,
+                        std::span<const Member> members, const RegionSide& side, Node region) {
     std::vector<MemberLink> links;
     for (const MemberLink& link : entries_with(side.links, region, &MemberLink::region)) {
       const Node from = place_of(members, link.from);
@@ -105,18 +104,21 @@ class RegionProblem {
     std::ranges::sort(links, {},
                       [](const MemberLink& link) { return std::pair(link.from, link.to); });
 
-    LinkGraph graph{.whole_size = whole.rows.total(), .whole_links = degrees.ends()};
-    graph.offsets.resize(members.size() + 1);
+    LinkArrays arrays;
+    arrays.offsets.resize(members.size() + 1);
     for (const MemberLink& link : links) {
-      ++graph.offsets[link.from + 1];
-      graph.neighbours.push_back(link.to);
-      if (whole.has_weights) graph.weights.push_back(link.weights);
+      ++arrays.offsets[link.from + 1];
+      arrays.neighbours.push_back(link.to);
+      if (whole.has_weights) arrays.weights.push_back(link.weights);
     }
-    std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
+    std::partial_sum(arrays.offsets.begin(), arrays.offsets.end(), arrays.offsets.begin());
     for (const Member& member : members) {
-      graph.whole_degrees.push_back(member.degree);
-      if (whole.has_loops) graph.loops.push_back(member.loop);
+      if (whole.has_loops) arrays.loops.push_back(member.loop);
     }
+    Links graph(std::move(arrays), whole.directed);
+    graph.whole_size = whole.rows.total();
+    graph.whole_links = degrees.ends();
+    for (const Member& member : members) graph.whole_degrees.push_back(member.degree);
     return graph;
   }
 
@@ -127,11 +129,11 @@ class RegionProblem {
 /// Whether the open rows are one tangle that spans the graph, as when growth has failed.
 bool spans_the_graph(const PreparedPair& pair, std::span<const char> open) {
   constexpr float percolating_degree = 3;
-  const Links& a = pair.a.links;
+  const Links& a = pair.a;
   std::int64_t ends = 0;
   for (Node row = 0; row < a.rows.owned(); ++row) ends += open[row] != 0 ? a.degree(row) : 0;
-  return 2 * all_sum(a.comm, ends) > pair.a.degrees.ends() &&
-         pair.a.degrees.mean() > percolating_degree && !is_dust(pair.b());
+  return 2 * all_sum(a.comm, ends) > pair.degrees_a.ends() &&
+         pair.degrees_a.mean() > percolating_degree && !is_dust(pair.b);
 }
 
 bool only_packs(const Task& task) {
@@ -205,7 +207,7 @@ void refine_regions(const Task& task, const PreparedPair& pair, float trust, Mat
   const auto timer = run.phase("regions");
   const auto open = entangled_rows(task, pair, result);
   if (task.options.objective == Objective::likelihood && spans_the_graph(pair, open)) return;
-  const Regions regions = cut_regions(task, pair.b(), result.partners, open);
+  const Regions regions = cut_regions(task, pair.b, result.partners, open);
 
   const int rank = rank_of(run.comm());
   const int ranks = size_of(run.comm());

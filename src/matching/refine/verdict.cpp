@@ -41,7 +41,7 @@ double whole_edges(const Side& side) {
 double whole_nodes(const Side& side) { return std::max(side.graph->whole_size, side.size()); }
 
 double pairs_among(const Model& model, double nodes) {
-  return nodes * (nodes - 1) / (model.problem->directed ? 1 : 2);
+  return nodes * (nodes - 1) / (model.problem->a.directed ? 1 : 2);
 }
 
 /// The share of its edges that the graph with fewer would keep under a random matching.

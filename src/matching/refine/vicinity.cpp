@@ -11,8 +11,7 @@ constexpr std::int64_t columns_per_row = 8;
 
 /// About `size` columns, ascending: the centres, and then ring after ring around them. A hub's
 /// neighbours come last in a ring, since there are too many for any one of them to be likely.
-std::vector<Node> columns_around(const LinkGraph& b, std::span<const Node> centres,
-                                 std::size_t size) {
+std::vector<Node> columns_around(const Links& b, std::span<const Node> centres, std::size_t size) {
   using Stop = std::tuple<int, Node, Node>;  // ring, degree, column
   std::priority_queue<Stop, std::vector<Stop>, std::greater<>> waiting;
   std::vector<char> is_in(b.size());
@@ -44,7 +43,8 @@ class Vicinity {
   }
 
   [[nodiscard]] LocalProblem problem() const {
-    LocalProblem part{whole_.a, induced_graph(), whole_.directed, inward(whole_.pinned)};
+    LocalProblem part{whole_.a, induced_graph(), inward(whole_.pinned)};
+    part.has_classes = whole_.has_classes;
     for (const auto& columns : whole_.favoured) part.favoured.push_back(inward(columns));
     if (whole_.bonus) {
       part.bonus = [this](Node row, Node column) { return whole_.bonus(row, columns_[column]); };
@@ -68,19 +68,23 @@ class Vicinity {
   }
 
  private:
-  [[nodiscard]] LinkGraph induced_graph() const {
-    const LinkGraph& b = whole_.b;
-    LinkGraph part{.whole_size = std::max(b.whole_size, b.size()),
-                   .whole_links = std::max(b.whole_links, b.offsets.back())};
+  [[nodiscard]] Links induced_graph() const {
+    const Links& b = whole_.b;
+    LinkArrays arrays;
     for (const Node column : columns_) {
       for (auto link = b.offsets[column]; link < b.offsets[column + 1]; ++link) {
         if (place_[b.neighbours[link]] == no_node) continue;
-        part.neighbours.push_back(place_[b.neighbours[link]]);
-        if (!b.weights.empty()) part.weights.push_back(b.weights[link]);
+        arrays.neighbours.push_back(place_[b.neighbours[link]]);
+        if (b.has_weights) arrays.weights.push_back(b.weights[link]);
       }
-      part.offsets.push_back(std::ssize(part.neighbours));
+      arrays.end_row();
+      if (b.has_loops) arrays.loops.push_back(b.loops[column]);
+    }
+    Links part(std::move(arrays), b.directed);
+    part.whole_size = std::max(b.whole_size, b.size());
+    part.whole_links = std::max(b.whole_links, b.offsets.back());
+    for (const Node column : columns_) {
       part.whole_degrees.push_back(b.whole_degree(column));
-      if (!b.loops.empty()) part.loops.push_back(b.loops[column]);
       if (!b.bonus_keys.empty()) part.bonus_keys.push_back(b.bonus_keys[column]);
     }
     return part;

@@ -11,19 +11,16 @@ constexpr std::int64_t most_ball_links = 4096;
 
 }  // namespace
 
-BallShape::BallShape(std::span<const std::int64_t> offsets, std::span<const Node> neighbours)
-    : offsets_(offsets),
-      neighbours_(neighbours),
-      reached_from_(offsets.size() - 1, no_node),
-      ball_(2 * most_ball_links + 1) {}
+BallShape::BallShape(const Links& graph)
+    : graph_(graph), reached_from_(graph.size(), no_node), ball_(2 * most_ball_links + 1) {}
 
 // No branch depends on what a link leads to, so the reads of a whole shell overlap.
 inline std::int64_t BallShape::reach_from(Node node, Node centre) {
-  const std::int64_t first = offsets_[node];
-  const std::int64_t end = std::min(offsets_[node + 1], first + most_ball_links);
+  const std::int64_t first = graph_.offsets[node];
+  const std::int64_t end = std::min(graph_.offsets[node + 1], first + most_ball_links);
   std::size_t size = size_;
-  for (const Node other : neighbours_.subspan(first, end - first)) {
-    __builtin_prefetch(&offsets_[other]);
+  for (const Node other : graph_.neighbours.subspan(first, end - first)) {
+    __builtin_prefetch(&graph_.offsets[other]);
     ball_[size] = other;
     size += static_cast<std::size_t>(std::exchange(reached_from_[other], centre) != centre);
   }
@@ -48,7 +45,7 @@ std::array<float, BallShape::count> BallShape::operator()(Node centre) {
     const std::size_t before = size_;
     const std::int64_t links_before = links;
     for (std::size_t k = inner; k < before; ++k) {
-      __builtin_prefetch(neighbours_.data() + offsets_[ball_[k]]);
+      __builtin_prefetch(graph_.neighbours.data() + graph_.offsets[ball_[k]]);
     }
     for (; inner < before && links < most_ball_links; ++inner)
       links += reach_from(ball_[inner], centre);

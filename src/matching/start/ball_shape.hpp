@@ -5,8 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "fovea/core/large_vector.hpp"
-#include "fovea/core/partition.hpp"
+#include "matching/graph/links.hpp"
 
 namespace fovea::matching {
 
@@ -17,7 +16,7 @@ class BallShape {
  public:
   static constexpr int count = 8;
 
-  BallShape(std::span<const std::int64_t> offsets, std::span<const Node> neighbours);
+  explicit BallShape(const Links& graph);
 
   /// Numbers of about unit size: how closely knit the first two shells are, then the radii at
   /// which the ball holds 12, 24, ... nodes.
@@ -30,8 +29,7 @@ class BallShape {
   /// @return The links followed.
   std::int64_t reach_from(Node node, Node centre);
 
-  std::span<const std::int64_t> offsets_;
-  std::span<const Node> neighbours_;
+  Links graph_;
   LargeVector<Node> reached_from_;
   std::vector<Node> ball_;
   std::size_t size_ = 0;

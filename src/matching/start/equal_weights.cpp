@@ -19,7 +19,7 @@ struct WeightedLink {
 
 float total_weight(LinkWeights weights) { return weights.out + weights.in; }
 
-std::vector<WeightedLink> links_by_weight(const LinkGraph& graph) {
+std::vector<WeightedLink> links_by_weight(const Links& graph) {
   std::vector<WeightedLink> links;
   for (Node node = 0; node < graph.size(); ++node) {
     for (auto link = graph.offsets[node]; link < graph.offsets[node + 1]; ++link) {
@@ -45,8 +45,8 @@ const WeightedLink* nearest_link(std::span<const WeightedLink> links, float weig
 Matching pair_by_equal_weights(const LocalProblem& problem) {
   constexpr std::size_t most_ends = 1 << 20;
   constexpr int fewest_votes = 3;
-  const LinkGraph& a = problem.a;
-  const LinkGraph& b = problem.b;
+  const Links& a = problem.a;
+  const Links& b = problem.b;
   if (a.weights.empty() || b.weights.empty() || a.weights.size() + b.weights.size() > most_ends) {
     return {};
   }

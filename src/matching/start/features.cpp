@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/random.hpp"
+#include "matching/graph/degree_table.hpp"
 #include "matching/start/ball_shape.hpp"
 
 namespace fovea::matching {
@@ -45,16 +46,10 @@ Means scores_of(Means means, Node degree) {
 
 class FeatureSweep {
  public:
-  FeatureSweep(SharedArray<Message>& board, const GraphSide& side,
-               std::span<const std::int64_t> offsets, std::span<const Node> columns,
-               std::span<const Mark> marks)
-      : board_(board),
-        heard_(board.values()),
-        side_(side),
-        offsets_(offsets),
-        columns_(columns),
-        marks_(marks) {
-    const DegreeTable degrees(side.links.comm, offsets);
+  FeatureSweep(SharedArray<Message>& board, const Links& links, std::span<const Mark> marks,
+               const ProfileOptions& options)
+      : board_(board), heard_(board.values()), links_(links), marks_(marks), options_(options) {
+    const DegreeTable degrees(links);
     for (int bin = 0; bin < std::ssize(degrees.counts()); ++bin) {
       Means& waves = waves_.emplace_back();
       for (int k = 0; k < lanes / 2; ++k) {
@@ -67,12 +62,12 @@ class FeatureSweep {
   LargeVector<Features> run(std::span<const Node> chosen) {
     chosen_ = chosen;
     features_.resize(chosen.size());
-    told_.resize(side_.links.rows.owned());
+    told_.resize(links_.rows.owned());
     for (Node row = 0; row < std::ssize(told_); ++row) told_[row] = packed(waves_of(row));
 
     sweep(0, [&](Node row, Means& means) {
       if (!marks_.empty()) add_marks(row, means);
-      const Means y = scores_of(means, degree(row));
+      const Means y = scores_of(means, links_.degree(row));
       const Means& c = waves_of(row);
       const float spread = (y[0] * y[0] - 1) / std::numbers::sqrt2_v<float>;
       const bool plain = marks_.empty();
@@ -86,25 +81,22 @@ class FeatureSweep {
                    plain ? spread : y[5]};
     });
     sweep(1, [&](Node row, Means& means) {
-      const Means w = scores_of(means, degree(row));
+      const Means w = scores_of(means, links_.degree(row));
       return Means{w[0], w[1], w[3], w[0] * waves_of(row)[0], w[marks_.empty() ? 2 : 6]};
     });
     sweep(last_depth, [&](Node row, Means& means) {
-      means[5] = side_.links.has_loops && side_.links.loops[row] != 0 ? 1 : 0;
+      means[5] = links_.loop(row) != 0 ? 1 : 0;
       means[6] = waves_of(row)[0];
       means[7] = waves_of(row)[1];
       return Means{};
     });
-    if (side_.profiling.with_ball_shapes) add_ball_shapes();
+    if (options_.with_ball_shapes) add_ball_shapes();
     return std::move(features_);
   }
 
  private:
-  [[nodiscard]] Node degree(Node row) const {
-    return static_cast<Node>(offsets_[row + 1] - offsets_[row]);
-  }
   [[nodiscard]] const Means& waves_of(Node row) const {
-    return waves_[DegreeTable::bin_of(degree(row))];
+    return waves_[DegreeTable::bin_of(links_.degree(row))];
   }
 
   /// One product of the matrix with the messages. `finish` may add to a row's means, which are
@@ -131,20 +123,22 @@ class FeatureSweep {
     using Bytes [[gnu::vector_size(lanes)]] = std::uint8_t;
     using Sums [[gnu::vector_size(2 * lanes)]] = std::uint16_t;
     constexpr std::int64_t links_per_sum = 256;
-    const std::int64_t last = std::ssize(columns_) - 1;
+    const std::int64_t last = std::ssize(links_.neighbours) - 1;
     Means means{};
-    for (auto first = offsets_[row]; first < offsets_[row + 1]; first += links_per_sum) {
-      const auto end = std::min(first + links_per_sum, offsets_[row + 1]);
+    for (auto first = links_.offsets[row]; first < links_.offsets[row + 1];
+         first += links_per_sum) {
+      const auto end = std::min(first + links_per_sum, links_.offsets[row + 1]);
       Sums sums{};
       for (auto link = first; link < end; ++link) {
-        __builtin_prefetch(&heard_[columns_[std::min(link + links_ahead, last)]]);
-        sums += __builtin_convertvector(std::bit_cast<Bytes>(heard_[columns_[link]]), Sums);
+        __builtin_prefetch(&heard_[links_.neighbours[std::min(link + links_ahead, last)]]);
+        sums +=
+            __builtin_convertvector(std::bit_cast<Bytes>(heard_[links_.neighbours[link]]), Sums);
       }
       const auto zero = static_cast<int>(end - first) * sent_zero;
       const auto totals = std::bit_cast<std::array<std::uint16_t, lanes>>(sums);
       for (int k = 0; k < lanes; ++k) means[k] += static_cast<float>(totals[k] - zero);
     }
-    const float scale = 1 / (per_unit_sent * static_cast<float>(std::max(1, degree(row))));
+    const float scale = 1 / (per_unit_sent * static_cast<float>(std::max(1, links_.degree(row))));
     for (float& mean : means) mean *= scale;
     return means;
   }
@@ -153,7 +147,7 @@ class FeatureSweep {
   void add_ball_shapes() {
     constexpr std::array<int, BallShape::count> places{12, 13, 14, 15, 17, 18, 19, 20};
     constexpr std::size_t rows_between_checks = 1024;
-    BallShape measure(offsets_, columns_);
+    BallShape measure(links_);
     LargeVector<Node> place_due(told_.size(), no_node);
     for (Node place = 0; place < std::ssize(chosen_); ++place) place_due[chosen_[place]] = place;
     std::size_t measured = 0;
@@ -169,7 +163,7 @@ class FeatureSweep {
     for (const Node row : chosen_) {
       if (place_due[row] == no_node) continue;
       if (measured >= rows_between_checks) {
-        if (side_.profiling.must_stop()) return;
+        if (options_.must_stop()) return;
         measured = 0;
       }
       add_shape(row);
@@ -185,13 +179,14 @@ class FeatureSweep {
       if (mark <= 0) return mark == 0 ? -1.5F : -2.5F;
       return std::clamp(static_cast<float>(mark - Mark::middle) / Mark::unit, -2.0F, 2.5F) + 0.5F;
     };
-    const float share = 1 / static_cast<float>(std::max(1, degree(row)));
-    for (auto link = offsets_[row]; link < offsets_[row + 1]; ++link) {
+    const float share = 1 / static_cast<float>(std::max(1, links_.degree(row)));
+    for (auto link = links_.offsets[row]; link < links_.offsets[row + 1]; ++link) {
       const float out = score(marks_[link].out) * share;
       // Without direction the second weight says nothing new, but the first one's square does.
       const float in =
-          side_.links.directed ? score(marks_[link].in) * share : (out * out / share - share) / 2;
-      const float wave = static_cast<float>(heard_[columns_[link]][0] - sent_zero) / per_unit_sent;
+          links_.directed ? score(marks_[link].in) * share : (out * out / share - share) / 2;
+      const float wave =
+          static_cast<float>(heard_[links_.neighbours[link]][0] - sent_zero) / per_unit_sent;
       means[4] += out;
       means[5] += in;
       means[6] += out * wave;
@@ -201,10 +196,9 @@ class FeatureSweep {
 
   SharedArray<Message>& board_;
   std::span<const Message> heard_;
-  const GraphSide& side_;
-  std::span<const std::int64_t> offsets_;
-  std::span<const Node> columns_;
+  const Links links_;
   std::span<const Mark> marks_;
+  const ProfileOptions& options_;
   std::vector<Means> waves_;  ///< By degree bin: cosines of its quantile.
   std::span<const Node> chosen_;
   LargeVector<Message> told_;
@@ -213,32 +207,34 @@ class FeatureSweep {
 
 }  // namespace
 
-LargeVector<Features> FeatureFinder::of(const GraphSide& side) {
-  LargeVector<Node> all(side.links.rows.owned());
+LargeVector<Features> FeatureFinder::of(const Links& links, std::span<const Mark> marks) {
+  LargeVector<Node> all(links.size());
   std::iota(all.begin(), all.end(), 0);
-  return FeatureSweep(board_, side, side.links.offsets, side.links.neighbours, side.marks).run(all);
+  return FeatureSweep(board_, links, marks, options_).run(all);
 }
 
-LargeVector<Features> FeatureFinder::of_thinned(const GraphSide& side, float kept,
-                                                std::span<const Node> rows) {
-  const Links& links = side.links;
+LargeVector<Features> FeatureFinder::of_thinned(const Links& links, std::span<const Mark> marks,
+                                                float kept, std::span<const Node> rows) {
   const auto bound = static_cast<std::uint64_t>(kept * 0x1p32F);
-  LargeVector<std::int64_t> offsets(links.offsets.size());
-  LargeVector<Node> columns(links.neighbours.size());
-  LargeVector<Mark> marks(side.marks.size());
+  LinkArrays left{.loops = {links.loops.begin(), links.loops.end()}};
+  left.offsets.resize(links.offsets.size());
+  left.neighbours.resize(links.neighbours.size());
+  LargeVector<Mark> marks_left(marks.size());
   std::int64_t next = 0;
-  for (Node row = 0; row < links.rows.owned(); ++row) {
+  for (Node row = 0; row < links.size(); ++row) {
     const auto node = static_cast<std::uint64_t>(links.rows.first() + row);
     for (auto link = links.offsets[row]; link < links.offsets[row + 1]; ++link) {
       const auto other = static_cast<std::uint64_t>(links.neighbours[link]);
-      columns[next] = links.neighbours[link];
-      if (!marks.empty()) marks[next] = side.marks[link];
+      left.neighbours[next] = links.neighbours[link];
+      if (!marks.empty()) marks_left[next] = marks[link];
       next += mix((node + other) << 32 | (node ^ other)) >> 32 < bound ? 1 : 0;
     }
-    offsets[row + 1] = next;
+    left.offsets[row + 1] = next;
   }
-  columns.resize(next);
-  return FeatureSweep(board_, side, offsets, columns, marks).run(rows);
+  left.neighbours.resize(next);
+  Links thinned = links;
+  thinned.assign(std::move(left));
+  return FeatureSweep(board_, thinned, marks_left, options_).run(rows);
 }
 
 }  // namespace fovea::matching

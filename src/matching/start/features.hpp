@@ -2,11 +2,22 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 
 #include "core/shared_array.hpp"
-#include "matching/grow/side.hpp"
+#include "matching/graph/marks.hpp"
 
 namespace fovea::matching {
+
+/// What a node's profile is made of.
+struct ProfileOptions {
+  /// Besides the degrees and weights up to three links away, the shape of a ball of some hundred
+  /// nodes. The graph must be held whole.
+  bool with_ball_shapes = false;
+  bool ignores_weights = false;  ///< Marks then tell only which way arcs run.
+  /// Asked now and then. Far profiling takes long, and is left unfinished if it says so.
+  std::function<bool()> must_stop = [] { return false; };
+};
 
 /// Means of bounded functions of the degrees and marks up to three links away from a node. They
 /// are the low terms of an orthogonal expansion of its neighbourhood tree, so they say different
@@ -24,18 +35,20 @@ class FeatureFinder {
   /// What a node tells its neighbours: eight bytes, since they read it at random.
   using Message = std::array<std::uint8_t, 8>;
 
-  FeatureFinder(const Machine& machine, Node most_nodes) : board_(machine, most_nodes) {}
+  FeatureFinder(const Machine& machine, Node most_nodes, const ProfileOptions& options)
+      : board_(machine, most_nodes), options_(options) {}
 
   /// For each owned row.
-  [[nodiscard]] LargeVector<Features> of(const GraphSide& side);
+  [[nodiscard]] LargeVector<Features> of(const Links& links, std::span<const Mark> marks);
   /// For some owned rows, in ascending order, of a copy of the graph in which each link survives
   /// with chance `kept`.
-  [[nodiscard]] LargeVector<Features> of_thinned(const GraphSide& side, float kept,
-                                                 std::span<const Node> rows);
+  [[nodiscard]] LargeVector<Features> of_thinned(const Links& links, std::span<const Mark> marks,
+                                                 float kept, std::span<const Node> rows);
 
  private:
   /// A rank's rows have neighbours everywhere, so ghosts would outnumber them many times.
   SharedArray<Message> board_;
+  const ProfileOptions& options_;
 };
 
 }  // namespace fovea::matching

@@ -35,19 +35,19 @@ std::vector<Hint> compare(const PreparedPair& pair, std::span<const Node> rows,
   constexpr float most_log_odds = 2;
   constexpr float negligible_gap = 8;
   if (columns.empty()) return {};
-  const ColumnGraph& b = pair.b();
+  const Links& b = pair.b;
   const PairOdds likelihood(pair, pair.expected_losses, {});
   std::vector<Profile> profiles;
-  for (const Node column : columns) profiles.push_back(b.profiles[column]);
+  for (const Node column : columns) profiles.push_back(pair.profiles_b[column]);
 
   const auto kept = std::min<std::ptrdiff_t>(stored_neurons, std::ssize(columns));
   std::vector<Hint> hints;
   std::vector<Hint> all(columns.size());
   for (const Node row : rows) {
-    if (pair.a.profiling.must_stop()) break;
-    const Node degree = pair.a.links.degree(row);
+    if (pair.profiling.must_stop()) break;
+    const Node degree = pair.a.degree(row);
     const auto links = static_cast<float>(degree);
-    const ProfileProbe probe = pair.profile_model.probe(pair.profiles[row], degree);
+    const ProfileProbe probe = pair.profile_model.probe(pair.profiles_a[row], degree);
     float by_degree = 0;
     for (std::size_t k = 0; k < columns.size(); ++k) {
       if (k == 0 || b.degree(columns[k]) != b.degree(columns[k - 1])) {
@@ -72,7 +72,7 @@ std::vector<Hint> compare(const PreparedPair& pair, std::span<const Node> rows,
 }
 
 /// Columns of one degree share their part of the work.
-std::vector<Node> by_degree(const ColumnGraph& b, std::vector<Node> columns) {
+std::vector<Node> by_degree(const Links& b, std::vector<Node> columns) {
   std::ranges::stable_sort(columns, {}, [&](Node column) { return b.degree(column); });
   return columns;
 }
@@ -109,12 +109,12 @@ std::vector<Hint> guess_hubs(const PreparedPair& pair) {
   const auto event = events().guesses.time();
   constexpr Node hubs = 1000;
   MPI_Comm comm = pair.machine.comm;
-  const Links& a = pair.a.links;
-  const ColumnGraph& b = pair.b();
-  auto rows = largest(comm, a.rows, pair.a.degrees, hubs,
+  const Links& a = pair.a;
+  const Links& b = pair.b;
+  auto rows = largest(comm, a.rows, pair.degrees_a, hubs,
                       [&](Node node) { return a.degree(node - a.rows.first()); });
   for (Node& row : rows) row -= a.rows.first();
-  const auto columns = largest(comm, Partition::even(comm, b.size()), b.degrees, hubs,
+  const auto columns = largest(comm, Partition::even(comm, b.size()), pair.degrees_b, hubs,
                                [&](Node node) { return b.degree(node); });
   return compare(pair, rows, by_degree(b, all_gather(comm, columns)));
 }
@@ -124,24 +124,24 @@ std::vector<Hint> guess_landmarks(const PreparedPair& pair) {
   constexpr Node most_landmarks = 1000;
   constexpr Node least_landmarks = 200;
   constexpr Node most_pairs = 1 << 24;
-  const Links& a = pair.a.links;
+  const Links& a = pair.a;
   std::vector<float> unusual(a.rows.owned());
   std::vector<Node> rows;
   for (Node row = 0; row < a.rows.owned(); ++row) {
     if (a.degree(row) == 0) continue;
     rows.push_back(row);
     // A low degree is rare too, but noise makes it.
-    const bool is_hub = static_cast<float>(a.degree(row)) >= pair.a.degrees.mean();
-    unusual[row] = pair.profile_model.probe(pair.profiles[row], a.degree(row)).best +
-                   (is_hub ? pair.a.degrees.rarity(a.degree(row)) : 0);
+    const bool is_hub = static_cast<float>(a.degree(row)) >= pair.degrees_a.mean();
+    unusual[row] = pair.profile_model.probe(pair.profiles_a[row], a.degree(row)).best +
+                   (is_hub ? pair.degrees_a.rarity(a.degree(row)) : 0);
   }
-  std::vector<Node> columns(pair.b().size());
+  std::vector<Node> columns(pair.b.size());
   std::iota(columns.begin(), columns.end(), 0);
   std::ranges::stable_sort(rows, std::greater{}, [&](Node row) { return unusual[row]; });
   rows.resize(std::min<std::size_t>(
       {rows.size(), most_landmarks, most_pairs / (columns.size() + 1) + least_landmarks}));
   std::ranges::sort(rows);
-  return compare(pair, rows, by_degree(pair.b(), std::move(columns)));
+  return compare(pair, rows, by_degree(pair.b, std::move(columns)));
 }
 
 std::vector<Hint> guess_extremities(const Links& a, const Links& b) {

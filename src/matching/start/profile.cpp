@@ -8,7 +8,7 @@
 
 #include "core/random.hpp"
 #include "fovea/core/comm.hpp"
-#include "matching/start/features.hpp"
+#include "matching/grow/prepared_pair.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -33,26 +33,27 @@ struct TwoViews {
 };
 
 /// About as many nodes of each octave of degree, on all ranks.
-std::vector<TwoViews> sample_views(FeatureFinder& finder, const GraphSide& side,
+std::vector<TwoViews> sample_views(FeatureFinder& finder, const Links& links,
+                                   std::span<const Mark> marks, const DegreeTable& degrees,
                                    std::span<const Features> whole, float kept) {
   std::array<double, octaves> population{};
-  for (int bin = 0; bin < std::ssize(side.degrees.counts()); ++bin) {
+  for (int bin = 0; bin < std::ssize(degrees.counts()); ++bin) {
     population[octave_of(DegreeTable::least_degree_in(bin))] +=
-        static_cast<double>(side.degrees.counts()[bin]);
+        static_cast<double>(degrees.counts()[bin]);
   }
   std::vector<Node> rows;
-  for (Node row = 0; row < side.links.rows.owned(); ++row) {
-    const Node degree = side.links.degree(row);
-    const double draw = unit_interval(mix(side.links.rows.first() + row + golden_step));
+  for (Node row = 0; row < links.rows.owned(); ++row) {
+    const Node degree = links.degree(row);
+    const double draw = unit_interval(mix(links.rows.first() + row + golden_step));
     if (degree > 0 && draw * population[octave_of(degree)] < samples_per_octave)
       rows.push_back(row);
   }
-  const auto thinned = finder.of_thinned(side, kept, rows);
+  const auto thinned = finder.of_thinned(links, marks, kept, rows);
   std::vector<TwoViews> views;
   for (std::size_t k = 0; k < rows.size(); ++k) {
-    views.push_back({side.links.degree(rows[k]), whole[rows[k]], thinned[k]});
+    views.push_back({links.degree(rows[k]), whole[rows[k]], thinned[k]});
   }
-  return all_gather(side.links.comm, views);
+  return all_gather(links.comm, views);
 }
 
 Eigen::VectorXd as_vector(const Features& features) {
@@ -213,15 +214,20 @@ ProfileProbe ProfileModel::probe(const Profile& profile, Node degree) const {
   return probe;
 }
 
-Profiles make_profiles(const Machine& machine, const GraphSide& a, const GraphSide& b, float kept) {
-  const bool a_is_denser = a.degrees.mean() >= b.degrees.mean();
-  FeatureFinder finder(machine, std::max(a.links.rows.total(), b.links.rows.total()));
-  auto features = finder.of(a_is_denser ? a : b);
-  const auto views = sample_views(finder, a_is_denser ? a : b, features, kept);
+Profiles make_profiles(const PreparedPair& pair, float kept) {
+  const bool a_is_denser = pair.degrees_a.mean() >= pair.degrees_b.mean();
+  const Links& denser = a_is_denser ? pair.a : pair.b;
+  const auto& marks = a_is_denser ? pair.marks_a : pair.marks_b;
+  FeatureFinder finder(pair.machine, std::max(pair.a.rows.total(), pair.b.rows.total()),
+                       pair.profiling);
+  auto features = finder.of(denser, marks);
+  const auto views = sample_views(finder, denser, marks,
+                                  a_is_denser ? pair.degrees_a : pair.degrees_b, features, kept);
   const Basis basis = canonical_basis(views);
   Profiles profiles{.model = fitted_model(views, basis)};
   (a_is_denser ? profiles.a : profiles.b) = projected(std::move(features), basis);
-  (a_is_denser ? profiles.b : profiles.a) = projected(finder.of(a_is_denser ? b : a), basis);
+  (a_is_denser ? profiles.b : profiles.a) = projected(
+      a_is_denser ? finder.of(pair.b, pair.marks_b) : finder.of(pair.a, pair.marks_a), basis);
   return profiles;
 }
 

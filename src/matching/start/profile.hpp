@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/shared_array.hpp"
-#include "matching/grow/side.hpp"
+#include "matching/start/features.hpp"
 
 namespace fovea::matching {
 
@@ -51,6 +51,8 @@ class ProfileModel {
   std::vector<int> class_of_octave_{0};
 };
 
+class PreparedPair;
+
 struct Profiles {
   LargeVector<Profile> a;  ///< Of this rank's rows.
   LargeVector<Profile> b;
@@ -58,8 +60,8 @@ struct Profiles {
 };
 
 /// Learns which features to trust, and how far, by comparing the denser graph with a copy of
-/// itself in which each link survives with chance `kept`. Collective.
-[[nodiscard]] Profiles make_profiles(const Machine& machine, const GraphSide& a, const GraphSide& b,
-                                     float kept);
+/// itself in which each link survives with chance `kept`. Collective; both graphs must still be
+/// partitioned.
+[[nodiscard]] Profiles make_profiles(const PreparedPair& pair, float kept);
 
 }  // namespace fovea::matching

@@ -27,7 +27,7 @@ ScoredMatching scored(const PreparedPair& pair, Rival pairs) {
   for (Node row = 0; row < std::ssize(scores); ++row) {
     if (partners[row] == no_node) continue;
     const auto conserved = std::ranges::count_if(pair.matrix.columns_of(row), [&](Node other) {
-      return std::ranges::binary_search(pair.b()[partners[row]], partners[other]);
+      return std::ranges::binary_search(pair.b[partners[row]], partners[other]);
     });
     const float bonus = pair.bonus ? pair.bonus(row, partners[row]) : 0;
     scores[row] = static_cast<float>(units_per_edge * static_cast<double>(conserved)) +
@@ -87,12 +87,11 @@ class RivalFinder {
   /// A symmetry may keep a node in its place and exchange its neighbours. For a lone rank.
   void turn_about(Node row) {
     const Node column = known_.front().pairs.partners[row];
-    if (column == no_node || pair_.a.links.degree(row) == 0) return;
-    Matching start(pair_.a.links.rows.owned(), no_node);
+    if (column == no_node || pair_.a.degree(row) == 0) return;
+    Matching start(pair_.a.rows.owned(), no_node);
     start[row] = column;
     std::vector<Hint> guesses;
-    for (const Node other : pair_.b()[column])
-      guesses.push_back({pair_.a.links[row].front(), other});
+    for (const Node other : pair_.b[column]) guesses.push_back({pair_.a[row].front(), other});
     wasted_ = std::min(wasted_, patience() / 2);
     try_each(guesses, start);
   }
@@ -102,7 +101,7 @@ class RivalFinder {
   /// Row updates that may be spent without finding anything: a few growths.
   [[nodiscard]] std::int64_t patience() const {
     constexpr std::int64_t updates_per_row = 12;
-    return updates_per_row * pair_.a.links.rows.total();
+    return updates_per_row * pair_.a.rows.total();
   }
 
   [[nodiscard]] bool is_known(const Hint& hint) const {
@@ -214,7 +213,7 @@ class RivalFinder {
   [[nodiscard]] Matching composed(const Rival& first, const Rival& second) const {
     const Matching answer = all_gather(comm_, known_.front().pairs.partners);
     const Matching after = all_gather(comm_, second.partners);
-    Matching image(pair_.b().size(), no_node);
+    Matching image(pair_.b.size(), no_node);
     for (std::size_t row = 0; row < answer.size(); ++row) {
       if (answer[row] != no_node) image[answer[row]] = after[row];
     }

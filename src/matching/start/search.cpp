@@ -16,8 +16,8 @@ constexpr float promising_reach = 0.75F;
 /// space, and there it is enough for a few growths at any size.
 std::int64_t allowance(Effort effort, const PreparedPair& pair) {
   constexpr float thin_degree = 4;
-  const std::int64_t rows = pair.a.links.rows.total();
-  const bool may_be_spatial = pair.is_clustered() || pair.a.degrees.mean() < thin_degree;
+  const std::int64_t rows = pair.a.rows.total();
+  const bool may_be_spatial = pair.is_clustered() || pair.degrees_a.mean() < thin_degree;
   const std::int64_t normal = may_be_spatial ? std::min(100 * rows, 3'000'000 + 12 * rows)
                                              : std::min(100 * rows, 1'000'000 - 4 * rows);
   if (effort == Effort::normal) return normal;
@@ -32,9 +32,9 @@ Matching shared_pairs(Matching some, const Matching& others) {
 }
 
 /// The links of A, and those that B has between their partners.
-LinkGraph united(const LocalProblem& problem, const Matching& pairs) {
+Links united(const LocalProblem& problem, const Matching& pairs) {
   const Matching rows = inverted(pairs, problem.b.size());
-  LinkGraph parent;
+  LinkArrays parent;
   std::vector<Node> around;
   for (Node row = 0; row < problem.a.size(); ++row) {
     around.assign(problem.a[row].begin(), problem.a[row].end());
@@ -45,9 +45,9 @@ LinkGraph united(const LocalProblem& problem, const Matching& pairs) {
     std::ranges::sort(around);
     parent.neighbours.insert(parent.neighbours.end(), around.begin(),
                              std::unique(around.begin(), around.end()));
-    parent.offsets.push_back(std::ssize(parent.neighbours));
+    parent.end_row();
   }
-  return parent;
+  return Links(std::move(parent));
 }
 
 class Search {
@@ -56,11 +56,10 @@ class Search {
       : problem_(problem),
         options_(options),
         random_(options.seed),
-        a_(problem.a, problem.directed),
-        b_(problem.b, problem.directed),
-        near_({}, a_, b_, problem.bonus, {.ignores_weights = options.ignores_weights}),
+        near_({}, problem_.a, problem_.b, problem.bonus,
+              {.ignores_weights = options.ignores_weights}),
         updates_left_(allowance(options.effort, near_)),
-        extremities_(guess_extremities(a_, b_)),
+        extremities_(guess_extremities(problem_.a, problem_.b)),
         watcher_([this](const Window& window, double sure) {
           updates_left_ -= window.size;
           options_.observe(window, sure);
@@ -84,7 +83,7 @@ class Search {
     // a reason to stop short of most rows.
     constexpr float few_cycles = 3;  // links of a node
     const bool has_reached =
-        best_census_.reach() >= promising_reach || near_.a.degrees.mean() < few_cycles;
+        best_census_.reach() >= promising_reach || near_.degrees_a.mean() < few_cycles;
     FoundStart found{best_, {}, trust(), confirmed_ && has_reached};
     if (!in_time_ || !best_census_.has_spread() ||
         !may_have_rivals(MPI_COMM_SELF, best_, landmarks, problem_.pinned)) {
@@ -120,7 +119,11 @@ class Search {
   [[nodiscard]] bool is_done() const { return confirmed_ || updates_left_ <= 0 || !in_time_; }
 
   [[nodiscard]] PreparedPair prepare_far() const {
-    return {{}, a_, b_, problem_.bonus, {true, options_.ignores_weights, options_.must_stop}};
+    return {{},
+            problem_.a,
+            problem_.b,
+            problem_.bonus,
+            {true, options_.ignores_weights, options_.must_stop}};
   }
 
   [[nodiscard]] std::vector<Hint> half_of(std::vector<Hint> guesses) const {
@@ -260,8 +263,6 @@ class Search {
   const LocalProblem& problem_;
   const SearchOptions& options_;
   Random random_;
-  Links a_;
-  Links b_;
   PreparedPair near_;
   std::vector<Hint> favoured_;
   std::int64_t updates_left_;
@@ -287,8 +288,7 @@ std::vector<Matching> images_under_symmetry(const LocalProblem& problem, const M
                                             const SearchOptions& options) {
   // The identity loses no edge, so it is no measure of the others.
   constexpr double most_lag = 12;
-  const LinkGraph parent = united(problem, pairs);
-  const Links links(parent, false);
+  const Links links = united(problem, pairs);
   PreparedPair pair({}, links, links, {}, {true, true, options.must_stop});
   MatchResult identity{Matching(pairs.size()), std::vector<float>(pairs.size(), 1)};
   std::iota(identity.partners.begin(), identity.partners.end(), 0);

@@ -17,7 +17,7 @@ const T& ahead_of(std::span<const T> items, std::size_t place, std::size_t lead)
 
 }  // namespace
 
-std::vector<std::uint64_t> node_signatures(const LinkGraph& graph,
+std::vector<std::uint64_t> node_signatures(const Links& graph,
                                            std::span<const std::uint64_t> labels) {
   std::vector<std::uint64_t> signatures(graph.size());
   for (Node node = 0; node < graph.size(); ++node) {
@@ -31,8 +31,7 @@ std::vector<std::uint64_t> node_signatures(const LinkGraph& graph,
   return signatures;
 }
 
-Colouring::Colouring(std::initializer_list<const LinkGraph*> graphs,
-                     std::function<void()> on_progress)
+Colouring::Colouring(std::initializer_list<const Links*> graphs, std::function<void()> on_progress)
     : side_count_(static_cast<int>(graphs.size())), on_progress_(std::move(on_progress)) {
   const Node size = (*graphs.begin())->size();
   for (int k = 0; k < side_count_; ++k) {
@@ -93,7 +92,7 @@ bool Colouring::refine() {
 /// Rows and places lie all over memory, so each step fetches ahead for the next.
 void Colouring::tag_neighbours(Node cell) {
   for (int side = 0; side < side_count_; ++side) {
-    const LinkGraph& graph = *sides_[side].graph;
+    const Links& graph = *sides_[side].graph;
     const auto nodes = members(side, cell);
     reached_[side].clear();
     for (std::size_t k = 0; k < nodes.size(); ++k) {

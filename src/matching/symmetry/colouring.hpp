@@ -18,7 +18,7 @@ namespace fovea::matching {
 }
 
 /// A digest of each node's links and loop, and of its entry in `labels`, if there are any.
-[[nodiscard]] std::vector<std::uint64_t> node_signatures(const LinkGraph& graph,
+[[nodiscard]] std::vector<std::uint64_t> node_signatures(const Links& graph,
                                                          std::span<const std::uint64_t> labels);
 
 /// One partition of the nodes of a graph, or of two of equal size, in which every cell has as many
@@ -35,7 +35,7 @@ class Colouring {
   /// Starts with one cell. The first `refine` must follow a `tag_all` of each side.
   /// @param on_progress Called now and then during long work, which it may end by throwing.
   explicit Colouring(
-      std::initializer_list<const LinkGraph*> graphs, std::function<void()> on_progress = [] {});
+      std::initializer_list<const Links*> graphs, std::function<void()> on_progress = [] {});
 
   /// @param signatures From `node_signatures`, or finer.
   void tag_all(int side, std::span<const std::uint64_t> signatures);
@@ -69,7 +69,7 @@ class Colouring {
     Node position = 0;
   };
   struct Side {
-    const LinkGraph* graph = nullptr;
+    const Links* graph = nullptr;
     LargeVector<Node> order;  ///< Cell by cell; in each, the tagged nodes come last.
     LargeVector<Place> places;
   };

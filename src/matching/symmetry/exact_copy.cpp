@@ -41,7 +41,7 @@ std::vector<std::uint64_t> first_signatures(const LocalProblem& problem, int sid
   return signatures;
 }
 
-bool keeps_every_link(const LinkGraph& a, const LinkGraph& b, const Matching& partners) {
+bool keeps_every_link(const Links& a, const Links& b, const Matching& partners) {
   constexpr Node ahead = 8;
   for (Node node = 0; node < a.size(); ++node) {
     const auto later = [&](Node lead) { return std::min(node + lead, a.size() - 1); };

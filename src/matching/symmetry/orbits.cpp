@@ -11,7 +11,7 @@ constexpr Node large_piece = 64;
 constexpr Node most_mirror_images = 8;
 
 std::vector<std::uint64_t> labels_on(const Side& side, bool has_bonus) {
-  const LinkGraph& graph = *side.graph;
+  const Links& graph = *side.graph;
   std::vector<std::uint64_t> labels(side.size());
   for (Node node = 0; node < side.size(); ++node) {
     const bool unique = side.pinned[node] != 0 || (has_bonus && graph.bonus_keys.empty());

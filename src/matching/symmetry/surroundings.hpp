@@ -11,7 +11,7 @@ namespace fovea::matching {
 /// isomorphism pairs.
 class Surroundings {
  public:
-  explicit Surroundings(const LinkGraph& graph) : graph_(graph), place_(graph.size(), no_node) {}
+  explicit Surroundings(const Links& graph) : graph_(graph), place_(graph.size(), no_node) {}
 
   /// Describes the layers round a node, as many whole ones as fit a budget of links.
   [[nodiscard]] std::uint64_t signature(Node centre, std::int64_t budget);
@@ -27,7 +27,7 @@ class Surroundings {
     std::uint64_t links;  ///< A digest of those that lead to it from the layers so far.
   };
 
-  const LinkGraph& graph_;
+  const Links& graph_;
   std::vector<Reached> ball_;
   LargeVector<Node> place_;  ///< In `ball_`, or `no_node`.
   bool cut_short_ = false;

@@ -10,7 +10,7 @@ namespace {
 
 class Walker {
  public:
-  explicit Walker(const LinkGraph& graph)
+  explicit Walker(const Links& graph)
       : graph_(graph), looks_(node_signatures(graph, {})), place_(graph.size(), no_node) {}
 
   /// Breadth first from a node of least degree, which runs along a path from end to end.
@@ -60,7 +60,7 @@ class Walker {
     }
   }
 
-  const LinkGraph& graph_;
+  const Links& graph_;
   std::vector<std::uint64_t> looks_;
   std::vector<std::uint64_t> heard_;
   std::vector<Node> place_;
@@ -68,7 +68,7 @@ class Walker {
 
 }  // namespace
 
-std::vector<Walk> walk_components(const LinkGraph& graph, std::span<const Node> pinned) {
+std::vector<Walk> walk_components(const Links& graph, std::span<const Node> pinned) {
   constexpr Node large_graph = 1000;
   const Node largest = std::max(large_graph, graph.size() / 2);
   const Components components(graph);

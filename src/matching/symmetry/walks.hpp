@@ -18,7 +18,6 @@ struct Walk {
 
 /// Through each component that has none of the `pinned` nodes, by falling rank. One that is most
 /// of a large graph is left out too.
-[[nodiscard]] std::vector<Walk> walk_components(const LinkGraph& graph,
-                                                std::span<const Node> pinned);
+[[nodiscard]] std::vector<Walk> walk_components(const Links& graph, std::span<const Node> pinned);
 
 }  // namespace fovea::matching

@@ -220,7 +220,7 @@ bool Backtracking::place(Node column) {
   }
   hold(node, column);
   bool holds = true;
-  std::int64_t link = problem_.small.first_link(node);
+  std::int64_t link = problem_.small.offsets[node];
   for (const Node other : problem_.small[node]) {
     links_[other] = link++;
     if (holds && has(frontier_[0], other)) holds = narrow(other, links_[other], column);
@@ -288,7 +288,7 @@ bool Backtracking::narrow(Node node, std::int64_t link, Node column) {
   const auto around = problem_.large[column];
   std::size_t end = first;
   const auto keep = [&](std::size_t k) {
-    if (problem_.agree(link, problem_.large.first_link(column) + k)) pool_[end++] = around[k];
+    if (problem_.agree(link, problem_.large.offsets[column] + k)) pool_[end++] = around[k];
   };
   if (before.size() < around.size()) {
     for_each_shared(before, around, [&](std::size_t, std::size_t k) { keep(k); });
@@ -333,7 +333,7 @@ bool Backtracking::create_domains(Node column) {
   }
   if (any == 0 && !problem_.induced) return true;
   for_each_member(fresh, [&](Node other) { gathered_[other].clear(); });
-  std::int64_t image = problem_.large.first_link(column);
+  std::int64_t image = problem_.large.offsets[column];
   for (const Node next : problem_.large[column]) {
     const Node earlier = problem_.induced ? first_neighbour_[next] : no_node;
     if (problem_.induced && earlier == no_node) first_neighbour_[next] = node;

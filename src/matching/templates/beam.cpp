@@ -110,7 +110,7 @@ void Beam::take_up(Node node, const Fit& fit, std::size_t quota) {
       continue;
     }
     anchors_.push_back({problem_.small.find(other, node), other});
-    arcs_to_anchors_ += static_cast<std::int32_t>(problem_.small.arcs(anchors_.back().link).size());
+    arcs_to_anchors_ += static_cast<std::int32_t>(problem_.small_arcs[anchors_.back().link].size());
   }
   // Half of the jumps go to the largest hubs, and half to a random stretch of the other columns.
   constexpr std::size_t looked_at_per_jump = 8;
@@ -131,7 +131,7 @@ std::span<const Beam::Offer> Beam::offers_beside(Anchor& anchor, Node column) {
   const auto [at, is_new] = anchor.offers.try_emplace(column);
   std::vector<Offer>& offers = at.value();
   if (!is_new) return offers;
-  std::int64_t image = problem_.large.first_link(column);
+  std::int64_t image = problem_.large.offsets[column];
   for (const Node other : problem_.large[column]) {
     const int kept = admits(other) ? problem_.kept(anchor.link, image) : 0;
     if (kept > 0) offers.push_back({other, kept, outlook(other)});
@@ -187,9 +187,9 @@ std::int32_t Beam::misfit_of(const Offer& offer) {
     misfit += problem_.misfit(loop, problem_.large.find(offer.column, offer.column));
   }
   if (!problem_.induced) return misfit;
-  std::int64_t image = problem_.large.first_link(offer.column);
+  std::int64_t image = problem_.large.offsets[offer.column];
   for (const Node other : problem_.large[offer.column]) {
-    if (is_taken(other)) misfit += static_cast<std::int32_t>(problem_.large.arcs(image).size());
+    if (is_taken(other)) misfit += static_cast<std::int32_t>(problem_.large_arcs[image].size());
     ++image;
   }
   work_ += 2 * problem_.large.degree(offer.column);

@@ -56,7 +56,7 @@ std::int64_t repair(const Problem& problem, Beam& beam, Fit& fit, std::int64_t w
                     std::int64_t widest, Random& random, const Run& run) {
   const std::int64_t nodes = problem.small.size();
   const std::int64_t work_of_review =
-      16 * (problem.induced ? nodes * nodes / 2 : problem.small.first_link(nodes));
+      16 * (problem.induced ? nodes * nodes / 2 : problem.small.offsets[nodes]);
   std::int64_t spent = 0;
   for (auto pairs = misfit_pairs(problem, fit);
        !pairs.empty() && spent < work && run.seconds_left() > 0;) {

@@ -14,15 +14,17 @@ class NeighbourCounts {
   explicit NeighbourCounts(const Problem& problem) : problem_(problem) {
     for (Node node = 0; node < problem.small.size(); ++node) {
       std::map<int, int> needed;
-      for_each_bucket(problem.small, problem.labels, node, [&](int bucket) { ++needed[bucket]; });
+      for_each_bucket(problem.small, problem.small_arcs, problem.labels, node,
+                      [&](int bucket) { ++needed[bucket]; });
       needs_.emplace_back(needed.begin(), needed.end());
     }
   }
 
   void filter(Node column, NodeSet nodes) {
-    for_each_bucket(problem_.large, problem_.large_labels->values(), column, [&](int bucket) {
-      if (counts_[bucket]++ == 0) filled_.push_back(bucket);
-    });
+    for_each_bucket(problem_.large, problem_.large_arcs, problem_.large_labels->values(), column,
+                    [&](int bucket) {
+                      if (counts_[bucket]++ == 0) filled_.push_back(bucket);
+                    });
     const auto is_unmet = [&](std::pair<int, int> need) {
       return counts_[need.first] < need.second;
     };
@@ -37,12 +39,12 @@ class NeighbourCounts {
   static constexpr int buckets = 4093;
 
   template <class Visit>
-  static void for_each_bucket(const SharedLinks& graph, std::span<const std::int32_t> labels,
-                              Node node, Visit visit) {
+  static void for_each_bucket(const Links& graph, const LinkArcs& arcs,
+                              std::span<const std::int32_t> labels, Node node, Visit visit) {
     constexpr unsigned labels_apart = 127;
-    std::int64_t link = graph.first_link(node);
+    std::int64_t link = graph.offsets[node];
     for (const Node other : graph[node]) {
-      for (const EdgeType arc : graph.arcs(link++)) {
+      for (const EdgeType arc : arcs[link++]) {
         visit((arc * labels_apart + labels[other]) % buckets);
       }
     }
@@ -72,7 +74,7 @@ NodeSets locally_possible(const Problem& problem, const Partition& columns) {
     unite(with_degree_up_to[degree], with_degree_up_to[degree - 1]);
   }
   const bool degree_says_all =
-      problem.supply.size() == 2 && problem.supply[0] == 0 && problem.small.is_plain();
+      problem.supply.size() == 2 && problem.supply[0] == 0 && problem.small_arcs.is_plain();
   const bool heeds_loops = problem.induced || !is_empty(with_loop[0]);
   NeighbourCounts counts(problem);
   NodeSets sets(columns.owned(), nodes);

@@ -8,18 +8,9 @@
 #include "core/random.hpp"
 #include "fovea/core/error.hpp"
 #include "matching/classes.hpp"
-#include "matching/graph/sorted.hpp"
 
 namespace fovea::matching::templates {
 namespace {
-
-/// This rank's part of the starts of all ranks' rows, from starts that count from 0 on each.
-std::vector<std::int64_t> continued(MPI_Comm comm, std::span<const std::int64_t> offsets) {
-  const std::int64_t before = sum_before(comm, offsets.back());
-  std::vector<std::int64_t> part(offsets.begin() + (rank_of(comm) == 0 ? 0 : 1), offsets.end());
-  for (std::int64_t& offset : part) offset += before;
-  return part;
-}
 
 /// For each column of values, whether the template has a measurement there, which is no label.
 std::vector<int> fractional_columns(MPI_Comm comm, const Attributes& of_a) {
@@ -86,7 +77,7 @@ void assign_labels(Problem& problem, const Graph& a, const Graph& b, const Knowl
   problem.large_labels.emplace(problem.machine, owned);
 }
 
-std::vector<Node> degrees_in_two_core(const SharedLinks& graph) {
+std::vector<Node> degrees_in_two_core(const Links& graph) {
   std::vector<Node> degrees(graph.size());
   std::vector<Node> leaves;
   for (Node node = 0; node < graph.size(); ++node) {
@@ -103,22 +94,6 @@ std::vector<Node> degrees_in_two_core(const SharedLinks& graph) {
 }
 
 }  // namespace
-
-SharedLinks::SharedLinks(const Machine& machine, const Graph& symmetric)
-    : offsets_(machine, continued(machine.comm, symmetric.offsets)),
-      neighbours_(machine, symmetric.neighbours) {
-  // A graph that ArcTypes has assembled is directed; the types of any other do not count.
-  if (!symmetric.directed) return;
-  const LargeVector<std::int64_t> none{0};
-  const auto& starts = symmetric.types.offsets.empty() ? none : symmetric.types.offsets;
-  arc_offsets_.emplace(machine, continued(machine.comm, starts));
-  arcs_.emplace(machine, symmetric.types.types);
-}
-
-std::int64_t SharedLinks::find(Node from, Node to) const {
-  const Node* found = find_sorted((*this)[from], to);
-  return found == nullptr ? -1 : found - neighbours_.values().data();
-}
 
 bool has_finer_detail(const Graph& a, const Graph& b, const Knowledge& knowledge) {
   const Attributes& of_a = knowledge.attributes_a;
@@ -171,9 +146,12 @@ ArcTypes::ArcTypes(const Graph& a, const Graph& b, Detail detail, bool induced)
   }
 }
 
-SharedLinks ArcTypes::links_of(const Machine& machine, const Graph& graph) const {
+std::pair<Links, LinkArcs> ArcTypes::links_of(const Machine& machine, const Graph& graph) const {
   const bool is_plain = !directed_ && !weighted_ && relations_.empty();
-  if (is_plain && !graph.directed) return {machine, graph};
+  Links mine;
+  mine.offsets = {graph.offsets, nullptr};
+  mine.neighbours = {graph.neighbours, nullptr};
+  if (is_plain && !graph.directed) return {mine.shared(machine), {}};
   EdgeList list;
   for (std::size_t arc = 0; arc < 2 * (kinds_.size() + 1) && !is_plain; ++arc) {
     list.type_names.push_back(std::to_string(arc));
@@ -192,8 +170,15 @@ SharedLinks ArcTypes::links_of(const Machine& machine, const Graph& graph) const
       add({edge.to, edge.from}, arc + (directed_ ? 1 : 0));
     }
   });
-  return {machine,
-          assemble_graph(graph.comm, graph.nodes(), std::move(list), {.directed = !is_plain})};
+  Graph both_ways =
+      assemble_graph(graph.comm, graph.nodes(), std::move(list), {.directed = !is_plain});
+  mine.assign({std::move(both_ways.offsets), std::move(both_ways.neighbours)});
+  if (is_plain) return {mine.shared(machine), {}};
+  EdgeTypes& arcs = both_ways.types;
+  if (arcs.offsets.empty()) arcs.offsets = {0};
+  return {mine.shared(machine),
+          {continued(graph.comm, ConstArray(std::move(arcs.offsets))).shared(machine),
+           ConstArray(std::move(arcs.types)).shared(machine)}};
 }
 
 TypedEdge ArcTypes::edge_of(Node from, Node to, EdgeType arc) const {
@@ -206,17 +191,17 @@ Problem::Problem(const Machine& where, const Graph& a, const Graph& b, const Kno
     : machine(where),
       induced(options.induced),
       seed(options.seed),
-      arc_types(a, b, detail, induced),
-      small(arc_types.links_of(where, a)),
-      large(arc_types.links_of(where, b)),
-      core_degrees(degrees_in_two_core(small)) {
+      arc_types(a, b, detail, induced) {
+  std::tie(small, small_arcs) = arc_types.links_of(where, a);
+  std::tie(large, large_arcs) = arc_types.links_of(where, b);
+  core_degrees = degrees_in_two_core(small);
   assign_labels(*this, a, b, knowledge, detail);
 }
 
 int Problem::kept(std::int64_t link, std::int64_t image) const {
-  const auto there = large.arcs(image);
+  const auto there = large_arcs[image];
   return static_cast<int>(std::ranges::count_if(
-      small.arcs(link), [&](EdgeType arc) { return std::ranges::binary_search(there, arc); }));
+      small_arcs[link], [&](EdgeType arc) { return std::ranges::binary_search(there, arc); }));
 }
 
 }  // namespace fovea::matching::templates

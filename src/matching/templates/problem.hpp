@@ -10,44 +10,27 @@
 #include "fovea/core/graph_assembly.hpp"
 #include "fovea/matching/knowledge.hpp"
 #include "fovea/matching/match.hpp"
+#include "matching/graph/links.hpp"
 
 namespace fovea::matching::templates {
 
 /// For each node of the template, its node of the large graph.
 using Fit = std::vector<Node>;
 
-/// A graph held once on each node of the machine, with every link in the rows of both of its ends.
-/// A link's types stand for the arcs that it has: each for one relation, direction and weight.
-class SharedLinks {
- public:
-  /// Collective.
-  SharedLinks(const Machine& machine, const Graph& symmetric);
-
-  [[nodiscard]] Node size() const { return static_cast<Node>(offsets_.values().size()) - 1; }
-  [[nodiscard]] std::int64_t first_link(Node node) const { return offsets_[node]; }
-  [[nodiscard]] Node degree(Node node) const {
-    return static_cast<Node>(offsets_[node + 1] - offsets_[node]);
-  }
-  [[nodiscard]] std::span<const Node> operator[](Node node) const {
-    return neighbours_.values().subspan(offsets_[node], degree(node));
-  }
-  [[nodiscard]] bool is_plain() const { return !arc_offsets_; }
-  /// The link between two nodes, or -1.
-  [[nodiscard]] std::int64_t find(Node from, Node to) const;
+/// Beside the links of a graph: the arcs that each has, each for one relation, direction and
+/// weight.
+struct LinkArcs {
+  [[nodiscard]] bool is_plain() const { return offsets.empty(); }
   /// Ascending; none for the link -1.
-  [[nodiscard]] std::span<const EdgeType> arcs(std::int64_t link) const {
+  [[nodiscard]] std::span<const EdgeType> operator[](std::int64_t link) const {
     static constexpr EdgeType plain = 0;
     if (link < 0) return {};
     if (is_plain()) return {&plain, 1};
-    return arcs_->values().subspan((*arc_offsets_)[link],
-                                   (*arc_offsets_)[link + 1] - (*arc_offsets_)[link]);
+    return arcs.subspan(offsets[link], offsets[link + 1] - offsets[link]);
   }
 
- private:
-  SharedArray<std::int64_t> offsets_;
-  SharedArray<Node> neighbours_;
-  std::optional<SharedArray<std::int64_t>> arc_offsets_;
-  std::optional<SharedArray<EdgeType>> arcs_;
+  ConstArray<std::int64_t> offsets;
+  ConstArray<EdgeType> arcs;
 };
 
 /// What a fit must keep besides edges, types and direction.
@@ -65,8 +48,10 @@ class ArcTypes {
   /// Collective.
   ArcTypes(const Graph& a, const Graph& b, Detail detail, bool induced);
 
-  /// Collective.
-  [[nodiscard]] SharedLinks links_of(const Machine& machine, const Graph& graph) const;
+  /// The whole graph, once on each node of the machine. So that a loop can have arcs like any
+  /// link, it stays in its node's row. Collective.
+  [[nodiscard]] std::pair<Links, LinkArcs> links_of(const Machine& machine,
+                                                    const Graph& graph) const;
   /// An arc of the template as the user knows it.
   [[nodiscard]] TypedEdge edge_of(Node from, Node to, EdgeType arc) const;
 
@@ -93,13 +78,13 @@ struct Problem {
   [[nodiscard]] int kept(std::int64_t link, std::int64_t image) const;
   /// The arcs that the image lacks, and if `induced` those that it adds. Either link may be -1.
   [[nodiscard]] int misfit(std::int64_t link, std::int64_t image) const {
-    const auto added = induced ? large.arcs(image).size() : 0;
-    return static_cast<int>(small.arcs(link).size() + added) -
+    const auto added = induced ? large_arcs[image].size() : 0;
+    return static_cast<int>(small_arcs[link].size() + added) -
            (induced ? 2 : 1) * kept(link, image);
   }
   /// For two links that exist.
   [[nodiscard]] bool agree(std::int64_t link, std::int64_t image) const {
-    return small.is_plain() || misfit(link, image) == 0;
+    return small_arcs.is_plain() || misfit(link, image) == 0;
   }
   /// Whether a node of the template has a label that the large graph has too rarely.
   [[nodiscard]] bool is_short(Node node) const { return supply[labels[node]] < 0; }
@@ -108,8 +93,10 @@ struct Problem {
   bool induced;
   std::uint64_t seed;
   ArcTypes arc_types;
-  SharedLinks small;
-  SharedLinks large;
+  Links small;
+  Links large;
+  LinkArcs small_arcs;
+  LinkArcs large_arcs;
   /// Counted from 1. A seed and its partner have a label of their own.
   std::vector<std::int32_t> labels;
   /// 0 for one that the template lacks.

@@ -107,7 +107,7 @@ class TemplateMatch {
         return false;
       }
       if ((*problem.large_labels)[fit[node]] != problem.labels[node]) return false;
-      std::int64_t link = problem.small.first_link(node);
+      std::int64_t link = problem.small.offsets[node];
       for (const Node other : problem.small[node]) {
         const std::int64_t image = problem.large.find(fit[node], fit[other]);
         if (problem.misfit(link++, image) > 0 && fit[other] != no_node) return false;
@@ -230,12 +230,12 @@ class TemplateMatch {
     for (const auto& [from, to] : misfit_pairs(problem, best.fit)) {
       const std::int64_t link = problem.small.find(from, to);
       const std::int64_t image = problem.large.find(best.fit[from], best.fit[to]);
-      for (const EdgeType arc : problem.small.arcs(link)) {
-        if (std::ranges::binary_search(problem.large.arcs(image), arc)) continue;
+      for (const EdgeType arc : problem.small_arcs[link]) {
+        if (std::ranges::binary_search(problem.large_arcs[image], arc)) continue;
         fit.missing_edges.push_back(problem.arc_types.edge_of(from, to, arc));
       }
       if (options_.induced)
-        fit.added_edges += std::ssize(problem.large.arcs(image)) - problem.kept(link, image);
+        fit.added_edges += std::ssize(problem.large_arcs[image]) - problem.kept(link, image);
     }
     for (Node node = 0; node < a_.nodes(); ++node) {
       fit.other_labels += (*problem.large_labels)[best.fit[node]] != problem.labels[node] ? 1 : 0;
