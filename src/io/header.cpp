@@ -8,8 +8,8 @@
 namespace fovea {
 namespace {
 
-/// Above so many weights that all have a point, as pandas writes them, a bare 2 is no weight.
-constexpr std::size_t fewest_real_rows = 10;
+/// So many rows can show that `0,1,2` above them is no edge.
+constexpr std::size_t fewest_telling_rows = 10;
 
 bool is_bracketed(std::string_view cell) { return cell.starts_with('[') || cell.starts_with('('); }
 
@@ -163,9 +163,16 @@ class HeaderSearch {
     };
     const bool above_names =
         !below.empty() && (lacks_integers(0) || lacks_integers(1)) && (limit_ > 3 || !recurs(row));
-    const bool above_reals = below.size() >= fewest_real_rows && opening_.separator != blanks &&
-                             cells(row).size() == 3 && std::ranges::all_of(below, has_point);
-    return cells(row)[0].empty() || (of_pairs_ && (above_names || above_reals));
+    const bool is_long_table = below.size() >= fewest_telling_rows && opening_.separator != blanks;
+    const bool above_reals =
+        is_long_table && cells(row).size() == 3 && std::ranges::all_of(below, has_point);
+    // A list opens with the edge 0-1 because it is sorted, or numbers its nodes as they come. The
+    // next edge then has the node 0, 1 or 2.
+    const auto is_late = [&](std::size_t column) {
+      return to_integer(opening_.cell(row + 1, column)) > 2;
+    };
+    const bool above_unsorted = of_edges_ && is_long_table && is_late(0) && is_late(1);
+    return cells(row)[0].empty() || (of_pairs_ && (above_names || above_reals || above_unsorted));
   }
 
   /// Whether the rows above can be titles, rather than data that a header-like row follows.

@@ -97,6 +97,14 @@ TEST(Columns, FollowingAWarningGivesTheOtherGraph) {
                        });
 }
 
+TEST(Columns, PandasNumbersAboveAnUnsortedListAreNoEdge) {
+  const std::string rows = "7,3\n1,4\n5,1\n3,4\n6,7\n4,5\n3,6\n5,7\n1,6\n4,7\n";
+  const std::string edges = "1-4 1-5 1-6 3-4 3-6 3-7 4-5 4-7 5-7 6-7";
+  expect_graphs(
+      {{"0,1\n" + rows, edges}, {"0,1\n2,3\n" + rows, "0-1 1-4 1-5 1-6 2-3" + edges.substr(11)}});
+  expect_advice(false, {{"0,1\n" + rows, "header=no", "0-1 " + edges}});
+}
+
 TEST(Columns, UnknownNamesAboveTextAreNoEdge) {
   const char* const text = "when,who,whom\nmon,a,b\ntue,b,c\nwed,c,a\nthu,a,d\n";
   EXPECT_THAT(graph_refusal(text), HasSubstr("`columns=2,3` or `columns=1,2`, and `header=yes`"));
