@@ -34,7 +34,8 @@ class GradientCommand final : public Command {
     const learning::EvaluatorOptions options{
         .method = arguments_.method().value_or(learning::GradientMethod::adjoint),
         .memory_budget = arguments_.memory_budget(),
-        .window = arguments_.window()};
+        .window = arguments_.window(),
+        .single_use = repeats_ == 1};
     const bool splits = learning::is_worth_splitting(whole.layout, options.method) &&
                         std::ssize(records) < size_of(run.comm());
     const learning::Network network =

@@ -132,7 +132,7 @@ class MethodSet {
   }
 
   Adjoint& adjoint() {
-    if (!adjoint_) adjoint_ = std::make_unique<Adjoint>(simulation(), options_.memory_budget);
+    if (!adjoint_) adjoint_ = std::make_unique<Adjoint>(simulation(), options_);
     return *adjoint_;
   }
 

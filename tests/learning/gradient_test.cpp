@@ -152,6 +152,14 @@ TEST(Gradient, CheckpointsKeepToTheMemoryBudget) {
   EXPECT_THROW(differentiate(problem, {.memory_budget = 1e3}), InputError);
 }
 
+TEST(Gradient, ASingleOneOfALongRecordTapesLittleOfIt) {
+  const Case problem = random_case({4, 1, 1}, {40'000}, 4);
+  const Outcome stored = differentiate(problem, {}, PETSC_COMM_SELF);
+  const Outcome single = differentiate(problem, {.single_use = true}, PETSC_COMM_SELF);
+  EXPECT_LT(distance(single.gradient, stored.gradient), 1e-12);
+  EXPECT_LT(single.cost.storage, stored.cost.storage / 2);
+}
+
 TEST(Gradient, PetscsOwnStepperAndAdjointGiveTheSameNumbers) {
   for (const char* scheme : {"4", "1fe", "3bs", "5dp"}) {
     const Case problem = random_case({19, 1, 2}, {11, 8}, 6, scheme);

@@ -57,6 +57,8 @@ struct EvaluatorOptions {
   /// checkpoints.
   double memory_budget = 1e9;
   WindowOptions window{};
+  /// Only one gradient is wanted, so a long trajectory cannot repay its memory by being reused.
+  bool single_use = false;
 };
 
 /// R'R, with R the Jacobian of the weighted residuals. An initial state touches only its own

@@ -14,11 +14,20 @@ namespace {
 
 constexpr double short_tape_bytes = 8e6;
 
+/// To run a step again takes a product for each synapse, and to tape it takes fresh memory for each
+/// neuron, which the system must map and clear. The two cost the same at about this fan-in.
+bool steps_cost_more_than_pages(const Layout& layout) {
+  constexpr std::size_t even_fan_in = 128;
+  return !layout.connections && layout.neurons >= even_fan_in;
+}
+
 }  // namespace
 
-Adjoint::Adjoint(Simulation& simulation, double memory_budget)
+Adjoint::Adjoint(Simulation& simulation, const EvaluatorOptions& options)
     : simulation_(simulation),
-      budget_(memory_budget),
+      budget_(options.memory_budget),
+      whole_tape_pays_(!options.single_use ||
+                       steps_cost_more_than_pages(simulation.slice().layout())),
       step_bytes_(all_max(simulation.slice().comm(), static_cast<double>(simulation.step_bytes()))),
       state_bytes_(all_max(simulation.slice().comm(),
                            static_cast<double>(simulation.slice().width() * sizeof(double)))) {}
@@ -85,8 +94,8 @@ std::size_t Adjoint::batch_size(Batch records) const {
   return count;
 }
 
-/// The whole run if it fits the budget. Otherwise nearly all of it is run twice however long the
-/// tape, and a short one stays in the cache.
+/// The whole run if that pays and fits the budget. Otherwise nearly all of it is run twice however
+/// long the tape, and a short one stays in the cache.
 std::size_t Adjoint::choose_stretch(std::size_t rows) {
   const double allowed = budget_ / static_cast<double>(rows);
   const std::size_t leanest = leanest_stretch(steps_);
@@ -96,9 +105,9 @@ std::size_t Adjoint::choose_stretch(std::size_t rows) {
         bytes(steps_, leanest) / 1e6));
   }
   std::size_t stretch = std::max(steps_, leanest);
-  if (bytes(steps_, stretch) > allowed) {
+  if (!whole_tape_pays_ || bytes(steps_, stretch) > allowed) {
     const double tape = std::min(allowed, short_tape_bytes / static_cast<double>(rows));
-    stretch = std::max(leanest, static_cast<std::size_t>(tape / step_bytes_));
+    stretch = std::clamp(static_cast<std::size_t>(tape / step_bytes_), leanest, stretch);
   }
   while (bytes(steps_, stretch) > allowed) --stretch;
   note_storage(static_cast<double>(rows) * bytes(steps_, stretch));

@@ -19,7 +19,7 @@ class Adjoint final : public Method, private TrajectoryHooks {
   };
 
   /// `simulation` must outlive it.
-  Adjoint(Simulation& simulation, double memory_budget);
+  Adjoint(Simulation& simulation, const EvaluatorOptions& options);
 
   Loss evaluate(const Network& network, Batch records, std::span<double> gradient) override {
     return evaluate(network, records, gradient, Source{{}, nullptr});
@@ -39,6 +39,7 @@ class Adjoint final : public Method, private TrajectoryHooks {
 
   Simulation& simulation_;
   double budget_;
+  bool whole_tape_pays_;
   double step_bytes_;  ///< All ranks must plan alike, so these are the neediest's.
   double state_bytes_;
   std::unique_ptr<Tangent> tangent_;
