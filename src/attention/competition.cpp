@@ -26,9 +26,9 @@ constexpr double last_control_temperature = 1e-10;  // far below the gap between
 constexpr double decided_drive = 4;                 // in temperatures
 constexpr int most_control_steps = 400;
 
-class Competition {
+class WinnerTakeAll {
  public:
-  Competition(MPI_Comm comm, std::span<const std::uint64_t> keys, double limiter) : comm_(comm) {
+  WinnerTakeAll(MPI_Comm comm, std::span<const std::uint64_t> keys, double limiter) : comm_(comm) {
     undecided_.reserve(keys.size());
     for (const auto key : keys) {
       undecided_.push_back({key, std::log(limited(benefit_of(key), limiter))});
@@ -103,7 +103,7 @@ class Competition {
 
 std::uint64_t threshold_by_competition(MPI_Comm comm, std::span<const std::uint64_t> mine,
                                        std::int64_t count, double limiter) {
-  Competition competition(comm, mine, limiter);
+  WinnerTakeAll competition(comm, mine, limiter);
   if (competition.settle(count)) return competition.lowest_winner();
   // Neurons with equal inputs cannot part, so their ids decide.
   return threshold_of_best(comm, mine, count);

@@ -14,7 +14,7 @@ namespace fovea {
 namespace {
 
 /// What a file's opening shows.
-struct Signs {
+struct FormatSigns {
   ProblemFormat format = ProblemFormat::graph;
   VariableType type = VariableType::unstated;
 };
@@ -24,7 +24,7 @@ std::string name_of(ProblemKind kind) {
   return std::ranges::find(names, kind, &std::pair<std::string, ProblemKind>::second)->first;
 }
 
-Signs signs_of(const TextSource& source, std::optional<ProblemKind> kind) {
+FormatSigns signs_of(const TextSource& source, std::optional<ProblemKind> kind) {
   if (is_image(source.ahead()) && kind.value_or(ProblemKind::image) == ProblemKind::image) {
     return {ProblemFormat::image};
   }
@@ -33,7 +33,7 @@ Signs signs_of(const TextSource& source, std::optional<ProblemKind> kind) {
   const TermOpening opening = inspect_terms(source);
   const std::string extension = file_extension(source.path());
   const bool may_be_qubo = kind.value_or(ProblemKind::qubo) == ProblemKind::qubo;
-  Signs signs{.type = opening.type};
+  FormatSigns signs{.type = opening.type};
   if (opening.format == TermFormat::qbsolv) {
     signs.format = ProblemFormat::qbsolv;
   } else if (opening.format == TermFormat::orlib && may_be_qubo) {
@@ -48,8 +48,8 @@ Signs signs_of(const TextSource& source, std::optional<ProblemKind> kind) {
   return signs;
 }
 
-Signs inspect(MPI_Comm comm, const std::string& path, const ProblemReadOptions& options) {
-  Signs signs;
+FormatSigns inspect(MPI_Comm comm, const std::string& path, const ProblemReadOptions& options) {
+  FormatSigns signs;
   agree(comm, [&] {
     if (rank_of(comm) != 0) return;
     std::error_code missing;
@@ -103,7 +103,7 @@ std::vector<std::pair<std::string, ProblemKind>> problem_kind_names() {
 
 ProblemReadOptions identify_problem(MPI_Comm comm, const std::string& path,
                                     ProblemReadOptions options) {
-  const Signs signs = inspect(comm, path, options);
+  const FormatSigns signs = inspect(comm, path, options);
   ProblemFormat format = options.format.value_or(signs.format);
   if (options.kind == ProblemKind::image) format = ProblemFormat::image;
   const auto stated = stated_kind(format, signs.type);

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "energy/constraints/remainder.hpp"
+#include "energy/constraints/unexplained_couplings.hpp"
 
 namespace fovea::constraints {
 namespace {
@@ -29,7 +29,8 @@ double overlap_unit(const Qubo& qubo) {
 
 class GreedyCliques {
  public:
-  explicit GreedyCliques(Remainder& remainder) : remainder_(remainder), marks_(remainder.size()) {}
+  explicit GreedyCliques(UnexplainedCouplings& remainder)
+      : remainder_(remainder), marks_(remainder.size()) {}
 
   /// A chance neighbour may lead the first clique astray. Grown again from its last members, which
   /// had the fewest neighbours to choose from, it is the constraint that those share.
@@ -78,7 +79,7 @@ class GreedyCliques {
     return clique;
   }
 
-  Remainder& remainder_;
+  UnexplainedCouplings& remainder_;
   std::vector<bool> marks_;
 };
 
@@ -100,7 +101,7 @@ bool asks_for_exactly_one(const Qubo& qubo, const std::vector<Penalty>& groups) 
 std::vector<Penalty> clique_cover(const Qubo& qubo) {
   const double unit = qubo.is_symmetric ? 0 : overlap_unit(qubo);
   if (unit == 0) return {};
-  Remainder remainder(qubo);
+  UnexplainedCouplings remainder(qubo);
   GreedyCliques cliques(remainder);
   std::set<std::vector<Node>> seen;
   std::vector<Penalty> groups;

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <limits>
 
+#include "energy/constraints/penalty_walk.hpp"
 #include "energy/constraints/searches.hpp"
-#include "energy/constraints/walker.hpp"
 #include "energy/metropolis.hpp"
 
 namespace fovea::constraints {
@@ -16,7 +16,7 @@ constexpr double lagrangian_until = 0.95;         // then the true penalties men
 constexpr double no_limit = std::numeric_limits<double>::infinity();
 
 /// Makes the moves that gain, in one pass over the variables.
-void descend_once(Walker& walker, std::span<const Node> order, Random& random) {
+void descend_once(PenaltyWalk& walker, std::span<const Node> order, Random& random) {
   for (const Node variable : order) {
     walker.propose(variable, random, [&](const Flips& flips) {
       if (walker.price(flips, 0) >= 0) return false;
@@ -31,7 +31,7 @@ void descend_once(Walker& walker, std::span<const Node> order, Random& random) {
 Cooling measure_cooling(const SplitQubo& problem, bool relaxed) {
   constexpr int quenches = 8;
   constexpr std::size_t moves_sampled = 1 << 15;
-  Walker walker(problem);
+  PenaltyWalk walker(problem);
   Random random(0);
   for (int k = 0; k < quenches; ++k) descend_once(walker, problem.variables(), random);
   const auto cost = [&](int index, double load) {
@@ -185,7 +185,7 @@ class ExchangeAnneal final : public BitAnneal {
   Cooling cooling_;
   Random random_;
   const float* noise_ = exponential_noise();
-  Walker walker_;
+  PenaltyWalk walker_;
   std::vector<Node> order_;
   std::size_t next_ = 0;
   std::vector<Multiplier> multipliers_;

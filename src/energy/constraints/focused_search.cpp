@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "energy/constraints/penalty_walk.hpp"
 #include "energy/constraints/searches.hpp"
-#include "energy/constraints/walker.hpp"
 #include "energy/metropolis.hpp"
 
 namespace fovea::constraints {
@@ -93,7 +93,7 @@ class FocusedSearch final : public BitAnneal {
   Cooling cooling_;
   Random random_;
   const float* noise_ = exponential_noise();
-  Walker walker_;
+  PenaltyWalk walker_;
   std::vector<Node> listed_;  ///< Every variable in conflict, and some that no longer are.
   std::vector<bool> is_listed_;
   Bits best_;

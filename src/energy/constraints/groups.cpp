@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "energy/constraints/remainder.hpp"
+#include "energy/constraints/unexplained_couplings.hpp"
 
 namespace fovea::constraints {
 namespace {
@@ -53,7 +53,7 @@ std::vector<Level> levels_in(std::vector<double> positive) {
 
 class CliqueSearch {
  public:
-  explicit CliqueSearch(Remainder& remainder)
+  explicit CliqueSearch(UnexplainedCouplings& remainder)
       : remainder_(remainder), marks_(remainder.size()), groups_of_(remainder.size()) {}
 
   /// Pass p gives each variable its p-th group, so that no chance clique takes a pair from a real
@@ -167,21 +167,22 @@ class CliqueSearch {
     });
   }
 
-  Remainder& remainder_;
+  UnexplainedCouplings& remainder_;
   std::vector<int> marks_;
   std::vector<int> groups_of_;
   std::vector<Penalty> found_;
 };
 
 /// What is left in the rows of some groups of one strength.
-struct Leftovers {
+struct UnexplainedEntries {
   double explained = 0;  ///< Entries inside the groups.
   double ties = 0;       ///< Entries that equal those, but belong to no group.
   double peak = 0;
 };
 
-Leftovers leftovers_of(Remainder& remainder, const std::vector<Penalty>& groups) {
-  Leftovers left;
+UnexplainedEntries leftovers_of(UnexplainedCouplings& remainder,
+                                const std::vector<Penalty>& groups) {
+  UnexplainedEntries left;
   for (const Penalty& group : groups) {
     left.explained += static_cast<double>(group.members.size() * (group.members.size() - 1));
     for (const auto& member : group.members) {
@@ -204,10 +205,10 @@ bool cover_all(const std::vector<Penalty>& groups, Node variables) {
 
 /// Drops those groups of one strength that may be the objective's: the cliques of a graph of
 /// conflicts, and a few small ones among couplings of about their size.
-void drop_chance_groups(Remainder& remainder, std::vector<Penalty>& groups) {
+void drop_chance_groups(UnexplainedCouplings& remainder, std::vector<Penalty>& groups) {
   constexpr double tolerated_ties = 0.05;
   constexpr std::size_t pattern = 3;
-  const Leftovers left = leftovers_of(remainder, groups);
+  const UnexplainedEntries left = leftovers_of(remainder, groups);
   std::size_t largest = 0;
   for (const Penalty& group : groups) largest = std::max(largest, group.members.size());
   if (left.ties > tolerated_ties * left.explained) {
@@ -226,7 +227,7 @@ void drop_chance_groups(Remainder& remainder, std::vector<Penalty>& groups) {
 
 }  // namespace
 
-std::vector<Penalty> take_groups(Remainder& remainder) {
+std::vector<Penalty> take_groups(UnexplainedCouplings& remainder) {
   std::map<double, std::vector<Penalty>, std::greater<>> by_strength;
   for (Penalty& group : CliqueSearch(remainder).finish()) {
     by_strength[group.strength].push_back(std::move(group));

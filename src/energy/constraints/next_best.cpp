@@ -7,7 +7,7 @@
 #include <limits>
 #include <map>
 
-#include "energy/constraints/walker.hpp"
+#include "energy/constraints/penalty_walk.hpp"
 
 namespace fovea::constraints {
 namespace {
@@ -85,7 +85,7 @@ class BestFirst {
 
   const SplitQubo& problem_;
   std::size_t visits_;
-  Walker walker_;
+  PenaltyWalk walker_;
   Random random_{0};
   std::uint64_t mirror_ = 0;
   std::vector<Bits> parents_;

@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "energy/constraints/remainder.hpp"
+#include "energy/constraints/unexplained_couplings.hpp"
 
 namespace fovea::constraints {
 namespace {
@@ -14,7 +14,7 @@ constexpr double exactly = 1e-6;
 
 class TargetFit {
  public:
-  TargetFit(const Qubo& qubo, Remainder& remainder, std::vector<Penalty>& penalties)
+  TargetFit(const Qubo& qubo, UnexplainedCouplings& remainder, std::vector<Penalty>& penalties)
       : remainder_(remainder), linear_(qubo.linear), memberships_(linear_.size()) {
     for (const Penalty& penalty : penalties) {
       add_linear(penalty, -1);
@@ -162,7 +162,7 @@ class TargetFit {
     for (const auto& bit : sum.slack) (bit.weight > 0 ? sum.low : sum.high) -= bit.weight;
   }
 
-  Remainder& remainder_;
+  UnexplainedCouplings& remainder_;
   std::vector<double> linear_;  ///< The objective's.
   std::vector<int> memberships_;
 };
@@ -247,7 +247,7 @@ bool is_within_reach(const Penalty& penalty) {
 }  // namespace
 
 std::vector<Penalty> find_penalties(const Qubo& qubo) {
-  Remainder remainder(qubo);
+  UnexplainedCouplings remainder(qubo);
   if (remainder.seeds().empty()) return {};
   std::vector<Penalty> penalties = clique_cover(qubo);
   if (!penalties.empty()) return penalties;

@@ -26,7 +26,7 @@ class BitAnneal {
 using BitAnnealer =
     std::function<std::unique_ptr<BitAnneal>(const Bits& from, double depth, std::uint64_t key)>;
 
-/// Metropolis's rule over the moves of a `Walker`, on the QUBO's own energy.
+/// Metropolis's rule over the moves of a `PenaltyWalk`, on the QUBO's own energy.
 [[nodiscard]] BitAnnealer exchange_annealer(const SplitQubo& problem);
 
 /// The same with an augmented Lagrangian in place of each penalty that is relaxable. Empty if

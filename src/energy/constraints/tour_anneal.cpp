@@ -18,7 +18,7 @@ constexpr int near_cities = 10;
 constexpr double work_per_tour_move = 24;
 
 /// A travelling salesman's problem. A path has one more city, the depot, which closes it.
-struct Salesman {
+struct TspInstance {
   int steps = 0;
   int cities = 0;
   std::vector<Node> variables;    ///< By step and city.
@@ -59,7 +59,7 @@ std::vector<int> chain_of(const SplitQubo& problem, const std::vector<int>& grou
   return chain.size() == groups.size() + closing ? chain : std::vector<int>{};
 }
 
-void measure_neighbours(Salesman& tour) {
+void measure_neighbours(TspInstance& tour) {
   std::vector<double> gaps;
   for (int from = 0; from < tour.cities; ++from) {
     std::vector<int> others;
@@ -82,11 +82,11 @@ void measure_neighbours(Salesman& tour) {
 
 /// Distances are those between the first two steps. If other steps differ, the tours found are
 /// merely worse than those of the other anneals.
-Salesman salesman_of(const SplitQubo& problem, const std::vector<int>& chain,
-                     const std::vector<int>& cities) {
+TspInstance salesman_of(const SplitQubo& problem, const std::vector<int>& chain,
+                        const std::vector<int>& cities) {
   const auto steps = static_cast<int>(cities.size());
   const bool closed = chain.size() > cities.size();
-  Salesman tour{steps, closed ? steps : steps + 1};
+  TspInstance tour{steps, closed ? steps : steps + 1};
   for (int step = 0; step < steps; ++step) {
     for (const int city : cities) tour.variables.push_back(problem.cell(chain[step], city));
   }
@@ -107,7 +107,7 @@ Salesman salesman_of(const SplitQubo& problem, const std::vector<int>& chain,
 
 class TourAnneal final : public BitAnneal {
  public:
-  TourAnneal(std::shared_ptr<const Salesman> tour, const Bits& from, double depth,
+  TourAnneal(std::shared_ptr<const TspInstance> tour, const Bits& from, double depth,
              std::uint64_t key)
       : shared_(std::move(tour)),
         tour_(*shared_),
@@ -215,8 +215,8 @@ class TourAnneal final : public BitAnneal {
     reverse(wrapped(start + both - first), first);
   }
 
-  std::shared_ptr<const Salesman> shared_;
-  const Salesman& tour_;
+  std::shared_ptr<const TspInstance> shared_;
+  const TspInstance& tour_;
   Cooling cooling_;
   Random random_;
   const float* noise_ = exponential_noise();
@@ -241,7 +241,7 @@ BitAnnealer tour_annealer(const SplitQubo& problem) {
     chain = chain_of(problem, steps);
   }
   if (chain.empty()) return {};
-  return [tour = std::make_shared<const Salesman>(salesman_of(problem, chain, cities))](
+  return [tour = std::make_shared<const TspInstance>(salesman_of(problem, chain, cities))](
              const Bits& from, double depth, std::uint64_t key) {
     return std::make_unique<TourAnneal>(tour, from, depth, key);
   };

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/random.hpp"
-#include "energy/constraints/remainder.hpp"
+#include "energy/constraints/unexplained_couplings.hpp"
 
 namespace fovea::constraints {
 namespace {
@@ -40,7 +40,8 @@ std::optional<double> round_to_unit(Factor& factor, int most_parts, double toler
 
 class FactorSearch {
  public:
-  explicit FactorSearch(Remainder& remainder) : remainder_(remainder), dense_(remainder.size()) {}
+  explicit FactorSearch(UnexplainedCouplings& remainder)
+      : remainder_(remainder), dense_(remainder.size()) {}
 
   std::vector<Penalty> finish() && {
     // Slack bits have the fewest couplings, and the first of them the smallest.
@@ -207,14 +208,14 @@ class FactorSearch {
     return true;
   }
 
-  Remainder& remainder_;
+  UnexplainedCouplings& remainder_;
   std::vector<double> dense_;
   std::vector<Penalty> found_;
 };
 
 }  // namespace
 
-std::vector<Penalty> take_weighted_sums(Remainder& remainder) {
+std::vector<Penalty> take_weighted_sums(UnexplainedCouplings& remainder) {
   return FactorSearch(remainder).finish();
 }
 

@@ -35,7 +35,7 @@ class Anneal {
 };
 
 /// An anneal of one state, which makes use of a problem's structure.
-struct Specialist {
+struct StructuredAnneal {
   std::string_view name;
   /// @param from Empty to begin afresh. @param depth How far down its temperatures, from 0 to 1.
   std::function<std::unique_ptr<Anneal>(const Spins& from, double depth, std::uint64_t key)> begin;

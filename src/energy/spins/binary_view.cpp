@@ -54,9 +54,9 @@ BinaryView::BinaryView(const Graph& couplings, std::span<const double> linear, D
   if (!penalties.empty()) split_.emplace(qubo_, std::move(penalties));
 }
 
-std::vector<Specialist> BinaryView::specialists(const Peeled& peeled,
-                                                const IsingModel& core) const {
-  std::vector<Specialist> all;
+std::vector<StructuredAnneal> BinaryView::specialists(const Peeled& peeled,
+                                                      const IsingModel& core) const {
+  std::vector<StructuredAnneal> all;
   if (!split_) return all;
   const auto add = [&](std::string_view name, const constraints::BitAnnealer& annealer) {
     if (!annealer) return;

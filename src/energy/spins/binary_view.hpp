@@ -17,8 +17,8 @@ class BinaryView {
 
   /// The anneals that its constraints allow, on the core that peeling has left.
   /// @param peeled It must outlive them, as must `core` and this.
-  [[nodiscard]] std::vector<Specialist> specialists(const Peeled& peeled,
-                                                    const IsingModel& core) const;
+  [[nodiscard]] std::vector<StructuredAnneal> specialists(const Peeled& peeled,
+                                                          const IsingModel& core) const;
   [[nodiscard]] ConstraintSummary summary(const Spins& spins) const;
   /// At most `count` distinct low states, the first of `found` first.
   [[nodiscard]] std::vector<Spins> lowest_states(const std::vector<Spins>& found, int count);

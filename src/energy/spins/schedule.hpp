@@ -16,7 +16,7 @@ struct Portfolio {
   bool peeled = false;
   bool warm = false;  ///< There is a start to reheat.
   bool lanes = true;  ///< Whether to try sweeps of 16 replicas.
-  std::vector<Specialist> specialists{};
+  std::vector<StructuredAnneal> specialists{};
 };
 
 inline constexpr int in_lanes = -1;

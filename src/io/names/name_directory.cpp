@@ -17,9 +17,9 @@ std::size_t range_of(std::uint64_t key, std::size_t parts) {
 }
 
 /// Names on their way to the ranks that hold their keys, which answer each with a node.
-class NamePost {
+class NameLookup {
  public:
-  NamePost(MPI_Comm comm, std::size_t expected)
+  NameLookup(MPI_Comm comm, std::size_t expected)
       : comm_(comm), keys_out_(size_of(comm)), text_out_(size_of(comm)) {
     const std::size_t share = expected / keys_out_.size();
     for (auto& keys : keys_out_) keys.reserve(share + share / 8);
@@ -108,7 +108,7 @@ class NamePost {
 };
 
 /// Each name's key over its place among the arrivals, sorted by key and then by text.
-LargeVector<hwy::K64V64> sorted_arrivals(NamePost& post) {
+LargeVector<hwy::K64V64> sorted_arrivals(NameLookup& post) {
   LargeVector<hwy::K64V64> sorted;
   sorted.reserve(post.keys.size());
   for (const std::uint64_t key : post.keys) sorted.push_back({.value = sorted.size(), .key = key});
@@ -126,7 +126,7 @@ LargeVector<hwy::K64V64> sorted_arrivals(NamePost& post) {
 }
 
 /// Enters each name once, and returns every arrival's place in the directory.
-std::vector<Node> enter_names(NamePost& post, NameDirectory& directory) {
+std::vector<Node> enter_names(NameLookup& post, NameDirectory& directory) {
   const auto sorted = sorted_arrivals(post);
   std::vector<Node> places(sorted.size());
   auto& keys = directory.sorted_keys;
@@ -157,7 +157,7 @@ class KeySearch {
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   }
 
-  [[nodiscard]] std::vector<Node> find_all(const NamePost& post) const {
+  [[nodiscard]] std::vector<Node> find_all(const NameLookup& post) const {
     constexpr std::size_t lead = 16;
     const auto& keys = post.keys;
     std::vector<Node> nodes(keys.size());
@@ -198,7 +198,7 @@ std::shared_ptr<const NameDirectory> merge_names(MPI_Comm comm, NameTable table,
                                                  std::span<const Node> numerals,
                                                  NumeralSpeller spell, std::vector<Node>& ids) {
   const auto slots = table.take_slots();
-  NamePost post(comm, slots.size() + numerals.size());
+  NameLookup post(comm, slots.size() + numerals.size());
   for (const auto& slot : slots) post.add(slot.key, table.long_name(slot));
   for (const Node value : numerals) {
     const std::string_view name = spell(value);
@@ -221,7 +221,7 @@ std::shared_ptr<const NameDirectory> merge_names(MPI_Comm comm, NameTable table,
 }
 
 std::vector<Node> find_names(const NameDirectory& directory, const StringList& names) {
-  NamePost post(directory.comm, names.size());
+  NameLookup post(directory.comm, names.size());
   for (std::size_t k = 0; k < names.size(); ++k) {
     const std::string_view name = names[k];
     const bool has_text = !NameKeys::is_short(name) && name.find('\0') == std::string_view::npos;

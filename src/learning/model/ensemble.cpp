@@ -60,7 +60,7 @@ Calibration calibrate_output(std::span<const HeldOutRun> runs, std::span<const C
 
 }  // namespace
 
-Consensus robust_consensus(std::span<double> values, double error) {
+EnsembleMoments robust_consensus(std::span<double> values, double error) {
   const double centre = median(values);
   const auto distance = [centre](double value) { return std::abs(value - centre); };
   const double reach = deviations_allowed *

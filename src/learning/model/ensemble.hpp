@@ -9,7 +9,7 @@
 
 namespace fovea::learning {
 
-struct Consensus {
+struct EnsembleMoments {
   double mean;
   double spread;  ///< The standard deviation.
 };
@@ -17,7 +17,7 @@ struct Consensus {
 /// The winsorised mean: each value is first brought within 3 max(sigma, `error`) of the median,
 /// with sigma estimated from the median absolute deviation. One network that runs away on new
 /// inputs then cannot take the model with it. Overwrites `values`.
-[[nodiscard]] Consensus robust_consensus(std::span<double> values, double error);
+[[nodiscard]] EnsembleMoments robust_consensus(std::span<double> values, double error);
 
 /// A member's scaled outputs on the training records, one after another, and which it never fitted.
 struct HeldOutRun {

@@ -124,7 +124,7 @@ Forecast forecast(MPI_Comm comm, const Model& model, const Series& series, std::
           "the model is unstable on these data: its run overflows by row {}", cell / outputs + 1));
     }
     const bool is_plain = model.calibration.empty();
-    const Consensus consensus =
+    const EnsembleMoments consensus =
         robust_consensus(values, is_plain ? HUGE_VAL : model.calibration[cell % outputs].error);
     result.outputs.push_back(is_plain ? mean : channel.mean + channel.scale * consensus.mean);
     result.spread.push_back(channel.scale * consensus.spread);

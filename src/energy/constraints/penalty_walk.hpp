@@ -18,10 +18,10 @@ struct Flips {
 };
 
 /// A state of a split QUBO with its local fields, and the moves that step over the penalties.
-class Walker {
+class PenaltyWalk {
  public:
   /// Starts with every variable at 0.
-  explicit Walker(const SplitQubo& problem);
+  explicit PenaltyWalk(const SplitQubo& problem);
 
   /// Its slack bits are 0.
   [[nodiscard]] const Bits& bits() const { return x_; }

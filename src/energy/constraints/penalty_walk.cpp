@@ -1,8 +1,8 @@
-#include "energy/constraints/walker.hpp"
+#include "energy/constraints/penalty_walk.hpp"
 
 namespace fovea::constraints {
 
-Walker::Walker(const SplitQubo& problem)
+PenaltyWalk::PenaltyWalk(const SplitQubo& problem)
     : problem_(problem),
       x_(problem.size()),
       fields_(problem.linear().begin(), problem.linear().end()),
@@ -16,7 +16,7 @@ Walker::Walker(const SplitQubo& problem)
   }
 }
 
-void Walker::flip(Node variable) {
+void PenaltyWalk::flip(Node variable) {
   const double sign = sign_of(variable);
   objective_ += sign * fields_[variable];
   x_[variable] ^= 1;
@@ -46,7 +46,7 @@ void Walker::flip(Node variable) {
   if (broken_ == 0) penalty_ = 0;  // or the rounding of large penalties would drown the objective
 }
 
-void Walker::go_to(const Bits& x) {
+void PenaltyWalk::go_to(const Bits& x) {
   for (const Node variable : problem_.variables()) {
     if (x[variable] != x_[variable]) flip(variable);
   }
@@ -54,7 +54,7 @@ void Walker::go_to(const Bits& x) {
 
 // Of two variables that trade places, both are in one penalty. Looking a coupling up costs more
 // than the rest of a move, so a bound comes first.
-double Walker::with_pairs(const Flips& flips, double change, double limit) const {
+double PenaltyWalk::with_pairs(const Flips& flips, double change, double limit) const {
   const auto for_each_pair = [&](auto visit) {
     for (const Node* a = flips.begin(); a != flips.end(); ++a) {
       for (const Node* b = a + 1; b != flips.end(); ++b) {

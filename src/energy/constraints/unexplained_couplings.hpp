@@ -8,9 +8,9 @@
 namespace fovea::constraints {
 
 /// The couplings of a QUBO, less those of the penalties that have been found so far.
-class Remainder {
+class UnexplainedCouplings {
  public:
-  explicit Remainder(const Qubo& qubo);
+  explicit UnexplainedCouplings(const Qubo& qubo);
 
   [[nodiscard]] Node size() const { return graph_.nodes(); }
   [[nodiscard]] Node degree(Node row) const { return graph_.degree(row); }
@@ -68,11 +68,11 @@ class Remainder {
 };
 
 /// Finds and subtracts blocks of rank one whose weights differ. Targets are left open.
-[[nodiscard]] std::vector<Penalty> take_weighted_sums(Remainder& remainder);
+[[nodiscard]] std::vector<Penalty> take_weighted_sums(UnexplainedCouplings& remainder);
 
 /// Finds and subtracts cliques of equal, or nearly equal, positive couplings. Targets are left
 /// open.
-[[nodiscard]] std::vector<Penalty> take_groups(Remainder& remainder);
+[[nodiscard]] std::vector<Penalty> take_groups(UnexplainedCouplings& remainder);
 
 /// Groups that pick one and overlap at will, if they account for every coupling; else none.
 [[nodiscard]] std::vector<Penalty> clique_cover(const Qubo& qubo);

@@ -1,10 +1,10 @@
-#include "energy/constraints/remainder.hpp"
+#include "energy/constraints/unexplained_couplings.hpp"
 
 #include <algorithm>
 
 namespace fovea::constraints {
 
-Remainder::Remainder(const Qubo& qubo)
+UnexplainedCouplings::UnexplainedCouplings(const Qubo& qubo)
     : graph_(qubo.couplings), values_(graph_.weights), peaks_(size()), weight_of_(size()) {
   for (Node row = 0; row < size(); ++row) {
     // Any edge or triangle of a cut has the form of a penalty. Only a balance of all nodes is one.
@@ -18,13 +18,13 @@ Remainder::Remainder(const Qubo& qubo)
   std::ranges::stable_sort(seeds_, std::greater{}, [this](Node row) { return peaks_[row]; });
 }
 
-double Remainder::at(Node row, Node column) const {
+double UnexplainedCouplings::at(Node row, Node column) const {
   const auto ids = columns(row);
   const auto place = std::ranges::lower_bound(ids, column);
   return place != ids.end() && *place == column ? values(row)[place - ids.begin()] : 0;
 }
 
-void Remainder::subtract(const Penalty& penalty) {
+void UnexplainedCouplings::subtract(const Penalty& penalty) {
   constexpr double rounding = 1e-6;  // files often have six decimals
   if (changed_.empty()) {
     changed_.assign(values_.begin(), values_.end());
