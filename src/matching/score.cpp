@@ -7,14 +7,13 @@
 #include "core/shared_array.hpp"
 #include "fovea/core/comm.hpp"
 #include "fovea/matching/evaluation.hpp"
-#include "matching/graph/sorted.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 namespace {
 
 /// Entries of a graph that a rank handles between two exchanges. They stay in the cache.
 constexpr std::int64_t entries_per_batch = 1 << 17;
-constexpr std::size_t entries_ahead = 32;
 
 /// An entry of A's rows, between the partners of its two ends.
 struct MappedArc {
@@ -78,14 +77,12 @@ struct Overlap {
 
   /// Looks arcs up in the rows of B that this rank owns.
   void add(const Graph& b, std::span<const MappedArc> arcs) {
-    const auto row_of = [&](std::size_t k) {
-      return arcs[std::min(k, arcs.size() - 1)].from - b.rows.first();
-    };
+    const Node first = b.rows.first();
     for (std::size_t k = 0; k < arcs.size(); ++k) {
       // Rows come in no order: fetch their start, then their entries.
-      __builtin_prefetch(&b.offsets[row_of(k + 2 * entries_ahead)]);
-      __builtin_prefetch(b.neighbours.data() + b.offsets[row_of(k + entries_ahead)]);
-      const Node* found = find_sorted(b.neighbours_of(row_of(k)), arcs[k].to);
+      __builtin_prefetch(&b.offsets[upcoming(arcs, k, 8).from - first]);
+      __builtin_prefetch(b.neighbours.data() + b.offsets[upcoming(arcs, k, 4).from - first]);
+      const Node* found = find_sorted(b.neighbours_of(arcs[k].from - first), arcs[k].to);
       if (found == nullptr) continue;
       const double weight = b.weight(found - b.neighbours.data());
       ++edges;
@@ -134,8 +131,7 @@ Score score_matching(const Graph& a, const Graph& b, std::span<const Node> partn
   overlap.min_weight.add(static_cast<double>(overlap.unit_edges));
   overlap.product.add(static_cast<double>(overlap.unit_edges));
   Score score;
-  score.matched =
-      all_sum<std::int64_t>(a.comm, std::ssize(partners) - std::ranges::count(partners, no_node));
+  score.matched = count_pairs(a.comm, partners);
   score.edges = all_sum(a.comm, mapper.seen());
   score.induced_edges = count_induced(b, partners, both_ways);
   score.conserved_edges = all_sum(a.comm, overlap.edges);

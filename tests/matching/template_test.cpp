@@ -280,6 +280,24 @@ TEST(Template, AFitThatIsExactByChanceIsSureOnlyOfWhatLabelsDecide) {
   EXPECT_LT(sought.confidence[1], 0.9);
 }
 
+TEST(Template, FitsAreUnsureIfChanceCouldHaveMadeThem) {
+  Motif small = motif_path(8, false);
+  Motif large = motif_grid(16);
+  const MatchOptions counting{.solutions = all_solutions, .on_fits = [](auto, auto) {}};
+  auto by_chance = static_cast<double>(fit_of(seek(small, large, counting)).fits.value_or(0));
+  Random random(3);
+  for (Node node = 0; node < large.nodes; ++node) large.labels.push_back(random.below(4));
+  small.labels.assign(large.labels.begin(), large.labels.begin() + small.nodes);
+  for (const auto label : small.labels) {
+    by_chance *= static_cast<double>(std::ranges::count(large.labels, label)) / large.nodes;
+  }
+  const Sought listed = seek(small, large, {.solutions = all_solutions});
+  const auto fits = static_cast<double>(listed.fits.size());
+  EXPECT_GT(by_chance, fits / 5);
+  EXPECT_NEAR(seek(small, large, {}).confidence[4] / listed.confidence[4],
+              fits / (fits + by_chance), 0.05);
+}
+
 TEST(Template, FindsACutOutPartEvenAfterEdgesAreLost) {
   Random random(1);
   Motif large = labelled_ring(2000, random);

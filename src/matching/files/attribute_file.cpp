@@ -215,12 +215,12 @@ std::vector<double> owned_values(const NodeTable& file, const std::vector<bool>&
 
 /// With `as_values`, equal numbers are spelled alike.
 StringList owned_texts(const NodeTable& file, std::size_t column, bool as_values = false) {
-  struct Origin {
+  struct CellSource {
     std::int64_t node;
     std::int64_t line;
   };
   const Partition& rows = file.graph.rows;
-  Outbox<Origin> origins(rows.ranks());
+  Outbox<CellSource> origins(rows.ranks());
   Outbox<char> outbox(rows.ranks());
   for (std::size_t row = 0; row < file.nodes.size(); ++row) {
     if (!file.has(row, column)) continue;
@@ -235,7 +235,7 @@ StringList owned_texts(const NodeTable& file, std::size_t column, bool as_values
   const char* next = packed.data();
   std::vector<std::string_view> by_node(rows.owned());
   SecondValue second;
-  for (const Origin origin : exchange(file.graph.comm, origins)) {
+  for (const CellSource origin : exchange(file.graph.comm, origins)) {
     std::string_view& kept = by_node[origin.node - rows.first()];
     const std::string_view earlier = std::exchange(kept, unpack_string(next));
     if (!earlier.empty() && earlier != kept) second.note(origin.line, column);

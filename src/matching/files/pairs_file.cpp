@@ -9,6 +9,7 @@
 #include "fovea/core/error.hpp"
 #include "fovea/io/table.hpp"
 #include "matching/files/table_nodes.hpp"
+#include "matching/graph/local_problem.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -100,8 +101,7 @@ Pairs pairs_in(const std::string& path, const NamedGraph& a, const NamedGraph& b
   Pairs pairs;
   pairs.partners = first_partners(
       path, stated_pairs(read_pair_table(path, a), a, b, unknown, pairs.notes), a, b);
-  pairs.count = all_sum<std::int64_t>(
-      a.graph.comm, std::ssize(pairs.partners) - std::ranges::count(pairs.partners, no_node));
+  pairs.count = count_pairs(a.graph.comm, pairs.partners);
   return pairs;
 }
 

@@ -6,6 +6,7 @@
 #include "fovea/core/graph_assembly.hpp"
 #include "io/string_exchange.hpp"
 #include "matching/classes.hpp"
+#include "matching/graph/edges.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -13,31 +14,15 @@ namespace {
 /// Keeps this shuffle apart from one that a generator made with the same seed.
 constexpr std::uint64_t hiding_stream = 0x68696465;
 
-void list_entry(const Graph& graph, std::int64_t entry, Edge edge, EdgeList& list) {
-  if (!graph.typed()) {
-    list.edges.push_back(edge);
-    if (graph.weighted) list.weights.push_back(graph.weights[entry]);
-    return;
-  }
-  for (auto k = graph.types.offsets[entry]; k < graph.types.offsets[entry + 1]; ++k) {
-    list.edges.push_back(edge);
-    list.types.push_back(graph.types.types[k]);
-    if (graph.weighted) list.weights.push_back(graph.types.weights[k]);
-  }
-}
-
 Graph shuffled_graph(const Graph& graph, const NodeShuffle& shuffle) {
   EdgeList list{.type_names = graph.types.names};
   list.edges.reserve(graph.neighbours.size());
-  for (Node row = 0; row < graph.rows.owned(); ++row) {
-    const Node node = graph.rows.first() + row;
-    const Node hidden = shuffle(node);
-    for (auto entry = graph.offsets[row]; entry < graph.offsets[row + 1]; ++entry) {
-      const Node neighbour = graph.neighbours[entry];
-      if (!graph.directed && neighbour > node) break;
-      list_entry(graph, entry, {hidden, shuffle(neighbour)}, list);
-    }
-  }
+  for_each_entry(graph, graph.typed(), [&](Edge edge, EdgeType type, double weight) {
+    if (!graph.directed && edge.to > edge.from) return;
+    list.edges.push_back({shuffle(edge.from), shuffle(edge.to)});
+    if (graph.typed()) list.types.push_back(type);
+    if (graph.weighted) list.weights.push_back(weight);
+  });
   return assemble_graph(graph.comm, graph.nodes(), std::move(list), {.directed = graph.directed});
 }
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fovea/core/graph_assembly.hpp"
+#include "matching/graph/edges.hpp"
 
 namespace fovea::matching::fitted {
 namespace {
@@ -55,27 +55,15 @@ void LabelledLinks::label_edges(const Graph& graph) {
   const Partition& rows = graph.rows;
   std::vector<std::int64_t> frequency(count());
   Outbox<LabelledEnd> outbox(rows.ranks());
-  const auto post = [&](Node node, Node neighbour, EdgeType type, double weight) {
+  for_each_entry(graph, !type_names_.empty(), [&](Edge edge, EdgeType type, double weight) {
     const auto weight_class =
         std::ranges::upper_bound(class_bounds_, weight) - class_bounds_.begin();
-    for (int way = 0; way < ways_; ++way, std::swap(node, neighbour)) {
+    for (int way = 0; way < ways_; ++way, std::swap(edge.from, edge.to)) {
       const Label seen = label(type, static_cast<int>(weight_class), way);
-      outbox[rows.owner(node)].push_back({node, neighbour, seen});
+      outbox[rows.owner(edge.from)].push_back({edge.from, edge.to, seen});
       ++frequency[seen];
     }
-  };
-  for (Node row = 0; row < rows.owned(); ++row) {
-    for (auto entry = graph.offsets[row]; entry < graph.offsets[row + 1]; ++entry) {
-      const Edge edge{rows.first() + row, graph.neighbours[entry]};
-      if (type_names_.empty()) {
-        post(edge.from, edge.to, 0, graph.weight(entry));
-        continue;
-      }
-      for (auto k = graph.types.offsets[entry]; k < graph.types.offsets[entry + 1]; ++k) {
-        post(edge.from, edge.to, graph.types.types[k], graph.weighted ? graph.types.weights[k] : 1);
-      }
-    }
-  }
+  });
   all_reduce(graph.comm, std::span(frequency), MPI_SUM);
   const auto is_rarer = [&](Label x, Label y) {
     return y == no_label || std::pair(frequency[x], x) < std::pair(frequency[y], y);
@@ -127,9 +115,9 @@ LargeVector<LinkLabels> LabelledLinks::seen_by_neighbours() const {
 LabelIndex::LabelIndex(const Machine& machine, const LabelledLinks& mine)
     : LabelIndex(machine, bundle(mine)) {}
 
-LabelIndex::Part LabelIndex::bundle(const LabelledLinks& mine) {
+LabelIndex::OwnedRows LabelIndex::bundle(const LabelledLinks& mine) {
   const Links& links = mine.links();
-  Part part;
+  OwnedRows part;
   part.neighbours.reserve(links.neighbours.size());
   std::vector<Node> order;
   for (Node row = 0; row < links.rows.owned(); ++row) {

@@ -103,14 +103,14 @@ class LabelIndex {
     std::int64_t link;
     std::int64_t bundle;
   };
-  struct Part {
+  struct OwnedRows {
     std::vector<Start> starts;
     std::vector<Bundle> bundles;
     std::vector<Node> neighbours;
   };
 
-  static Part bundle(const LabelledLinks& mine);
-  LabelIndex(const Machine& machine, const Part& part)
+  static OwnedRows bundle(const LabelledLinks& mine);
+  LabelIndex(const Machine& machine, const OwnedRows& part)
       : starts_(machine, part.starts),
         bundles_(machine, part.bundles),
         neighbours_(machine, part.neighbours) {}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -12,6 +13,11 @@ inline constexpr float forbidden = -1e4F;
 
 /// For each node of A, its node of B or `no_node`. No node of B appears twice.
 using Matching = std::vector<Node>;
+
+/// The rows of all ranks that have a partner. Collective.
+[[nodiscard]] inline std::int64_t count_pairs(MPI_Comm comm, std::span<const Node> partners) {
+  return all_sum<std::int64_t>(comm, std::ssize(partners) - std::ranges::count(partners, no_node));
+}
 
 /// For each of B's nodes, its node of A. Empty if `pairs` is.
 [[nodiscard]] inline Matching inverted(const Matching& pairs, Node columns) {

@@ -7,6 +7,16 @@
 
 namespace fovea::matching {
 
+/// Steps by which a loop prefetches ahead, for each read that depends on another.
+inline constexpr std::size_t prefetch_steps = 8;
+
+/// The item that a loop at `place` reaches `reads` * `prefetch_steps` later, or the last.
+template <class Sequence>
+[[nodiscard]] const auto& upcoming(const Sequence& items, std::size_t place,
+                                   std::size_t reads = 1) {
+  return items[std::min(place + reads * prefetch_steps, items.size() - 1)];
+}
+
 /// The entries whose `field` equals `key`, of a sequence that is sorted by it.
 template <class Sequence, class Key, class Field>
 [[nodiscard]] auto entries_with(const Sequence& sorted, const Key& key, Field field) {

@@ -1,4 +1,4 @@
-// How rows of the growth network hear of each other: through prices, beliefs and nudges.
+// How rows of the growth network hear of each other: through prices, beliefs and residuals.
 
 #include <algorithm>
 #include <utility>
@@ -9,10 +9,8 @@
 namespace fovea::matching {
 namespace {
 
-constexpr float noticed_claim_change = 0.1F;
 constexpr int faintest_output = 8;  // in bytes
 constexpr int noticed_belief_change = 12;
-constexpr std::size_t rows_ahead = 8;
 
 /// The log of one plus the odds of all neurons but one.
 float log_odds_of_rest(const PerNeuron<float>& inputs, int but) {
@@ -58,9 +56,9 @@ double GrowthNetwork::sure_share() const {
 }
 
 void GrowthNetwork::prefetch_prices(std::span<const Node> rows, std::size_t at) const {
-  if (at + 2 * rows_ahead >= rows.size()) return;
-  __builtin_prefetch(&rows_[rows[at + 2 * rows_ahead]]);
-  const Node row = rows[at + rows_ahead];
+  if (at + 2 * prefetch_steps >= rows.size()) return;
+  __builtin_prefetch(&rows_[rows[at + 2 * prefetch_steps]]);
+  const Node row = rows[at + prefetch_steps];
   __builtin_prefetch(&beliefs_[row]);
   __builtin_prefetch(&residuals_[row]);
   for (const Node column : rows_[row].column) prices_.prefetch(std::max(column, 0));
@@ -68,10 +66,9 @@ void GrowthNetwork::prefetch_prices(std::span<const Node> rows, std::size_t at) 
 }
 
 inline void GrowthNetwork::prefetch_links(std::span<const Node> rows, std::size_t at) const {
-  const auto later = [&](std::size_t lead) { return rows[std::min(at + lead, rows.size() - 1)]; };
-  __builtin_prefetch(&pair_.a.offsets[later(2 * rows_ahead)]);
-  __builtin_prefetch(pair_.a[later(rows_ahead)].data());
-  benefits_.prefetch(later(rows_ahead));
+  __builtin_prefetch(&pair_.a.offsets[upcoming(rows, at, 2)]);
+  __builtin_prefetch(pair_.a[upcoming(rows, at)].data());
+  benefits_.prefetch(upcoming(rows, at));
   asm volatile("");
 }
 
@@ -97,10 +94,9 @@ void GrowthNetwork::pass_messages() {
   }
   pair_.matrix.ghosts().route(believers_).refresh(std::span(beliefs_));
 
-  constexpr std::size_t ahead = 24;
   exchange(pair_.machine.comm, changes_sent_, changes_heard_);
   for (std::size_t k = 0; k < changes_heard_.size(); ++k) {
-    const Node later = changes_heard_[std::min(k + ahead, changes_heard_.size() - 1)].row;
+    const Node later = upcoming(changes_heard_, k, 3).row;
     __builtin_prefetch(&residuals_[later - partition_.first()]);
     benefits_.prefetch(later - partition_.first());
     raise_residual(changes_heard_[k].row - partition_.first(), changes_heard_[k].amount);
@@ -134,7 +130,7 @@ void GrowthNetwork::post_claims(Node row) {
     const float claim = stored.u[k] - log_odds_of_rest(inputs, k);
     if (claim < faintest_claim) {
       withdraw(row, k);
-    } else if (std::abs(claim - stored.claim[k]) > noticed_claim_change) {
+    } else if (std::abs(claim - stored.claim[k]) > noticed_change) {
       stored.claim[k] = claim;
       prices_.post({stored.column[k], partition_.first() + row, claim});
     }

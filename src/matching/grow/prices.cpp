@@ -6,11 +6,11 @@
 #include <tuple>
 #include <utility>
 
+#include "matching/graph/sorted.hpp"
+
 namespace fovea::matching {
 namespace {
 
-constexpr float noticed_price_change = 0.1F;
-constexpr std::size_t claims_ahead = 12;
 constexpr float firm_claim = 10;
 constexpr float awarded = 2 * certain;
 
@@ -59,7 +59,7 @@ void ColumnPrices::take_claims(Node column) {
   if (!prices_[column].claimed) return;
   claims_.push_back({column, prices_[column].leader, prices_[column].best});
   for (Node& first = first_rival_[column - columns_.first()]; first != no_node;) {
-    Rival& rival = rivals_[first];
+    TrailingClaim& rival = rivals_[first];
     claims_.push_back({column, rival.row, rival.log_odds});
     first_unused_ = std::exchange(first, std::exchange(rival.next, first_unused_));
   }
@@ -114,8 +114,8 @@ void ColumnPrices::reprice(std::span<const Claim> news) {
   const Price after = store_claims(column);
 
   const bool same_leader = !before.claimed || before.leader == after.leader;
-  const bool others_moved = std::abs(after.others - before.others) > noticed_price_change;
-  const bool best_moved = !same_leader || std::abs(after.best - before.best) > noticed_price_change;
+  const bool others_moved = std::abs(after.others - before.others) > noticed_change;
+  const bool best_moved = !same_leader || std::abs(after.best - before.best) > noticed_change;
   for (const Claim& claim : claims_) {
     const bool leads = claim.row == after.leader;
     // A row that stays far behind, or far ahead, does not care by how much.
@@ -133,7 +133,7 @@ std::vector<Node> ColumnPrices::clear() {
   const auto news = by_column(inbox_);
   for (std::size_t first = 0, last = 0; first < news.size(); first = last) {
     while (last < news.size() && news[last].column == news[first].column) ++last;
-    prefetch(news[std::min(last + claims_ahead, news.size() - 1)].column);
+    prefetch(upcoming(news, last, 2).column);
     reprice(std::span(news).subspan(first, last - first));
   }
   publish();

@@ -8,6 +8,9 @@
 
 namespace fovea::matching {
 
+/// A claim or a price that moves by less, in nats, is not passed on.
+inline constexpr float noticed_change = 0.1F;
+
 /// A row's bid for a column: its log odds if it had no rivals. `impossible` withdraws it.
 struct Claim {
   Node column;
@@ -25,7 +28,12 @@ struct TakenColumns {
   std::span<const std::uint8_t> words;
 };
 
-/// Where rows compete for columns. Each column's owner keeps its claims, and the prices that
+/// Where rows compete for columns, by belief propagation for a one-to-one matching:
+///
+///     claim(i, a) = u(i, a) - log(1 + sum over b != a of exp(u(i, b) - price(i, b)))
+///     price(i, a) = log(1 + sum over j != i of exp(claim(j, a)))
+///
+/// Each column's owner keeps its claims, and the prices that
 /// follow from them are held once on each node.
 class ColumnPrices {
  public:
@@ -70,7 +78,7 @@ class ColumnPrices {
     bool claimed;
   };
   /// A claim that does not lead, in a list that falls by odds.
-  struct Rival {
+  struct TrailingClaim {
     Node row;
     float log_odds;
     Node next;
@@ -90,7 +98,7 @@ class ColumnPrices {
   SharedArray<std::uint8_t> held_;
   SharedArray<std::uint8_t> taken_;
   LargeVector<Node> first_rival_;
-  LargeVector<Rival> rivals_;
+  LargeVector<TrailingClaim> rivals_;
   Node first_unused_ = no_node;
 
   Outbox<Claim> outbox_;

@@ -7,6 +7,7 @@
 
 #include "fovea/core/comm.hpp"
 #include "fovea/core/error.hpp"
+#include "matching/graph/edges.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -73,26 +74,13 @@ std::vector<Consensus::Link> Consensus::links_of(std::size_t which,
     common_types.push_back(std::ranges::lower_bound(type_names, name) - type_names.begin());
   }
   Outbox<Link> outbox(owners_.ranks());
-  const auto send = [&](Node from, Node to, EdgeType type, double weight) {
-    if (!directed && from > to) std::swap(from, to);
-    outbox[owners_.owner(std::min(from, owners_.total() - 1))].push_back(
-        {from, to, type, 1, std::llround(weight / mean_weights_[which] * consensus_weight_unit)});
-  };
-  for (Node row = 0; row < graph.rows.owned(); ++row) {
-    const Node node = graph.rows.first() + row;
-    for (auto entry = graph.offsets[row]; entry < graph.offsets[row + 1]; ++entry) {
-      const Node other = graph.neighbours[entry];
-      if (!graph.directed && other > node) break;
-      if (type_names.empty()) {
-        send(groups[node], groups[other], 0, graph.weight(entry));
-        continue;
-      }
-      for (auto k = graph.types.offsets[entry]; k < graph.types.offsets[entry + 1]; ++k) {
-        send(groups[node], groups[other], common_types[graph.types.types[k]],
-             weighted ? graph.types.weights[k] : 1);
-      }
-    }
-  }
+  for_each_entry(graph, !type_names.empty(), [&](Edge edge, EdgeType type, double weight) {
+    if (!graph.directed && edge.to > edge.from) return;
+    Link link{groups[edge.from], groups[edge.to], type_names.empty() ? 0 : common_types[type], 1,
+              std::llround(weight / mean_weights_[which] * consensus_weight_unit)};
+    if (!directed && link.from > link.to) std::swap(link.from, link.to);
+    outbox[owners_.owner(std::min(link.from, owners_.total() - 1))].push_back(link);
+  });
   std::vector<Link> links = exchange(comm_, outbox);
   std::ranges::sort(links, {}, ends_and_type);
   add_up(links);

@@ -172,6 +172,11 @@ class SwapTableOf final : public SwapTable {
     store_swaps(moved, fresh_bans_.data(), banned_until_.data());
   }
 
+  /// With F(i, l) the field, that is the cost of facility i at l among all others where they are,
+  ///
+  ///     cost(r, s) = F(r, p_s) + F(s, p_r) - F(r, p_r) - F(s, p_s) + flow(r, s) distance(p_r, p_s)
+  ///
+  /// for the `both_ways` matrices.
   void price_swaps(int moved) {
     const std::size_t size = size_;
     const std::size_t width = width_;

@@ -7,13 +7,7 @@
 namespace fovea::matching {
 namespace {
 
-constexpr std::size_t fetch_ahead = 8;
 constexpr std::int64_t work_between_progress = 1 << 20;
-
-template <class T>
-const T& ahead_of(std::span<const T> items, std::size_t place, std::size_t lead) {
-  return items[std::min(place + lead, items.size() - 1)];
-}
 
 }  // namespace
 
@@ -35,7 +29,7 @@ Colouring::Colouring(std::initializer_list<const Links*> graphs, std::function<v
     : side_count_(static_cast<int>(graphs.size())), on_progress_(std::move(on_progress)) {
   const Node size = (*graphs.begin())->size();
   for (int k = 0; k < side_count_; ++k) {
-    Side& side = sides_[k];
+    ColouredGraph& side = sides_[k];
     side.graph = graphs.begin()[k];
     side.order.resize(size);
     side.places.resize(size);
@@ -53,8 +47,8 @@ void Colouring::tag_all(int side, std::span<const std::uint64_t> signatures) {
 }
 
 void Colouring::tag(int side, Node node, std::uint64_t amount) {
-  Side& own = sides_[side];
-  Place& place = own.places[node];
+  ColouredGraph& own = sides_[side];
+  NodeState& place = own.places[node];
   Cell& cell = cells_[place.cell];
   const Node last_untagged = cell.start + cell.size - cell.tagged[side] - 1;
   if (place.position > last_untagged) {
@@ -96,8 +90,8 @@ void Colouring::tag_neighbours(Node cell) {
     const auto nodes = members(side, cell);
     reached_[side].clear();
     for (std::size_t k = 0; k < nodes.size(); ++k) {
-      __builtin_prefetch(&graph.offsets[ahead_of(nodes, k, 2 * fetch_ahead)]);
-      __builtin_prefetch(graph[ahead_of(nodes, k, fetch_ahead)].data());
+      __builtin_prefetch(&graph.offsets[upcoming(nodes, k, 2)]);
+      __builtin_prefetch(graph[upcoming(nodes, k)].data());
       for (auto link = graph.offsets[nodes[k]]; link < graph.offsets[nodes[k] + 1]; ++link) {
         reached_[side].push_back({link_signature(graph.weight(link)), graph.neighbours[link]});
       }
@@ -105,11 +99,11 @@ void Colouring::tag_neighbours(Node cell) {
     work_ += std::ssize(nodes) + std::ssize(reached_[side]);
   }
   for (int side = 0; side < side_count_; ++side) {
-    const Side& own = sides_[side];
+    const ColouredGraph& own = sides_[side];
     const std::span<const Signed> reached = reached_[side];
     for (std::size_t k = 0; k < reached.size(); ++k) {
-      __builtin_prefetch(&own.places[ahead_of(reached, k, 2 * fetch_ahead).node]);
-      const Place& coming = own.places[ahead_of(reached, k, fetch_ahead).node];
+      __builtin_prefetch(&own.places[upcoming(reached, k, 2).node]);
+      const NodeState& coming = own.places[upcoming(reached, k).node];
       __builtin_prefetch(&cells_[coming.cell]);
       __builtin_prefetch(&own.order[coming.position]);
       tag(side, reached[k].node, reached[k].signature);
@@ -123,11 +117,11 @@ void Colouring::fetch_for_queue(std::size_t next) const {
   if (next + stages >= queue_.size()) return;
   __builtin_prefetch(&cells_[queue_[next + stages]]);
   for (int side = 0; side < side_count_; ++side) {
-    const Side& own = sides_[side];
+    const ColouredGraph& own = sides_[side];
     const auto nodes = [&](std::size_t lead) { return members(side, queue_[next + lead]); };
     const auto first_links = [&](std::size_t lead) {
       const auto row = (*own.graph)[nodes(lead)[0]];
-      return row.first(std::min(row.size(), fetch_ahead));
+      return row.first(std::min(row.size(), prefetch_steps));
     };
     __builtin_prefetch(nodes(5).data());
     __builtin_prefetch(&own.graph->offsets[nodes(4)[0]]);
@@ -209,8 +203,8 @@ void Colouring::enqueue_parts(Node cell, Node first_new) {
   for (Node part = first_new; part < cells(); ++part) enqueue(part);
 }
 
-void Colouring::undo(Mark mark) {
-  while (cells() > mark.cells) {
+void Colouring::undo(Snapshot snapshot) {
+  while (cells() > snapshot.cells) {
     const Cell part = cells_.back();
     for (int side = 0; side < side_count_; ++side) {
       for (const Node node : members(side, cells() - 1))
@@ -220,7 +214,7 @@ void Colouring::undo(Mark mark) {
     work_ += part.size;
     cells_.pop_back();
   }
-  open_ = mark.open;
+  open_ = snapshot.open;
 }
 
 Node Colouring::open_cell() {

@@ -27,7 +27,7 @@ namespace fovea::matching {
 class Colouring {
  public:
   /// The state to which `undo` returns.
-  struct Mark {
+  struct Snapshot {
     Node cells;
     Node open;
   };
@@ -40,15 +40,15 @@ class Colouring {
   /// @param signatures From `node_signatures`, or finer.
   void tag_all(int side, std::span<const std::uint64_t> signatures);
 
-  /// Adds to a node's signature, which sets it apart at the next `refine`. Side 0 is A.
+  /// Adds to a node's signature, which sets it apart at the next `refine`. ColouredGraph 0 is A.
   void tag(int side, Node node, std::uint64_t amount);
 
   /// Splits cells by signature and follows the consequences. False if the graphs disagree; the
   /// colouring is then good only for an `undo`. Once every cell is a single pair it stops checking.
   [[nodiscard]] bool refine();
 
-  [[nodiscard]] Mark mark() const { return {static_cast<Node>(cells_.size()), open_}; }
-  void undo(Mark mark);
+  [[nodiscard]] Snapshot snapshot() const { return {static_cast<Node>(cells_.size()), open_}; }
+  void undo(Snapshot snapshot);
 
   /// The youngest cell with several nodes a side, which lies near the latest splits; or `no_node`.
   [[nodiscard]] Node open_cell();
@@ -63,15 +63,15 @@ class Colouring {
   [[nodiscard]] std::int64_t work() const { return work_; }
 
  private:
-  struct Place {
+  struct NodeState {
     std::uint64_t signature = 0;
     Node cell = 0;
     Node position = 0;
   };
-  struct Side {
+  struct ColouredGraph {
     const Links* graph = nullptr;
     LargeVector<Node> order;  ///< Cell by cell; in each, the tagged nodes come last.
-    LargeVector<Place> places;
+    LargeVector<NodeState> places;
   };
   struct Cell {
     Node start = 0;
@@ -94,7 +94,7 @@ class Colouring {
   void enqueue_parts(Node cell, Node first_new);
 
   int side_count_;
-  std::array<Side, 2> sides_;
+  std::array<ColouredGraph, 2> sides_;
   LargeVector<Cell> cells_;
   Node open_ = 0;
   std::vector<Node> tagged_cells_;

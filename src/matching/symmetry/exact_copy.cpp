@@ -42,19 +42,14 @@ std::vector<std::uint64_t> first_signatures(const LocalProblem& problem, int sid
 }
 
 bool keeps_every_link(const Links& a, const Links& b, const Matching& partners) {
-  constexpr Node ahead = 8;
   for (Node node = 0; node < a.size(); ++node) {
-    const auto later = [&](Node lead) { return std::min(node + lead, a.size() - 1); };
-    __builtin_prefetch(&b.offsets[partners[later(2 * ahead)]]);
-    __builtin_prefetch(b[partners[later(ahead)]].data());
+    __builtin_prefetch(&b.offsets[upcoming(partners, node, 2)]);
+    __builtin_prefetch(b[upcoming(partners, node)].data());
     const Node partner = partners[node];
     if (a.loop(node) != b.loop(partner)) return false;
-    const auto row = b[partner];
     for (auto link = a.offsets[node]; link < a.offsets[node + 1]; ++link) {
-      const Node image = partners[a.neighbours[link]];
-      const auto found = std::ranges::lower_bound(row, image);
-      if (found == row.end() || *found != image) return false;
-      if (a.weight(link) != b.weight(b.offsets[partner] + (found - row.begin()))) return false;
+      const std::int64_t image = b.find(partner, partners[a.neighbours[link]]);
+      if (image < 0 || a.weight(link) != b.weight(image)) return false;
     }
   }
   return true;
@@ -104,7 +99,7 @@ class CopySearch {
  private:
   /// A node of A and the partners that have been tried for it.
   struct Guess {
-    Colouring::Mark mark;
+    Colouring::Snapshot before;
     Node cell;
     Node node;
     Node tries = 0;
@@ -156,7 +151,7 @@ class CopySearch {
   bool advance(std::vector<Guess>& guesses, bool may_backtrack) {
     while (!guesses.empty() && (!may_backtrack || colouring_.work() < work_cap_)) {
       Guess& latest = guesses.back();
-      colouring_.undo(latest.mark);
+      colouring_.undo(latest.before);
       const Node candidate = next_candidate(latest);
       if (candidate == no_node) {
         guesses.pop_back();
@@ -181,13 +176,13 @@ class CopySearch {
   }
 
   std::optional<Matching> guess(bool may_backtrack) {
-    const Colouring::Mark root = colouring_.mark();
+    const Colouring::Snapshot root = colouring_.snapshot();
     std::vector<Guess> guesses;
     std::optional<Matching> found;
     do {
       if (!may_backtrack) guesses.clear();
       if (const Node cell = colouring_.open_cell(); cell != no_node) {
-        guesses.push_back({colouring_.mark(), cell, colouring_.members(0, cell).back()});
+        guesses.push_back({colouring_.snapshot(), cell, colouring_.members(0, cell).back()});
       } else {
         found = read_off();
         work_cap_ -= may_backtrack ? problem_.a.size() : 0;

@@ -8,9 +8,9 @@
 namespace fovea::matching {
 namespace {
 
-class Walker {
+class BreadthFirstOrder {
  public:
-  explicit Walker(const Links& graph)
+  explicit BreadthFirstOrder(const Links& graph)
       : graph_(graph), looks_(node_signatures(graph, {})), place_(graph.size(), no_node) {}
 
   /// Breadth first from a node of least degree, which runs along a path from end to end.
@@ -82,7 +82,7 @@ std::vector<Walk> walk_components(const Links& graph, std::span<const Node> pinn
   }
   if (nodes.empty()) return {};
   std::ranges::stable_sort(nodes, {}, [&](Node node) { return components.root[node]; });
-  Walker walker(graph);
+  BreadthFirstOrder walker(graph);
   std::vector<Walk> walks;
   for (std::size_t first = 0; first < nodes.size(); first += walks.back().nodes.size()) {
     walks.push_back(walker.walk(std::span(nodes).subspan(first, components.size_at(nodes[first]))));

@@ -31,7 +31,7 @@ Beam::Beam(const Problem& problem)
   }
   std::ranges::sort(ranked, std::greater{});
   for (const auto& [rank, column] : ranked) {
-    const std::int32_t label = (*problem.large_labels)[column];
+    const std::int32_t label = problem.large_labels[column];
     if (label != 0) columns_with_[label].push_back(column);
     if (problem.supply[label] != 0 || label == 0) columns_with_[0].push_back(column);
   }
@@ -67,7 +67,7 @@ std::vector<Node> Beam::order_of(const Fit& fit) {
 }
 
 bool Beam::admits(Node column) const {
-  const std::int32_t label = (*problem_.large_labels)[column];
+  const std::int32_t label = problem_.large_labels[column];
   if (!problem_.is_short(node_)) return label == problem_.labels[node_];
   return label == 0 || problem_.supply[label] != 0;
 }
@@ -79,7 +79,7 @@ float Beam::outlook(Node column) {
   for (const std::int32_t label : wanted_labels_) ++needed_[label];
   const auto around = problem_.large[column];
   for (auto other = around.begin(); other != around.end() && missing > 0; ++other, ++work_) {
-    std::int32_t& needed = needed_[(*problem_.large_labels)[*other]];
+    std::int32_t& needed = needed_[problem_.large_labels[*other]];
     if (needed == 0) continue;
     --needed;
     --missing;
@@ -92,8 +92,7 @@ float Beam::outlook(Node column) {
       (wants_room ? worth_of_log_degree * std::log1p(static_cast<float>(around.size())) : 0) +
       outlook_noise * static_cast<float>(unit_interval(keyed_bits(key_, node_, column)));
   // On a column of its own label, even a node whose label is short is better placed.
-  if ((*problem_.large_labels)[column] != problem_.labels[node_])
-    notes.outlook += 2 * outlook_noise;
+  if (problem_.large_labels[column] != problem_.labels[node_]) notes.outlook += 2 * outlook_noise;
   return notes.outlook;
 }
 
@@ -123,13 +122,13 @@ void Beam::take_up(Node node, const Fit& fit, std::size_t quota) {
     const Node column = columns[k < count / 2 ? k : k + skipped];
     jumps_.push_back({column, 0, outlook(column)});
   }
-  std::ranges::sort(jumps_, {}, &Offer::outlook);
+  std::ranges::sort(jumps_, {}, &ColumnChoice::outlook);
   work_ += 16 * std::ssize(jumps_);
 }
 
-std::span<const Beam::Offer> Beam::offers_beside(Anchor& anchor, Node column) {
+std::span<const Beam::ColumnChoice> Beam::offers_beside(PlacedNeighbour& anchor, Node column) {
   const auto [at, is_new] = anchor.offers.try_emplace(column);
-  std::vector<Offer>& offers = at.value();
+  std::vector<ColumnChoice>& offers = at.value();
   if (!is_new) return offers;
   std::int64_t image = problem_.large.offsets[column];
   for (const Node other : problem_.large[column]) {
@@ -138,8 +137,9 @@ std::span<const Beam::Offer> Beam::offers_beside(Anchor& anchor, Node column) {
     ++image;
   }
   if (anchors_.size() == 1) {
-    std::ranges::sort(offers, {},
-                      [](const Offer& one) { return one.outlook - static_cast<float>(one.kept); });
+    std::ranges::sort(offers, {}, [](const ColumnChoice& one) {
+      return one.outlook - static_cast<float>(one.kept);
+    });
   }
   work_ += 32 + problem_.large.degree(column) + 12 * std::ssize(offers);
   return offers;
@@ -153,8 +153,8 @@ void Beam::gather_offers(std::span<const Node> columns, const Fit& fit, std::siz
   offers_.clear();
   work_ += 16 + std::ssize(columns);
   // Returns false if it stopped at `most` offers.
-  const auto add = [&](std::span<const Offer> offers, std::size_t most) {
-    for (const Offer& offer : offers) {
+  const auto add = [&](std::span<const ColumnChoice> offers, std::size_t most) {
+    for (const ColumnChoice& offer : offers) {
       work_ += 2;
       if (is_taken(offer.column)) continue;
       ColumnNotes& notes = notes_[offer.column];
@@ -170,7 +170,7 @@ void Beam::gather_offers(std::span<const Node> columns, const Fit& fit, std::siz
     return true;
   };
   const std::size_t most = problem_.induced ? 4 * quota : quota;
-  for (Anchor& anchor : anchors_) {
+  for (PlacedNeighbour& anchor : anchors_) {
     const Node column =
         fit[anchor.node] != no_node ? fit[anchor.node] : columns[steps_[anchor.node]];
     if (add(offers_beside(anchor, column), anchors_.size() == 1 ? most : SIZE_MAX)) continue;
@@ -180,7 +180,7 @@ void Beam::gather_offers(std::span<const Node> columns, const Fit& fit, std::siz
   if (may_jump && !(add(jumps_, most) && jumps_everywhere_)) was_exhaustive_ = false;
 }
 
-std::int32_t Beam::misfit_of(const Offer& offer) {
+std::int32_t Beam::misfit_of(const ColumnChoice& offer) {
   std::int32_t misfit = arcs_to_anchors_ - offer.kept;
   const std::int64_t loop = problem_.small.find(node_, node_);
   if (loop >= 0 || problem_.induced) {
@@ -200,7 +200,7 @@ void Beam::keep_best(std::size_t first, std::size_t count) {
   if (children_.size() <= first + count) return;
   const auto begin = children_.begin() + first;
   work_ += 4 * (children_.end() - begin);
-  std::ranges::nth_element(begin, begin + count, children_.end(), {}, &State::rank);
+  std::ranges::nth_element(begin, begin + count, children_.end(), {}, &PartialFit::rank);
   children_.resize(first + count);
   was_exhaustive_ = false;
 }
@@ -217,7 +217,7 @@ bool Beam::complete(Fit& fit, int width, std::int64_t bound, std::uint64_t key) 
   };
   mark_kept(INT64_MAX);
   steps_.assign(fit.size(), no_node);
-  std::vector<State> states(1);
+  std::vector<PartialFit> states(1);
   std::vector<Node> columns;  // For each state, those of the nodes placed so far.
   std::vector<Node> longer;
   for (std::size_t step = 0; step < order.size() && !states.empty(); ++step) {
@@ -225,11 +225,11 @@ bool Beam::complete(Fit& fit, int width, std::int64_t bound, std::uint64_t key) 
     take_up(order[step], fit, quota);
     children_.clear();
     for (std::int32_t parent = 0; parent < std::ssize(states); ++parent) {
-      const State& state = states[parent];
+      const PartialFit& state = states[parent];
       gather_offers(std::span(columns).subspan(parent * step, step), fit, quota,
                     state.misfit + arcs_to_anchors_ < bound);
       const std::size_t first = children_.size();
-      for (const Offer& offer : offers_) {
+      for (const ColumnChoice& offer : offers_) {
         const std::int32_t misfit = misfit_of(offer);
         if (state.misfit + misfit >= bound) continue;
         children_.push_back({state.rank + static_cast<float>(misfit) + offer.outlook,
@@ -240,7 +240,7 @@ bool Beam::complete(Fit& fit, int width, std::int64_t bound, std::uint64_t key) 
     }
     keep_best(0, width);
     longer.clear();
-    for (const State& child : children_) {
+    for (const PartialFit& child : children_) {
       const auto before = columns.begin() + child.parent * step;
       longer.insert(longer.end(), before, before + step);
       longer.push_back(child.column);
@@ -252,7 +252,7 @@ bool Beam::complete(Fit& fit, int width, std::int64_t bound, std::uint64_t key) 
   mark_kept(0);
   if (states.empty()) return false;
   const auto best = std::ranges::min_element(
-      states, {}, [](const State& state) { return std::pair(state.misfit, state.rank); });
+      states, {}, [](const PartialFit& state) { return std::pair(state.misfit, state.rank); });
   for (std::size_t step = 0; step < order.size(); ++step) {
     fit[order[step]] = columns[(best - states.begin()) * order.size() + step];
   }

@@ -23,23 +23,23 @@ class Beam {
 
  private:
   /// A column for the node in hand.
-  struct Offer {
+  struct ColumnChoice {
     Node column;
     std::int32_t kept;  ///< Arcs to placed nodes.
     float outlook;      ///< A guess at the misfit that it will cause later.
   };
   /// A way to place the nodes so far.
-  struct State {
+  struct PartialFit {
     float rank;
     std::int32_t misfit;
     std::int32_t parent;
     Node column;
   };
   /// A link from the node in hand to a placed one.
-  struct Anchor {
+  struct PlacedNeighbour {
     std::int64_t link;  ///< In the row of the placed node.
     Node node;
-    tsl::robin_map<Node, std::vector<Offer>> offers{};  ///< By that node's column.
+    tsl::robin_map<Node, std::vector<ColumnChoice>> offers{};  ///< By that node's column.
   };
   struct ColumnNotes {
     std::int64_t outlook_step = 0;
@@ -54,10 +54,10 @@ class Beam {
   [[nodiscard]] bool admits(Node column) const;
   [[nodiscard]] bool is_taken(Node column) const { return notes_[column].taken_visit >= visit_; }
   [[nodiscard]] float outlook(Node column);
-  [[nodiscard]] std::span<const Offer> offers_beside(Anchor& anchor, Node column);
+  [[nodiscard]] std::span<const ColumnChoice> offers_beside(PlacedNeighbour& anchor, Node column);
   void gather_offers(std::span<const Node> columns, const Fit& fit, std::size_t quota,
                      bool may_jump);
-  [[nodiscard]] std::int32_t misfit_of(const Offer& offer);
+  [[nodiscard]] std::int32_t misfit_of(const ColumnChoice& offer);
   void keep_best(std::size_t first, std::size_t count);
 
   const Problem& problem_;
@@ -72,14 +72,14 @@ class Beam {
 
   Node node_ = no_node;
   std::vector<Node> steps_;  ///< At which each node was placed, or `no_node`.
-  std::vector<Anchor> anchors_;
+  std::vector<PlacedNeighbour> anchors_;
   std::int32_t arcs_to_anchors_ = 0;
   std::vector<std::int32_t> needed_;  ///< For each label, the node's neighbours still to place.
   std::vector<std::int32_t> wanted_labels_;
-  std::vector<Offer> jumps_;  ///< Columns anywhere in the graph.
+  std::vector<ColumnChoice> jumps_;  ///< Columns anywhere in the graph.
   bool jumps_everywhere_ = false;
-  std::vector<Offer> offers_;
-  std::vector<State> children_;
+  std::vector<ColumnChoice> offers_;
+  std::vector<PartialFit> children_;
 };
 
 }  // namespace fovea::matching::templates

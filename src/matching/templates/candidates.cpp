@@ -21,7 +21,7 @@ class NeighbourCounts {
   }
 
   void filter(Node column, NodeSet nodes) {
-    for_each_bucket(problem_.large, problem_.large_arcs, problem_.large_labels->values(), column,
+    for_each_bucket(problem_.large, problem_.large_arcs, problem_.large_labels, column,
                     [&](int bucket) {
                       if (counts_[bucket]++ == 0) filled_.push_back(bucket);
                     });
@@ -81,7 +81,7 @@ NodeSets locally_possible(const Problem& problem, const Partition& columns) {
   for (Node k = 0; k < columns.owned(); ++k) {
     const Node column = columns.first() + k;
     const NodeSet set = sets[k];
-    unite(set, with_label[(*problem.large_labels)[column]]);
+    unite(set, with_label[problem.large_labels[column]]);
     intersect(set, with_degree_up_to[std::min(nodes, problem.large.degree(column))]);
     if (is_empty(set)) continue;
     if (!degree_says_all) counts.filter(column, set);

@@ -8,7 +8,6 @@ namespace fovea::matching::templates {
 namespace {
 
 // A unit of work takes a few nanoseconds, so these keep a round well under a second.
-constexpr std::int64_t most_probe_work = 1 << 25;
 constexpr std::int64_t round_work = 1 << 25;
 constexpr std::int64_t most_lane_work = 1 << 20;
 constexpr std::int64_t most_lane_cells = 1 << 13;
@@ -21,6 +20,59 @@ constexpr std::int64_t sampled_fits = 16;
 std::int64_t next_batch(std::int64_t batch, std::int64_t work) {
   return std::clamp<std::int64_t>(work < round_work ? 2 * batch : batch / 2, 4,
                                   most_probes_at_once);
+}
+
+/// How many fits away from `found` there would be if the large graph's labels were shuffled:
+/// the placements that keep all edges, by Knuth's (1975) random descents, times the product of the
+/// labels' frequencies.
+double fits_by_chance(const Problem& problem, const Fit& found, std::int64_t work) {
+  const Links& small = problem.small;
+  const Links& large = problem.large;
+  double chance = 1;
+  std::vector<Edge> order;  // Breadth first, each node from its parent.
+  std::vector<char> is_listed(small.size());
+  for (Node root = 0; root < small.size(); ++root) {
+    const std::int32_t label = problem.labels[root];
+    chance *=
+        static_cast<double>(problem.supply[label] + std::ranges::count(problem.labels, label)) /
+        large.size();
+    if (std::exchange(is_listed[root], 1) != 0) continue;
+    order.push_back({no_node, root});
+    for (std::size_t next = order.size() - 1; next < order.size(); ++next) {
+      for (const Node other : small[order[next].to]) {
+        if (std::exchange(is_listed[other], 1) == 0) order.push_back({order[next].to, other});
+      }
+    }
+  }
+  Random random(problem.seed);
+  Fit fit;
+  const auto admits = [&](Node node, Node column) {
+    work -= small.degree(node) + 1;
+    if (column == found[node] || std::ranges::find(fit, column) != fit.end()) return false;
+    std::int64_t link = small.offsets[node];
+    return std::ranges::all_of(small[node], [&](Node other) {
+      const std::int64_t own = link++;
+      return fit[other] == no_node || problem.misfit(own, large.find(column, fit[other])) == 0;
+    });
+  };
+  double sum = 0;
+  int descents = 0;
+  for (std::vector<Node> columns; work > 0; ++descents) {
+    fit.assign(small.size(), no_node);
+    double weight = chance;
+    for (const auto [parent, node] : order) {
+      const Node anywhere = random.below(large.size());
+      columns.clear();
+      for (const Node column : parent == no_node ? std::span(&anywhere, 1) : large[fit[parent]]) {
+        if (admits(node, column)) columns.push_back(column);
+      }
+      weight *= static_cast<double>(columns.size()) * (parent == no_node ? large.size() : 1);
+      if (weight == 0) break;
+      fit[node] = columns[random.below(columns.size())];
+    }
+    sum += weight;
+  }
+  return sum / descents;
 }
 
 }  // namespace
@@ -60,15 +112,16 @@ void ExactSearch::choose_root() {
   std::ranges::transform(ranked, places_.begin(), [](const auto& one) { return one.second; });
 }
 
-ExactSearch::Findings ExactSearch::run_probes(std::span<const Probe> probes, bool stops_at_fit) {
+ExactSearch::ProbeResults ExactSearch::run_probes(std::span<const Probe> probes,
+                                                  bool stops_at_fit) {
   MPI_Comm comm = run_.comm();
   const std::size_t nodes = failures_.size();
-  Findings found{.failures = std::vector<std::int64_t>(nodes)};
+  ProbeResults found{.failures = std::vector<std::int64_t>(nodes)};
   std::vector<std::int32_t> outcomes(probes.size());
   std::vector<Node> records;  // The number of a probe, and then its fit.
   for (std::size_t k = rank_of(comm); k < probes.size(); k += size_of(comm)) {
     search_.start(progress_.root, probes[k].place, probes[k].order, failures_);
-    const Outcome outcome = search_.next({most_probe_work, probes[k].dead_ends});
+    const Outcome outcome = search_.next({round_work, probes[k].dead_ends});
     outcomes[k] = static_cast<std::int32_t>(outcome);
     found.work += search_.work();
     for (std::size_t node = 0; node < nodes; ++node) {
@@ -117,7 +170,7 @@ void ExactSearch::probe_round() {
                       {keyed_bits(problem_.seed, progress_.pass, k), prefers_hubs},
                       least_dead_ends * reach / (k + 1)});
   }
-  const Findings found = run_probes(probes, true);
+  const ProbeResults found = run_probes(probes, true);
   if (!found.fits.empty()) return adopt(found.fits);
   for (std::size_t k = 0; k < probes.size(); ++k) {
     if (found.outcomes[k] == Outcome::exhausted) places_[progress_.next + k] = no_node;
@@ -209,17 +262,17 @@ ExactSearch::Listing ExactSearch::list(std::int64_t most, std::int64_t work, con
   return listing;
 }
 
-ExactSearch::Findings ExactSearch::sample(std::span<const Node> places, std::int64_t work) {
+ExactSearch::ProbeResults ExactSearch::sample(std::span<const Node> places, std::int64_t work) {
   const std::int64_t dead_ends = least_dead_ends * problem_.small.size();
   const std::int64_t enough = sampled_fits * problem_.small.size();
-  Findings all;
+  ProbeResults all;
   for (std::int64_t batch = 2; all.outcomes.size() < places.size() &&
                                std::ssize(all.fits) < enough && all.work < work && safe_point_();) {
     std::vector<Probe> probes;
     for (auto k = all.outcomes.size(); k < places.size() && std::ssize(probes) < batch; ++k) {
       probes.push_back({places[k], {keyed_bits(problem_.seed, k), false}, dead_ends});
     }
-    const Findings found = run_probes(probes, false);
+    const ProbeResults found = run_probes(probes, false);
     all.outcomes.insert(all.outcomes.end(), found.outcomes.begin(), found.outcomes.end());
     all.fits.insert(all.fits.end(), found.fits.begin(), found.fits.end());
     all.work += found.work;
@@ -228,7 +281,7 @@ ExactSearch::Findings ExactSearch::sample(std::span<const Node> places, std::int
   return all;
 }
 
-FitMarginals ExactSearch::marginals(std::int64_t work) {
+FitMarginals ExactSearch::marginals(std::int64_t work, bool is_for_a_list) {
   const Node nodes = problem_.small.size();
   FitMarginals counted(nodes);
   const Listing listing = list(INT64_MAX, work, [&](std::span<const Node> fits) {
@@ -237,12 +290,18 @@ FitMarginals ExactSearch::marginals(std::int64_t work) {
   if (listing.is_complete) {
     counted.set_total(static_cast<double>(listing.fits));
     counted.count = listing.fits;
+    if (is_for_a_list) return counted;
+    // Chance gives a Poisson number of fits, of mean E. So N fits make it N / E times as likely
+    // that the true place is among them as that it has lost an edge.
+    const auto fits = static_cast<double>(listing.fits);
+    const double by_chance = fits_by_chance(problem_, first_fit_, work / 4);
+    discount(counted, fits / (fits + std::min(fits, by_chance)));
     return counted;
   }
   // Each place that holds a fit weighs the same. One that stays undecided counts as half a place.
   std::vector<Node> others(places_.begin() + 1, places_.end());
   Random(problem_.seed).shuffle(others);
-  const Findings elsewhere = sample(others, work);
+  const ProbeResults elsewhere = sample(others, work);
   const auto times = [&](Outcome outcome) {
     return static_cast<double>(std::ranges::count(elsewhere.outcomes, outcome));
   };
@@ -252,7 +311,7 @@ FitMarginals ExactSearch::marginals(std::int64_t work) {
   const double other_places = holding + untried * (holding + 0.5) / (tried + 1);
 
   // The first fit was not drawn at random, so it counts as half a sample.
-  const Findings here = sample(std::vector<Node>(sampled_fits, places_.front()), 8 * work);
+  const ProbeResults here = sample(std::vector<Node>(sampled_fits, places_.front()), 8 * work);
   const double share = 1 / (static_cast<double>(here.fits.size()) / nodes + 1);
   FitMarginals sampled(nodes);
   sampled.add(first_fit_, share / 2);
@@ -261,16 +320,20 @@ FitMarginals ExactSearch::marginals(std::int64_t work) {
   sampled.add_repeated(elsewhere.fits, other_places / (times(Outcome::fit) + 1));
   sampled.set_total(1 + other_places);
   // A fit that is one of many unlike ones is exact by chance, and so does not show that the true
-  // place has lost no edge. Then the odds of that are even, but for a node that its label places.
+  // place has lost no edge. Then the odds of that are even.
   constexpr double telling_share = 0.25;
   double shared = 0;
   for (Node node = 0; node < nodes; ++node) shared += sampled(node, first_fit_[node]);
-  for (Node node = 0; node < nodes; ++node) {
+  discount(sampled, (1 + std::min(1.0, shared / nodes / telling_share)) / 2);
+  return sampled;
+}
+
+void ExactSearch::discount(FitMarginals& marginals, double factor) const {
+  for (Node node = 0; node < problem_.small.size(); ++node) {
     const std::int32_t label = problem_.labels[node];
     if (problem_.supply[label] > 0 || std::ranges::count(problem_.labels, label) > 1)
-      sampled.scale(node, (1 + std::min(1.0, shared / nodes / telling_share)) / 2);
+      marginals.scale(node, factor);
   }
-  return sampled;
 }
 
 void ExactSearch::save(CheckpointWriter& checkpoint) const {
@@ -282,7 +345,7 @@ void ExactSearch::save(CheckpointWriter& checkpoint) const {
 
 void ExactSearch::restore(const CheckpointReader& checkpoint) {
   if (!checkpoint.has("template.progress")) return;
-  progress_ = checkpoint.get<Progress>("template.progress");
+  progress_ = checkpoint.get<ProbeSchedule>("template.progress");
   places_ = checkpoint.get_array<Node>("template.places");
   failures_ = checkpoint.get_array<std::int64_t>("template.failures");
   first_fit_ = checkpoint.get_array<Node>("template.first_fit");

@@ -37,7 +37,8 @@ class ExactSearch {
   /// Gives up to `most` different fits to `sink`, `first_fit` first.
   Listing list(std::int64_t most, std::int64_t work, const Sink& sink);
   /// How often each pair occurs among the fits: counted if `work` allows, and else sampled.
-  [[nodiscard]] FitMarginals marginals(std::int64_t work);
+  /// Less the chance that the true place is no exact fit, unless all are counted for a list.
+  [[nodiscard]] FitMarginals marginals(std::int64_t work, bool is_for_a_list);
 
   /// What `probe` has learnt, and the first fit.
   void save(CheckpointWriter& checkpoint) const;
@@ -49,7 +50,7 @@ class ExactSearch {
     ValueOrder order;
     std::int64_t dead_ends;
   };
-  struct Findings {
+  struct ProbeResults {
     std::vector<Outcome> outcomes;
     std::vector<std::int64_t> failures;
     std::vector<Node> fits;  ///< One after another.
@@ -60,7 +61,7 @@ class ExactSearch {
     std::size_t place;
     SearchPath path{};
   };
-  struct Progress {
+  struct ProbeSchedule {
     Node root = no_node;
     std::int32_t pass = 0;
     std::int64_t next = 0;   ///< Among the places, in this pass.
@@ -72,19 +73,21 @@ class ExactSearch {
   void probe_round();
   /// With `stops_at_fit`, only the first fit and the outcomes before it are the same on any number
   /// of ranks.
-  Findings run_probes(std::span<const Probe> probes, bool stops_at_fit);
+  ProbeResults run_probes(std::span<const Probe> probes, bool stops_at_fit);
+  /// Spares the nodes that their label alone places.
+  void discount(FitMarginals& marginals, double factor) const;
   void adopt(std::span<const Node> fit);
   /// Returns the work done.
   std::int64_t advance(Lane& lane, std::int64_t work, std::int64_t most, std::vector<Node>& fits);
   /// Probes places in random order until enough of them gave fits or the work is spent.
-  Findings sample(std::span<const Node> places, std::int64_t work);
+  ProbeResults sample(std::span<const Node> places, std::int64_t work);
 
   const Problem& problem_;
   Run& run_;
   SafePoint safe_point_;
   Candidates candidates_;
   Backtracking search_;
-  Progress progress_;
+  ProbeSchedule progress_;
   std::vector<Node> places_;  ///< The root's candidates that are not refuted, the likeliest first.
   std::vector<std::int64_t> failures_;
   Fit first_fit_;

@@ -2,8 +2,6 @@
 
 #include <tsl/robin_map.h>
 
-#include <algorithm>
-
 #include "fovea/matching/match.hpp"
 
 namespace fovea::matching::templates {
@@ -37,16 +35,10 @@ class FitMarginals {
     const auto found = weights_[node].find(column);
     return found == weights_[node].end() ? 0 : static_cast<float>(found->second / total_);
   }
-  /// Up to `most` of a node's columns other than `partner`, the likeliest first.
-  [[nodiscard]] std::vector<Alternative> alternatives(Node node, Node partner, int most) const {
-    std::vector<Alternative> others;
-    for (const auto& [column, weight] : weights_[node]) {
-      if (column != partner) others.push_back({node, column, static_cast<float>(weight / total_)});
-    }
-    std::ranges::sort(
-        others, {}, [](const Alternative& one) { return std::pair(-one.probability, one.column); });
-    others.resize(std::min<std::size_t>(others.size(), most));
-    return others;
+  template <class Visit>
+  void for_each_column(Node node, Visit visit) const {
+    for (const auto& [column, weight] : weights_[node])
+      visit(column, static_cast<float>(weight / total_));
   }
 
   std::optional<std::int64_t> count;  ///< Of the fits, if all were counted.

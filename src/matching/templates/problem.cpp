@@ -8,6 +8,7 @@
 #include "core/random.hpp"
 #include "fovea/core/error.hpp"
 #include "matching/classes.hpp"
+#include "matching/graph/edges.hpp"
 
 namespace fovea::matching::templates {
 namespace {
@@ -66,7 +67,7 @@ void assign_labels(Problem& problem, const Graph& a, const Graph& b, const Knowl
     problem.labels.push_back(numbers.try_emplace(key, numbers.size() + 1).first->second);
   }
   problem.supply.resize(numbers.size() + 1);
-  std::vector<std::int32_t> owned;
+  LargeVector<std::int32_t> owned;
   owned.reserve(of_b.size());
   for (const std::uint64_t key : of_b) {
     const auto found = numbers.find(key);
@@ -74,7 +75,7 @@ void assign_labels(Problem& problem, const Graph& a, const Graph& b, const Knowl
   }
   all_reduce(a.comm, std::span(problem.supply), MPI_SUM);
   for (const std::int32_t label : problem.labels) --problem.supply[label];
-  problem.large_labels.emplace(problem.machine, owned);
+  problem.large_labels = ConstArray(std::move(owned)).shared(problem.machine);
 }
 
 std::vector<Node> degrees_in_two_core(const Links& graph) {
@@ -115,19 +116,9 @@ void ArcTypes::for_each_arc(const Graph& graph, Visit visit) const {
   for (const std::string& name : graph.types.names) {
     relation_of.push_back(std::ranges::find(relations_, name) - relations_.begin());
   }
-  for (Node row = 0; row < graph.rows.owned(); ++row) {
-    for (auto entry = graph.offsets[row]; entry < graph.offsets[row + 1]; ++entry) {
-      const Edge edge{graph.rows.first() + row, graph.neighbours[entry]};
-      if (relations_.empty()) {
-        visit(edge, Kind{0, weighted_ ? graph.weights[entry] : 0});
-        continue;
-      }
-      for (auto k = graph.types.offsets[entry]; k < graph.types.offsets[entry + 1]; ++k) {
-        visit(edge,
-              Kind{relation_of[graph.types.types[k]], weighted_ ? graph.types.weights[k] : 0});
-      }
-    }
-  }
+  for_each_entry(graph, !relations_.empty(), [&](Edge edge, EdgeType type, double weight) {
+    visit(edge, Kind{relations_.empty() ? 0 : relation_of[type], weighted_ ? weight : 0});
+  });
 }
 
 ArcTypes::ArcTypes(const Graph& a, const Graph& b, Detail detail, bool induced)

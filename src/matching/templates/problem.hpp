@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "core/shared_array.hpp"
 #include "fovea/core/graph_assembly.hpp"
 #include "fovea/matching/knowledge.hpp"
 #include "fovea/matching/match.hpp"
@@ -100,7 +98,7 @@ struct Problem {
   /// Counted from 1. A seed and its partner have a label of their own.
   std::vector<std::int32_t> labels;
   /// 0 for one that the template lacks.
-  std::optional<SharedArray<std::int32_t>> large_labels;
+  ConstArray<std::int32_t> large_labels;
   std::vector<std::int64_t> supply;  ///< For each label, the large graph's nodes less the small's.
   std::vector<Node> core_degrees;    ///< In the template's 2-core: 0 outside of cycles.
 };

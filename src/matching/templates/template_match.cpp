@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "fovea/core/error.hpp"
+#include "matching/alternatives.hpp"
 #include "matching/classes.hpp"
 #include "matching/events.hpp"
+#include "matching/graph/local_problem.hpp"
 #include "matching/templates/best_fit.hpp"
 #include "matching/templates/exact_search.hpp"
 
@@ -29,10 +31,6 @@ constexpr std::int64_t patience_of_listing = 64;
 /// 8 nodes is a template for any larger graph, and one of 64 or more for a graph 8 times as large.
 bool is_much_smaller(const Graph& a, const Graph& b) {
   return b.nodes() > a.nodes() && b.nodes() >= a.nodes() * std::clamp(a.nodes() / 8.0, 1.0, 8.0);
-}
-
-bool holds_pairs(MPI_Comm comm, std::span<const Node> partners) {
-  return any_rank(comm, std::ranges::count(partners, no_node) < std::ssize(partners));
 }
 
 class TemplateMatch {
@@ -58,7 +56,7 @@ class TemplateMatch {
         !is_certain_ || (!lists_all_ && (has_other_labels || scores_otherwise(problem)));
     const bool may_pair =
         !options_.induced &&
-        (pair_is_better || (!lists_all_ && holds_pairs(a_.comm, knowledge_.seeds)));
+        (pair_is_better || (!lists_all_ && count_pairs(a_.comm, knowledge_.seeds) > 0));
     // The pair's stages know only checkpoints of their own.
     const bool saves = !paired && !may_pair;
     if (auto found = match_exactly(problem, saves)) return *found;
@@ -106,7 +104,7 @@ class TemplateMatch {
         if (may_be_partial) continue;
         return false;
       }
-      if ((*problem.large_labels)[fit[node]] != problem.labels[node]) return false;
+      if (problem.large_labels[fit[node]] != problem.labels[node]) return false;
       std::int64_t link = problem.small.offsets[node];
       for (const Node other : problem.small[node]) {
         const std::int64_t image = problem.large.find(fit[node], fit[other]);
@@ -131,12 +129,11 @@ class TemplateMatch {
     Rival part = owned_part(fit, marginals);
     MatchResult result{std::move(part.partners), std::move(part.confidence)};
     for (Node row = 0; row < a_.rows.owned() && options_.top > 1; ++row) {
-      for (Alternative one :
-           marginals.alternatives(a_.rows.first() + row, result.partners[row], options_.top - 1)) {
-        one.row = row;
-        result.alternatives.push_back(one);
-      }
+      marginals.for_each_column(a_.rows.first() + row, [&](Node column, float share) {
+        result.alternatives.push_back({row, column, share});
+      });
     }
+    tidy_alternatives(result, options_.top);
     return result;
   }
 
@@ -192,7 +189,8 @@ class TemplateMatch {
 
     seconds_kept = options_.solutions > 1 ? run_.seconds_left() / 2 : 0;
     const FitMarginals marginals = search.marginals(
-        by_effort(counting_work) * (options_.solutions > 1 ? patience_of_listing : 1));
+        by_effort(counting_work) * (options_.solutions > 1 ? patience_of_listing : 1),
+        options_.solutions > 1);
     MatchResult result = result_of(search.first_fit(), marginals);
     TemplateFit fit{
         .is_exact = true, .is_complete = marginals.count.has_value(), .fits = marginals.count};
@@ -238,7 +236,7 @@ class TemplateMatch {
         fit.added_edges += std::ssize(problem.large_arcs[image]) - problem.kept(link, image);
     }
     for (Node node = 0; node < a_.nodes(); ++node) {
-      fit.other_labels += (*problem.large_labels)[best.fit[node]] != problem.labels[node] ? 1 : 0;
+      fit.other_labels += problem.large_labels[best.fit[node]] != problem.labels[node] ? 1 : 0;
     }
     fit.is_exact = fit.missing_edges.empty() && fit.added_edges == 0 && fit.other_labels == 0;
     fit.is_complete = best.is_proved && !fit.is_exact;
@@ -275,7 +273,7 @@ TemplateRole template_role(const Graph& a, const Graph& b, const Knowledge& know
                             (a.directed == b.directed && (options.objective == Objective::overlap ||
                                                           !(a.weighted || b.weighted)));
   const bool is_plain = scores_edges && !any_rank(a.comm, !knowledge.priors.empty()) &&
-                        !templates::holds_pairs(a.comm, knowledge.start);
+                        count_pairs(a.comm, knowledge.start) == 0;
   if (options.induced && !is_small) {
     throw InputError(
         fmt::format("`induced` needs a template as the first graph: at most {} nodes, and no more "
