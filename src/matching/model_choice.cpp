@@ -2,25 +2,35 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
+#include "matching/alternatives.hpp"
 #include "matching/evidence/attribute_table.hpp"
+#include "matching/evidence/structure.hpp"
 #include "matching/grown.hpp"
 #include "matching/model/agreement.hpp"
 #include "matching/model/anchors.hpp"
+#include "matching/model/completion.hpp"
 #include "matching/model/fit.hpp"
 #include "matching/model/seed_check.hpp"
 
 namespace fovea::matching {
 namespace {
 
-using fitted::ClueMatching;
-
-/// With fewer, the weights are too uncertain to beat a model that is only roughly right.
-constexpr std::int64_t many_seeds = 150;
-
 bool is_nearly_sure(const Task& task, const MatchResult& result) {
   constexpr double least_confident_share = 0.95;
   return confident_share(task, result) >= least_confident_share;
+}
+
+bool have_like_types(const Task& task, const MatchResult& result) {
+  return task.has_types() &&
+         fitted::do_types_correspond(task.labelled(), sure_partners(result, confident));
+}
+
+/// Whether `refine` has the right model for an answer: noisy copies, without types that count.
+bool fits_copies(const Task& task, const MatchResult& result) {
+  const Agreement of_sure(task, sure_partners(result, confident));
+  return Agreement(task, result.partners).is_copy_like(of_sure) && !have_like_types(task, result);
 }
 
 /// Whether most of the rows that both are sure of have different partners.
@@ -37,27 +47,31 @@ bool has_failed(const Grown& grown) {
   return grown.result.unrelated || grown.census.reach() < reach_by_chance;
 }
 
-bool may_be_chance(const Grown& grown) { return has_failed(grown) || !grown.census.beats_chance(); }
-
 /// Takes a pair through grow, fit and refine, less the stages that it has nothing to gain from.
 class StageChoice {
  public:
   explicit StageChoice(const Task& task)
       : task_(task),
-        seeds_(gather_anchors(task.a, task.knowledge.seeds, most_anchors)),
+        seeds_(count_pairs(task.a.comm, task.knowledge.seeds)),
         by_clues_(task),
         grown_(load_grown(task, task.run.resumed())) {}
 
   MatchResult solve() {
     if (!grown_ || !grown_->is_fitted) {
-      if (grown_ || gains_by_growing()) grow_without_clues();
+      grow_if_needed();
       if (!grown_ || gains_by_fitting(*grown_)) {
         MatchResult fitted = fit();
-        if (!gains_by_refining(fitted)) {
+        if (has_died_out(fitted)) {
+          grown_->is_fitted = true;
+        } else if (gains_by_refining(fitted)) {
+          tidy_alternatives(fitted, task_.options.top);
+          grown_ = {.result = std::move(fitted), .is_proof = true, .is_fitted = true};
+        } else {
           warn_of_contradicted_seeds(task_, fitted, /*is_copy=*/false);
+          fitted::complete_by_links(task_, fitted);
+          tidy_alternatives(fitted, task_.options.top);
           return fitted;
         }
-        grown_ = {.result = std::move(fitted), .is_proof = true, .is_fitted = true};
       }
     }
     MatchResult refined = refine(task_, *grown_);
@@ -67,83 +81,82 @@ class StageChoice {
 
  private:
   /// The field can start without it, if seeds or clues show that the graphs are no plain copies.
-  [[nodiscard]] bool gains_by_growing() const {
-    if (by_clues_.is_borne_out && !task_.clues.given().empty()) return false;
-    if (task_.options.trust_clues && !by_clues_.clues.empty()) return false;
-    const auto seeds = count_anchors(task_.a, task_.knowledge.seeds);
-    if (seeds < std::max(many_seeds, fitted::pins_to_spread(task_.a.rows.total()))) return true;
-    const Agreement among_seeds(task_, seeds_, task_.knowledge.seeds);
-    return !among_seeds.beats_chance() || among_seeds.has_like_degrees();
+  void grow_if_needed() {
+    bool are_seeds_linked = false;
+    bool can_start = (by_clues_.is_borne_out && !task_.clues.given().empty()) ||
+                     (task_.options.trust_clues && !by_clues_.clues.empty());
+    if (!can_start && seeds_ > 0) {
+      const Agreement among_seeds(task_, task_.knowledge.seeds);
+      are_seeds_linked = among_seeds.beats_chance();
+      can_start = are_seeds_linked && !among_seeds.is_copy_like(among_seeds) &&
+                  seeds_ >= fitted::pins_to_spread(task_.a.rows.total());
+    }
+    if (grown_ || !can_start) grow_without_clues(!are_seeds_linked && !by_clues_.is_borne_out);
   }
 
-  /// Growth leaves the clues out, so that its answer can say what they are worth. Only if it fails
-  /// do the attributes, whose scale is known, help it in a second try.
-  void grow_without_clues() {
-    const Starts starts =
-        std::ssize(seeds_) >= many_seeds || by_clues_.is_borne_out ? Starts::one : Starts::search;
+  /// Growth leaves the clues out, so that its answer can say what they are worth. If that may be
+  /// chance, the attributes, whose scale is known, help it in a second try. Types that correspond
+  /// confirm the first try, and so spare the search for other starts.
+  void grow_without_clues(bool lacks_start) {
     constexpr const char* regrown = "grown.with_attributes";
     const CheckpointReader* resumed = task_.run.resumed();
-    const bool resumes_second = resumed != nullptr && resumed->has(regrown);
+    const Starts starts = lacks_start ? Starts::search : Starts::one;
+    const bool defers_search = lacks_start && task_.has_types();
     fitted::AttributeTable* attributes = task_.clues.attributes();
     task_.clues.set_worth(0);
-    if (!resumes_second) grown_ = grow(task_, starts, resumed);
-    if (resumes_second ||
-        (attributes != nullptr && may_be_chance(*grown_) && grown_->result.converged)) {
-      task_.run.also_save([](CheckpointWriter& out) { out.put(regrown, true); }, regrown);
-      attributes->worth = 1;
-      grown_.reset();
-      grown_ = grow(task_, starts, resumes_second ? resumed : nullptr);
+    bool with_attributes = false;
+    if (resumed != nullptr && resumed->has(regrown)) {
+      with_attributes = resumed->get<bool>(regrown);
+    } else {
+      grown_ = grow(task_, defers_search ? Starts::one : starts, std::exchange(resumed, nullptr));
+      const bool may_be_chance = has_failed(*grown_) || !grown_->census.beats_chance();
+      with_attributes = may_be_chance && attributes != nullptr;
+      const bool searches =
+          defers_search && (may_be_chance || !have_like_types(task_, grown_->result));
+      if (!grown_->result.converged || !(with_attributes || searches)) return;
     }
-    calibrate_clues(task_, grown_->result);
+    task_.run.also_save([=](CheckpointWriter& out) { out.put(regrown, with_attributes); }, regrown);
+    if (with_attributes) attributes->worth = 1;
+    grown_.reset();
+    grown_ = grow(task_, starts, resumed);
   }
 
   [[nodiscard]] bool gains_by_fitting(const Grown& grown) const {
-    constexpr Node fewest_rows_for_default_weights = 2000;
     if (by_clues_.is_borne_out && disagree(task_.a.comm, by_clues_.result, grown.result))
       return true;
-    const auto seeds = std::ssize(seeds_);
-    const bool has_some_seeds = seeds >= many_seeds / 3;
-    // Seeds can judge the clues and types where so weak a growth cannot.
-    if (has_some_seeds && may_be_chance(grown) && (!by_clues_.clues.empty() || task_.has_types()))
-      return true;
-    // It gathers all partners, which a pair without seeds need not pay for.
-    const auto of_seeds = [&] { return Agreement(task_, seeds_, grown.result.partners); };
-    if (has_failed(grown)) {
-      return by_clues_.is_decisive ||
-             (seeds >= fitted::fewest_fitted_seeds && !of_seeds().is_copy_like());
-    }
-    if (is_nearly_sure(task_, grown.result)) return false;
-    if (task_.clues.heeds_types() &&
-        (task_.a.rows.total() >= fewest_rows_for_default_weights || has_some_seeds))
-      return true;
-    if (seeds < many_seeds) return false;
-    const Agreement agreement = of_seeds();
-    return agreement.beats_chance() && !agreement.is_copy_like();
+    if (has_failed(grown)) return by_clues_.is_decisive || seeds_ >= fitted::fewest_fitted_seeds;
+    return !is_nearly_sure(task_, grown.result) && !fits_copies(task_, grown.result);
   }
 
   MatchResult fit() {
-    // After a growth that has taken, the clues have the worth that it has shown.
     const bool clues_teach = !grown_ || by_clues_.is_borne_out || has_failed(*grown_);
-    if (clues_teach) task_.clues.set_worth(1);
+    if (clues_teach) {
+      task_.clues.set_worth(1);
+    } else if (!task_.clues.given().empty()) {
+      calibrate_clues(task_, grown_->result);
+    }
     task_.clues.set_types(nullptr);
     if (grown_) grown_->prepared.reset();
     return fitted::fit_field(task_, by_clues_, clues_teach, grown_ ? &*grown_ : nullptr);
   }
 
-  /// Swaps of whole clusters are beyond the field, but `refine` takes the graphs for copies, and
-  /// knows little of types.
+  /// Growth fits chance links too, but cannot so come to far more than a field that has spread.
+  [[nodiscard]] bool has_died_out(const MatchResult& fitted) const {
+    constexpr double least_share = 0.75;
+    return grown_ && !has_failed(*grown_) && !by_clues_.is_borne_out &&
+           Agreement(task_, fitted.partners).kept() <
+               least_share * Agreement(task_, grown_->result.partners).kept();
+  }
+
+  /// Swaps of whole clusters are beyond the field.
   [[nodiscard]] bool gains_by_refining(const MatchResult& fitted) const {
-    if (!fitted.converged || task_.options.trust_clues || is_nearly_sure(task_, fitted) ||
-        !Agreement(task_, fitted.partners).is_copy_like()) {
-      return false;
-    }
-    calibrate_clues(task_, fitted);
-    return !task_.clues.heeds_types();
+    return fitted.converged && !task_.options.trust_clues && !is_nearly_sure(task_, fitted) &&
+           fits_copies(task_, fitted);
   }
 
   const Task& task_;
-  std::vector<Edge> seeds_;  ///< All, or a sample of many.
-  ClueMatching by_clues_;
+  std::int64_t seeds_;
+  fitted::ClueMatching by_clues_;
   std::optional<Grown> grown_;
 };
 

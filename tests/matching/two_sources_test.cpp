@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/random.hpp"
+#include "fovea/matching/score.hpp"
 #include "fovea/run/stop.hpp"
 #include "io/sample_file.hpp"
 #include "matching/match_cases.hpp"
@@ -124,6 +125,44 @@ TEST(TwoSources, APriorOrAStartIsAFloor) {
   }
   EXPECT_GT(share_right(pair, solved(pair, {}, with_prior)), 0.98);
   EXPECT_GT(share_right(pair, solved(pair, {}, {.start = pair.truth})), 0.98);
+}
+
+TEST(TwoSources, RowsInDoubtConserveEdgesAndSureOnesStay) {
+  const GraphPair pair = unrelated_pair();
+  Knowledge knowledge;
+  const std::vector<Node> favoured = some_truth(pair, 4);
+  for (Node row = 0; row < std::ssize(favoured); ++row) {
+    if (favoured[row] != no_node)
+      knowledge.priors.push_back({pair.a.rows.first() + row, favoured[row], 1});
+  }
+  const MatchResult result = solved(pair, {}, knowledge);
+  for (std::size_t row = 0; row < favoured.size(); ++row) {
+    if (favoured[row] == no_node) {
+      EXPECT_LT(result.confidence[row], 0.5);
+    } else {
+      EXPECT_EQ(result.partners[row], favoured[row]);
+    }
+  }
+  EXPECT_GT(score_matching(pair.a, pair.b, result.partners).s3(), 0.15);
+  EXPECT_TRUE(is_one_to_one(MPI_COMM_WORLD, result));
+  EXPECT_EQ(solved(pair, {.top = 10}, knowledge).partners, result.partners);
+}
+
+TEST(TwoSources, SmallTypedPairsGainByTheirTypes) {
+  const GraphPair pair = generate_pair(
+      MPI_COMM_WORLD, {.nodes = 800, .degree = 6, .directed = true, .noise = 0.3, .types = 12});
+  const MatchResult result = solved(pair, {});
+  EXPECT_GT(share_right(pair, result), 0.88);
+  EXPECT_LT(mean_confidence(pair, result), share_right(pair, result) + 0.03);
+}
+
+TEST(TwoSources, WeightedCopiesLoseNothingByManySeeds) {
+  const GraphPair pair = generate_pair(
+      MPI_COMM_WORLD,
+      {.nodes = 800, .degree = 5, .weighted = true, .noise = 0.3, .weight_noise = 0.1});
+  const Knowledge knowledge{.seeds = some_truth(pair, 4)};
+  EXPECT_GE(share_right(pair, solved(pair, {}, knowledge)), share_right(pair, solved(pair, {})));
+  EXPECT_THAT(report_of(pair, knowledge), Not(HasSubstr("held_out_accuracy")));
 }
 
 TEST(TwoSources, VectorsAndTypesThatSayNothingDoNoHarm) {

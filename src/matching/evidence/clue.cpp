@@ -70,6 +70,11 @@ float SimilarityClue::nats(Node row, Node column, Tail tail) const {
   return nats_at(row, similarity, tail);
 }
 
+Node SimilarityClue::reciprocal_hit(Node row) const {
+  const auto [column, score] = (*hits_)[row].front();
+  return column != no_node && score >= column_best_[column] ? column : no_node;
+}
+
 void SimilarityClue::propose(Node row, std::vector<Node>& columns) {
   for (const Scored& hit : (*hits_)[row]) {
     if (hit.column != no_node) columns.push_back(hit.column);

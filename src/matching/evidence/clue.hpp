@@ -19,6 +19,8 @@ class Clue : public Evidence {
   /// The log-likelihood ratio of a pair, as far as the clue can tell without any true pair. It is
   /// the clue's first feature.
   [[nodiscard]] virtual float nats(Node row, Node column, Tail tail) const = 0;
+  /// The row's best column, if no other row is more like it; or `no_node`.
+  [[nodiscard]] virtual Node reciprocal_hit(Node /*row*/) const { return no_node; }
 
   float share = 1;  ///< Below 1 if another clue reads the same numbers.
   float worth = 1;  ///< What one of its nats counts for.
@@ -40,6 +42,7 @@ class SimilarityClue : public Clue {
   static constexpr int shared_features = 5;
 
   [[nodiscard]] float nats(Node row, Node column, Tail tail) const override;
+  [[nodiscard]] Node reciprocal_hit(Node row) const override;
   void propose(Node row, std::vector<Node>& columns) override;
   void describe(Node row, std::span<const Node> columns, Features out) override;
 

@@ -54,7 +54,9 @@ class LabelProfiles final : public Clue {
   [[nodiscard]] std::string name() const override { return "kinds of link"; }
   [[nodiscard]] std::span<const float> default_weights() const override { return profile_weights; }
 
-  void listen(const Beliefs& /*beliefs*/) override {
+  void listen(const Beliefs& /*beliefs*/) override { embed_both(); }
+
+  void embed_both() {
     const int width = profiles_.a.width();
     Eigen::ArrayXXf codes_a = Eigen::ArrayXXf::Zero(width, pair_.a.count());
     Eigen::ArrayXXf codes_b = Eigen::ArrayXXf::Zero(width, pair_.b.count());
@@ -124,9 +126,7 @@ bool are_types_independent(const LabelledPair& pair, const Survival& survival) {
          alike - expected <= least_excess * room + 6 * std::sqrt(room);
 }
 
-}  // namespace
-
-std::unique_ptr<Clue> make_type_clue(const LabelledPair& pair, std::span<const Node> partners) {
+Survival survival_under(const LabelledPair& pair, std::span<const Node> partners) {
   std::vector<Beliefs::OfRow> owned(partners.size());
   for (std::size_t row = 0; row < partners.size(); ++row) {
     if (partners[row] != no_node) owned[row][0] = {partners[row], 1};
@@ -135,9 +135,20 @@ std::unique_ptr<Clue> make_type_clue(const LabelledPair& pair, std::span<const N
   beliefs.publish(owned, {});
   Survival survival(pair);
   survival.count(beliefs);
+  return survival;
+}
+
+}  // namespace
+
+bool do_types_correspond(const LabelledPair& pair, std::span<const Node> partners) {
+  return !are_types_independent(pair, survival_under(pair, partners));
+}
+
+std::unique_ptr<Clue> make_type_clue(const LabelledPair& pair, std::span<const Node> partners) {
+  const Survival survival = survival_under(pair, partners);
   if (are_types_independent(pair, survival)) return nullptr;
   auto profiles = std::make_unique<LabelProfiles>(pair, survival);
-  profiles->listen(beliefs);
+  profiles->embed_both();
   return profiles;
 }
 

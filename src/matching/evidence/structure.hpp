@@ -25,6 +25,10 @@ namespace fovea::matching::fitted {
 [[nodiscard]] std::unique_ptr<Evidence> make_label_profile_evidence(const LabelledPair& pair,
                                                                     const Survival& survival);
 
+/// Whether the types of the links that these pairs conserve depend on each other, or are too few to
+/// tell. @param partners Of the owned rows.
+[[nodiscard]] bool do_types_correspond(const LabelledPair& pair, std::span<const Node> partners);
+
 /// The same likeness as a clue that is fixed, for a model that does not heed types itself. Null if
 /// the types of conserved links are independent. It does not need the pair to last.
 /// @param partners Of the owned rows: the pairs that show which type is which.

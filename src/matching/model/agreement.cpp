@@ -16,10 +16,6 @@ std::vector<Node> sure_partners(const MatchResult& result, float least_confidenc
   return partners;
 }
 
-std::int64_t count_anchors(const Links& a, std::span<const Node> partners) {
-  return all_sum(a.comm, std::ssize(partners) - std::ranges::count(partners, no_node));
-}
-
 std::vector<Edge> gather_anchors(const Links& a, std::span<const Node> partners,
                                  std::int64_t most) {
   const std::int64_t mine = std::ssize(partners) - std::ranges::count(partners, no_node);
@@ -122,13 +118,12 @@ bool Agreement::has_like_degrees() const {
   return sum <= static_cast<double>(pairs_.size());
 }
 
-bool Agreement::is_copy_like() const {
-  constexpr double least_kept = 0.3;
-  constexpr double nearly_all_kept = 0.95;
+bool Agreement::is_copy_like(const Agreement& surest) const {
+  constexpr double nearly_all_kept = 0.98;
   constexpr double most_dispersion = 1.5;
-  if (!beats_chance() || kept() < least_kept) return false;
-  return is_weighted_ ||
-         (has_like_degrees() && (kept() >= nearly_all_kept || dispersion() <= most_dispersion));
+  if (!beats_chance() || kept() < least_kept_by_true_pairs) return false;
+  return is_weighted_ || (has_like_degrees() && dispersion() <= most_dispersion) ||
+         (surest.has_like_degrees() && surest.kept() >= nearly_all_kept);
 }
 
 // Each link is met from both ends, so the variance of a count is twice its mean.

@@ -12,11 +12,12 @@ namespace fovea::matching {
 /// Enough to fit some sixty weights.
 inline constexpr std::int64_t most_anchors = 1500;
 
+/// Both ends of a link must be right, so this share of conserved links takes pairs of which at
+/// least half are.
+inline constexpr double least_kept_by_true_pairs = 0.25;
+
 /// For each owned row, its partner if that has at least the given confidence, or `no_node`.
 [[nodiscard]] std::vector<Node> sure_partners(const MatchResult& result, float least_confidence);
-
-/// How many rows of all ranks have a partner. Collective.
-[[nodiscard]] std::int64_t count_anchors(const Links& a, std::span<const Node> partners);
 
 /// The pairs of all ranks' rows, ascending, on every rank. Collective.
 /// @param most If there are more, this many are taken at even steps.
@@ -36,11 +37,12 @@ class Agreement {
 
   /// The share of the links that is conserved, on the side that has fewer.
   [[nodiscard]] double kept() const;
-  /// Whether the pairs' degrees differ no more than if each link were lost independently.
-  [[nodiscard]] bool has_like_degrees() const;
-  /// Whether they are like those of noisy copies in their conserved links too. With weights, which
-  /// that model uses better than the fitted field does, it is enough that many links are conserved.
-  [[nodiscard]] bool is_copy_like() const;
+  /// Whether their degrees and conserved links vary no more than those of noisy copies do. With
+  /// weights, which that model uses better than the fitted field does, it is enough that many links
+  /// are conserved.
+  /// @param surest Those of the pairs that are hardly ever wrong. If they show that one graph has
+  /// lost no link, the others vary only by their mistakes.
+  [[nodiscard]] bool is_copy_like(const Agreement& surest) const;
   /// Whether far more links are conserved than with the columns shuffled.
   [[nodiscard]] bool beats_chance() const;
   /// Whether there are enough links that true pairs would beat chance.
@@ -58,6 +60,8 @@ class Agreement {
     std::int64_t by_chance = 0;  ///< Conserved at the next pair's column.
   };
 
+  /// Whether the pairs' degrees differ no more than if each link were lost independently.
+  [[nodiscard]] bool has_like_degrees() const;
   /// The variance of a pair's conserved links, over the binomial one.
   [[nodiscard]] double dispersion() const;
 

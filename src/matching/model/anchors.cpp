@@ -9,6 +9,8 @@ namespace {
 
 /// One anchor in so many is held out or masked.
 constexpr std::size_t anchor_parts = 3;
+/// So many examples can teach all weights: five for each.
+constexpr std::size_t enough_examples = 300;
 
 std::vector<Edge> sure_unseeded(const Task& task, const MatchResult& result, float least_confidence,
                                 std::int64_t most) {
@@ -41,14 +43,17 @@ std::vector<Edge> every(std::size_t stride, std::size_t first, std::span<const E
   return some;
 }
 
-/// If a third of the seeds is few, each third is held out, in a fold of its own.
-std::vector<Anchors::Fold> split_seeds(const std::vector<Edge>& seeds, Node rows) {
-  constexpr std::size_t few_seeds = 1000;
+/// Few anchors leave much to chance, so several networks then start from different ones.
+std::size_t count_folds(std::size_t seeds, Node rows) {
   constexpr Node most_rows_of_folds = 100'000;
+  return seeds / anchor_parts < enough_examples && rows <= most_rows_of_folds ? anchor_parts : 1;
+}
+
+/// Each fold holds out another third of the seeds, or `most_anchors` of many.
+std::vector<Anchors::Fold> split_seeds(const std::vector<Edge>& seeds, Node rows) {
   if (std::ssize(seeds) < fewest_fitted_seeds) return {{seeds, {}}};
   const std::size_t stride = std::max(anchor_parts, seeds.size() / most_anchors);
-  std::vector<Anchors::Fold> folds(
-      seeds.size() < few_seeds && rows <= most_rows_of_folds ? anchor_parts : 1);
+  std::vector<Anchors::Fold> folds(count_folds(seeds.size(), rows));
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     for (std::size_t k = 0; k < seeds.size(); ++k)
       (k % stride == fold ? folds[fold].held_out : folds[fold].pins).push_back(seeds[k]);
@@ -61,11 +66,12 @@ std::vector<Anchors::Fold> split_seeds(const std::vector<Edge>& seeds, Node rows
 Anchors::Anchors(const Task& task, const ClueMatching* by_clues, const MatchResult* grown)
     : seeds(gather_anchors(task.a, task.knowledge.seeds)),
       folds(split_seeds(seeds, task.a.rows.total())) {
-  constexpr std::size_t seeds_that_teach_all = 300;
   std::vector<Edge> of_clues;
   if (by_clues != nullptr && do_seeds_confirm(task, by_clues->result)) {
     of_clues = sure_unseeded(task, by_clues->result, sure_by_clues, anchor_parts * most_anchors);
-    if (seeds.size() < seeds_that_teach_all) masked = every(anchor_parts, 0, of_clues);
+    if (of_clues.size() / anchor_parts < enough_examples)
+      of_clues = sure_unseeded(task, by_clues->result, 0.5F, anchor_parts * most_anchors);
+    if (seeds.size() < enough_examples) masked = every(anchor_parts, 0, of_clues);
     rest_on_clues = !masked.empty() && !by_clues->conserves_links;
     if (rest_on_clues && !folds.front().held_out.empty()) folds = {{{}, seeds}};
   }
@@ -73,8 +79,12 @@ Anchors::Anchors(const Task& task, const ClueMatching* by_clues, const MatchResu
   const std::int64_t lacking =
       pins_to_spread(task.a.rows.total()) - std::ssize(seeds) - std::ssize(of_clues);
   if (lacking <= 0 || grown == nullptr) return;
-  const auto of_growth = sure_unseeded(task, *grown, confident, lacking * std::ssize(folds));
-  must_ignite = !of_growth.empty() && seeds.size() < seeds_that_teach_all;
+  constexpr float surest = 0.99F;
+  const std::size_t networks = rest_on_clues ? 1 : count_folds(seeds.size(), task.a.rows.total());
+  const auto of_growth =
+      sure_unseeded(task, *grown, surest, lacking * static_cast<std::int64_t>(networks));
+  must_ignite = !of_growth.empty();
+  if (must_ignite) folds.resize(networks, Fold(folds.front()));
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     std::ranges::copy(every(folds.size(), fold, of_growth), std::back_inserter(folds[fold].pins));
   }

@@ -54,16 +54,14 @@ MatchResult match_by_clues(const Task& task, std::span<Clue* const> clues) {
 
 ClueMatching::ClueMatching(const Task& task)
     : start(make_start_clue(task)), clues(task.clues.given()) {
-  // Both ends of a link must be right, so this takes pairs of which at least half are.
-  constexpr double least_kept = 0.25;
   if (start) clues.push_back(start.get());
   if (clues.empty()) return;
   result = match_by_clues(task, clues);
   const std::vector<Node> sure = sure_partners(result, sure_by_clues);
   const Agreement of_sure(task, sure);
-  is_borne_out = of_sure.beats_chance() && of_sure.kept() >= least_kept;
+  is_borne_out = of_sure.beats_chance() && of_sure.kept() >= least_kept_by_true_pairs;
   conserves_links = is_borne_out || Agreement(task, result.partners).beats_chance();
-  is_decisive = conserves_links || count_anchors(task.a, sure) > 0;
+  is_decisive = conserves_links || count_pairs(task.a.comm, sure) > 0;
 }
 
 }  // namespace fovea::matching::fitted

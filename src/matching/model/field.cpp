@@ -14,7 +14,6 @@ Field::Field(const LabelledPair& pair, std::span<Clue* const> clues, const Class
     : classes_(classes),
       beliefs_(pair.machine, pair.a.links().rows.total(), pair.whole_b.size()),
       survival_(pair),
-      log_columns_(std::log(static_cast<float>(pair.whole_b.size()))),
       is_listed_(pair.whole_b.size()) {
   const auto event = events().field_set_up.time();
   structure_.push_back(make_link_evidence(pair, survival_, width));
@@ -35,7 +34,7 @@ Field::Field(const LabelledPair& pair, std::span<Clue* const> clues, const Class
     append(*clue);
     defaults[parts_.back().first] = clue->worth;
   }
-  defaults.insert(defaults.end(), {1, -log_columns_});
+  defaults.insert(defaults.end(), {1, -std::log(static_cast<float>(pair.whole_b.size()))});
 
   weights = Eigen::Map<Eigen::VectorXf>(defaults.data(), std::ssize(defaults));
   structure_weights = weights.head(structure_features_);
@@ -45,9 +44,8 @@ Field::Field(const LabelledPair& pair, std::span<Clue* const> clues, const Class
   // say.
   constexpr float scale_width = 0.25F;
   constexpr float constant_width = 4;
-  const Eigen::VectorXf silent = -log_columns_ * Eigen::VectorXf::Unit(structure_features_, 0);
-  structure_prior_ = {doubts_structure ? silent : structure_weights,
-                      scale_width * (structure_weights - silent)};
+  structure_prior_ = {(doubts_structure ? 0.0F : 1.0F) * structure_weights,
+                      scale_width * structure_weights};
   structure_weights = structure_prior_.mean;
   prior_ = {weights, Eigen::MatrixXf::Zero(weights.size(), 2)};
   prior_.loose(structure_nats(), 0) = 1;
@@ -87,7 +85,6 @@ Features Field::describe(Node row, std::vector<Node>& columns, Proposers propose
   }
   auto nats = all.col(structure_nats());
   nats.matrix().noalias() = all.leftCols(structure_features_).matrix() * structure_weights;
-  nats += log_columns_;
   nats = nats.max(0) + (1 + (-nats.abs()).max(-30).exp()).log();
   all.col(structure_nats() + 1) = 1;
   return all;

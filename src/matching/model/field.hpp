@@ -16,7 +16,7 @@ namespace fovea::matching::fitted {
 /// features that the graphs give under the neighbours' beliefs, c those of the clues, and m
 /// columns,
 ///
-///     s     = log(1 + m exp(u . x))
+///     s     = log(1 + exp(u . x))
 ///     field = w . (x, c, s, 1)
 ///
 /// s is the structure's log-likelihood ratio, never so low that a good clue cannot overrule it. A
@@ -50,7 +50,6 @@ class Field {
   [[nodiscard]] int structure_features() const { return structure_features_; }
   /// The place of s among the features. The constant follows it.
   [[nodiscard]] int structure_nats() const { return parts_.back().first + parts_.back().count; }
-  [[nodiscard]] float log_columns() const { return log_columns_; }
   /// Each kind of evidence departs from its defaults as far as the examples bear out.
   [[nodiscard]] const WeightPrior& structure_prior() const { return structure_prior_; }
   [[nodiscard]] const WeightPrior& prior() const { return prior_; }
@@ -68,7 +67,6 @@ class Field {
   int structure_features_ = 0;
   WeightPrior structure_prior_;
   WeightPrior prior_;
-  float log_columns_;
   std::vector<char> is_listed_;
   std::vector<Node> unwanted_;
   LargeVector<float> features_;

@@ -70,12 +70,12 @@ Examples FieldNetwork::examples(std::span<const Edge> answers) {
 }
 
 void FieldNetwork::evaluate(Field::Proposers proposers) {
-  constexpr int price_passes = 6;
+  constexpr int price_passes = 12;
   constexpr std::int64_t rows_between_looks = 2048;
   const auto event = events().field.time();
   field_.listen(neurons.beliefs(), neurons.pinned_columns(), round_);
   if (std::ranges::find(is_masked_, true) != is_masked_.end())
-    log_mean_discount_ = std::log(neurons.mean_discount());
+    log_free_columns_ = std::log(neurons.free_columns());
   if (refit_) std::exchange(refit_, nullptr)();
   LargeVector<float> fields;
   std::int64_t done = 0;

@@ -47,9 +47,9 @@ class FieldNetwork final : public Network, private Motion {
 
   /// Leaves the row's candidates in `candidates_`, all but their odds.
   Features describe(Node row, Field::Proposers proposers);
-  /// A masked row's other columns have their price too. Were u to make up for that, it would raise
-  /// all fields, and so the prices again.
-  [[nodiscard]] float shift_of(Node row) const { return is_masked(row) ? -log_mean_discount_ : 0; }
+  /// Turns a masked row's likelihood ratios into odds against its other columns, which have their
+  /// price too. Were u to make up for that, it would raise all fields, and so the prices again.
+  [[nodiscard]] float shift_of(Node row) const { return is_masked(row) ? -log_free_columns_ : 0; }
   /// Brings the chances up to date with the outputs. Without proposers no neuron changes places.
   void evaluate(Field::Proposers proposers);
 
@@ -63,7 +63,7 @@ class FieldNetwork final : public Network, private Motion {
   // Of the round in hand.
   int round_ = 0;
   double step_ = 0;
-  float log_mean_discount_ = 0;
+  float log_free_columns_ = 0;
   std::function<void()> refit_;
   const Window* window_ = nullptr;
   std::vector<Node> columns_;

@@ -16,7 +16,6 @@ Eigen::VectorXf linear_weights(const Field& field) {
   Eigen::VectorXf weights = field.weights;
   const float of_structure = std::exchange(weights[field.structure_nats()], 0);
   weights.head(field.structure_features()) += of_structure * field.structure_weights;
-  weights[field.structure_nats() + 1] += of_structure * field.log_columns();
   return weights;
 }
 
@@ -74,7 +73,7 @@ Eigen::VectorXf with_trust_in_clues(const Field& field, double trust) {
 void report(const Findings& findings, const Field& field, const LabelledPair& pair, Run& run) {
   const Eigen::VectorXf weights = linear_weights(field);
   std::vector<double> of_structure(weights.data(), weights.data() + field.structure_features());
-  of_structure.front() += weights[field.structure_nats() + 1];
+  of_structure.front() += (weights - field.prior().mean)[field.structure_nats() + 1];
   run.figure("field_weights", std::move(of_structure));
   if (findings.held_out > 0) {
     report_accuracy(findings, field, run);

@@ -77,7 +77,7 @@ class FieldFit {
     constexpr float anchors_behind_defaults = 60;
     const auto tested = static_cast<float>(findings_.held_out + std::ssize(anchors_.masked));
     neurons.adopt_outputs(1 - 2 / std::max(tested, anchors_behind_defaults));
-    MatchResult result = neurons.round(task_.options.top);
+    MatchResult result = neurons.round(std::max(task_.options.top, Beliefs::per_row + 1));
     result.converged =
         schedule_.phase() == Phase::done && !any_rank(task_.a.comm, task_.run.seconds_left() <= 0);
     report(findings_, field_, pair_, task_.run);
@@ -122,14 +122,17 @@ class FieldFit {
     fold.examples = fold.network.examples(fold.held_out);
     const Examples all = held_out_examples();
     if (anchors_.rest_on_clues || schedule_.phase() == Phase::igniting) return;
-    // Where the clues' anchors teach the structure, few seeds only say what it is worth as a whole.
+    // Where more of the clues' anchors teach the structure, seeds only say what it is worth in all.
     Eigen::VectorXf is_free = Eigen::VectorXf::Ones(field_.weights.size());
-    if (!anchors_.masked.empty()) is_free.head(field_.structure_features()).setZero();
+    if (anchors_.masked.size() > all.rows.size())
+      is_free.head(field_.structure_features()).setZero();
     field_.weights = SoftmaxFit(all, field_.prior()).improve_some(field_.weights, is_free, steps);
   }
 
   void count_round(std::int64_t window) {
-    const double expected_right = folds_.front().network.neurons.expected_right();
+    double expected_right = 0;
+    for (const Fold& fold : folds_)
+      expected_right += fold.network.neurons.expected_right() / static_cast<double>(folds_.size());
     schedule_.count_round(expected_right, window);
     Run& run = task_.run;
     run.count_round();

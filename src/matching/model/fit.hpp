@@ -11,6 +11,7 @@ namespace fovea::matching::fitted {
 
 /// Fits the field to the pair, relaxes the network under it, and reports what was learned. It takes
 /// checkpoints, which hold `grown` too, and goes on from them. Collective.
+/// The answer has a few alternatives, whatever the options ask for.
 /// @param clues_teach Whether what the clues say alone gives the first beliefs, and anchors.
 /// @param grown Null if there was no growth.
 [[nodiscard]] MatchResult fit_field(const Task& task, const ClueMatching& by_clues,

@@ -31,11 +31,11 @@ Neurons::Neurons(MPI_Comm comm, Partition rows, Node columns, int places,
   }
 }
 
-float Neurons::mean_discount() const {
+float Neurons::free_columns() const {
   double sum = 1;
   for (Node column = 0; column < std::ssize(claims_); ++column)
     sum += pinned_columns_[column] != 0 ? 0 : discount(column);
-  return static_cast<float>(sum / static_cast<double>(claims_.size() + 1));
+  return static_cast<float>(sum);
 }
 
 void Neurons::list(Node row, std::span<const Node> columns,

@@ -52,8 +52,8 @@ class Neurons {
   }
   [[nodiscard]] bool is_pinned(Node row) const { return heads_[row].is_pinned != 0; }
   [[nodiscard]] std::span<const char> pinned_columns() const { return pinned_columns_; }
-  /// Over all columns, for a row without claims.
-  [[nodiscard]] float mean_discount() const;
+  /// The sum of all columns' discounts, for a row without claims.
+  [[nodiscard]] float free_columns() const;
 
   /// The row's stored neurons, then new ones for the rest of `columns`, which must begin with
   /// theirs.

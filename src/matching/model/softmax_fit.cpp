@@ -56,7 +56,8 @@ SoftmaxFit::SoftmaxFit(const Examples& examples, WeightPrior prior)
       offsets_(examples.offsets.data(), std::ssize(examples.offsets)),
       prior_(std::move(prior)),
       squared_widths_(Eigen::ArrayXd::Ones(features_.rows())) {
-  constexpr double least_variance = 0.01;  // that of a constant feature
+  // A feature that hardly varies in few examples must not get a huge weight for the other rows.
+  constexpr double least_variance = 0.1;
   Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(features_.rows());
   Eigen::ArrayXd squares = sums;
   for (Eigen::Index k = 0; k < features_.cols(); ++k) {
