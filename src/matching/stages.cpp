@@ -4,9 +4,9 @@
 #include "fovea/matching/score.hpp"
 #include "matching/alternatives.hpp"
 #include "matching/grow/prepared_pair.hpp"
-#include "matching/grow/row.hpp"
 #include "matching/grown.hpp"
 #include "matching/refine/from_smaller_side.hpp"
+#include "matching/refine/overlap.hpp"
 #include "matching/refine/regions.hpp"
 #include "matching/start/equal_weights.hpp"
 #include "matching/start/packing.hpp"
@@ -14,13 +14,6 @@
 
 namespace fovea::matching {
 namespace {
-
-constexpr float trust_without_growth = 0.05F;
-
-/// Whether a growth has left most rows without a confident partner.
-bool is_stunted(const Task& task, const MatchResult& grown) {
-  return confident_share(task, grown) < reach_by_chance;
-}
 
 /// Under an explicit objective, the answer must not score less than the user's start.
 void keep_start_if_better(const Task& task, MatchResult& result) {
@@ -43,7 +36,7 @@ bool leaves_little_doubt(const Task& task, const Grown& grown) {
   const MatchOptions& options = task.options;
   return grown.is_proof && grown.result.rivals.empty() &&
          task.a.rows.total() > rows_refined_cheaply && options.objective == Objective::likelihood &&
-         options.effort != Effort::high && options.top <= stored_neurons &&
+         options.effort != Effort::high &&
          confident_share(task, grown.result) >= least_confident_share;
 }
 
@@ -174,16 +167,20 @@ bool is_held_whole(const Graph& a, const Graph& b, const MatchOptions& options) 
 MatchResult refine_by_regions(const Task& task, const Grown& grown) {
   MatchResult result = grown.result;
   result.rivals.clear();
-  float trust = grown.result.rivals.empty() ? grown.trust : 1;
-  if (result.unrelated) trust = std::min(trust, trust_without_growth);
-  apply_trust(task, trust, result);
+  // Some rows of any failed growth are sure by chance, also where regions then mend the rest.
+  constexpr float trust_in_failure = 0.05F;
+  if (result.unrelated) apply_trust(task, trust_in_failure, result);
+  float related = 1;
   if (!task.run.timed_out()) {
     calibrate_clues(task, result);
     const auto pair = grown.prepared ? grown.prepared : prepare_pair(task, grown.ignores_weights);
-    refine_regions(task, *pair, trust, result,
+    refine_regions(task, *pair, result,
                    [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
+    if (!grown.is_proof && !grown.is_confirmed && grown.result.converged)
+      related = relatedness(measure_overlap(*pair, result.partners, task.knowledge.seeds));
   }
-  result.unrelated = result.unrelated && is_stunted(task, result);
+  apply_trust(task, related * (grown.result.rivals.empty() ? grown.trust : 1), result);
+  result.unrelated = is_unrelated(related);
   keep_start_if_better(task, result);
   share_with_rivals(task, grown.result.rivals, result);
   return result;

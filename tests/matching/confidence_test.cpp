@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <sstream>
 
 #include "core/random.hpp"
@@ -119,10 +120,12 @@ TEST(Rivals, TheUnionOfTwoNoisyGridsHasAllTheirSymmetries) {
 
 TEST(Rivals, ALooseFitOffersItsMirrorImage) {
   const GraphPair pair = mirrored_pair(60, 10, {.noise = 0.3});
-  const MatchResult result = solved(pair, {.solutions = 2});
-  EXPECT_EQ(result.solution_probabilities.size(), 2);
-  EXPECT_NEAR(mean_confidence(pair, result), 0.5, 0.1);
-  EXPECT_GT(best_solution_right(pair, result), 0.9);
+  for (const Effort effort : {Effort::fast, Effort::normal}) {
+    const MatchResult result = solved(pair, {.effort = effort, .solutions = 2});
+    EXPECT_EQ(result.solution_probabilities.size(), 2);
+    EXPECT_NEAR(mean_confidence(pair, result), 0.5, 0.1);
+    EXPECT_GT(best_solution_right(pair, result), 0.9);
+  }
 }
 
 TEST(Rivals, AMirrorImageIsOfferedAndOneSeedDecides) {
@@ -187,6 +190,62 @@ TEST(Confidence, SmallComponentsThatNoiseHasMadeAlikeAreNotSure) {
   const GraphPair pair =
       generate_pair(MPI_COMM_WORLD, {.model = GraphModel::components, .nodes = 600, .noise = 0.1});
   EXPECT_EQ(sure_and_wrong(pair, solved(pair, {})).second, 0);
+}
+
+TEST(Confidence, TheAuthorsOfOnePaperAreNotToldApartByTheirLosses) {
+  constexpr Node leaders = 150;
+  Random random(3);
+  std::ostringstream edges;
+  Node next = leaders;
+  for (Node leader = 1; leader < leaders; ++leader) {
+    std::vector<Node> authors{leader, random.below(leader)};
+    for (int link = 0; link < 3; ++link) edges << leader << ' ' << random.below(leader) << '\n';
+    for (int count = 2 + random.below(3); count > 0; --count) authors.push_back(next++);
+    for (const Node one : authors) {
+      for (const Node other : authors) {
+        if (one < other) edges << one << ' ' << other << '\n';
+      }
+    }
+  }
+  const GraphPair pair = copies_of_edges(edges, {.noise = 0.15});
+  const MatchResult result = solved(pair, {});
+  const auto [sure, wrong] = sure_and_wrong(pair, result);
+  EXPECT_GT(sure, leaders / 2);
+  EXPECT_LE(wrong, sure / 20);
+  EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.05);
+}
+
+TEST(Ignition, HubsOfLikeDegreeAreFoundByTheLeavesThatTheyShare) {
+  constexpr Node hubs = 25;
+  constexpr Node leaves = 3000;
+  Random random(4);
+  std::ostringstream edges;
+  std::set<std::set<Node>> distinct;
+  for (Node leaf = hubs; leaf < hubs + leaves; ++leaf) {
+    std::set<Node> own;
+    while (own.size() < 3) own.insert(random.below(hubs));
+    for (const Node hub : own) edges << leaf << ' ' << hub << '\n';
+    distinct.insert(own);
+  }
+  const GraphPair pair = copies_of_edges(edges, {.noise = 0.01});
+  const MatchResult result = solved(pair, {});
+  // Of the leaves that have the same hubs, one is right on average.
+  EXPECT_NEAR(share_right(pair, result), 1.0 * distinct.size() / leaves, 0.05);
+  EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.05);
+}
+
+TEST(Regions, ListMoreCandidatesThanGrowthStores) {
+  const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 2000, .degree = 2, .noise = 0.01});
+  constexpr int top = 6;
+  const MatchResult result = solved_by_regions(pair, {.top = top});
+  std::vector<int> listed(pair.truth.size(), 1);
+  for (const Alternative& one : result.alternatives) ++listed[one.row];
+  int crowded = 0;
+  for (std::size_t row = 0; row < listed.size(); ++row) {
+    if (result.confidence[row] < 0.05F || result.confidence[row] > 1.0F / top) continue;
+    crowded += listed[row] == top ? 1 : -9;
+  }
+  EXPECT_GT(all_sum(MPI_COMM_WORLD, crowded), 0);
 }
 
 TEST(Replicas, DoNotDependOnTheRankCount) {

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "matching/refine/cascade.hpp"
-#include "matching/refine/evidence.hpp"
+#include "matching/refine/likelihood.hpp"
 #include "matching/refine/parts.hpp"
 #include "matching/refine/softassign.hpp"
 #include "matching/symmetry/orbits.hpp"
@@ -54,11 +54,11 @@ TEST(Pairing, ForecastsAndUndoesMovesExactlyUnderEveryRule) {
       return static_cast<float>((row * 7 + column) % 5 - 2);
     };
     Model model(problem);
-    const Evidence evidence(model);
-    evidence.apply(evidence.guess(), model);
+    const Likelihood likelihood(model);
+    likelihood.apply(likelihood.guess(), model);
     Matching start = shuffled_nodes(model.b.size(), random);
     start.resize(model.a.size(), no_node);
-    evidence.apply(evidence.fit(Pairing(model, start)), model);
+    likelihood.apply(likelihood.fit(Pairing(model, start)), model);
     check_moves(model, random);
     for (const Objective objective :
          {Objective::overlap, Objective::min_weight, Objective::product}) {

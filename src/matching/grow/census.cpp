@@ -100,6 +100,7 @@ bool weights_agree(const GrowthNetwork& network) {
   if (!pair.has_marks || pair.marks_b.empty()) return !pair.has_marks && pair.marks_b.empty();
   const auto beliefs = network.beliefs();
   const Node stride = a.rows.total() / census_rows + 1;
+  const MarkAgreement of_directions({}, {}, a.directed);
   std::int64_t log_odds = 0;
   for (Node row = (stride - a.rows.first() % stride) % stride; row < a.rows.owned();
        row += stride) {
@@ -108,9 +109,9 @@ bool weights_agree(const GrowthNetwork& network) {
       const Node* image =
           find_sorted(b[beliefs[row].column], beliefs[pair.matrix.columns()[link]].column);
       if (image == nullptr) continue;
-      const float odds =
-          pair.agreement(pair.marks_a[link], pair.marks_b[image - b.neighbours.data()]);
-      log_odds += std::lround(per_nat * std::log(odds));
+      const Mark x = pair.marks_a[link];
+      const Mark y = pair.marks_b[image - b.neighbours.data()];
+      log_odds += std::lround(per_nat * std::log(pair.agreement(x, y) / of_directions(x, y)));
     }
   }
   // Between unrelated weights, the mean is about -0.3 nats.

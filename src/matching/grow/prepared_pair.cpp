@@ -23,11 +23,16 @@ PreparedPair::PreparedPair(const Machine& where, const Links& first, const Links
       degrees_a(a),
       degrees_b(b),
       has_marks(needs_marks(a, profiling)),
-      agreement(first.directed),
       bonus(std::move(pair_bonus)) {
   const auto event = events().profiles.time();
-  if (has_marks) marks_a = ConstArray(marks_of(a, profiling.ignores_weights));
-  if (needs_marks(b, profiling)) marks_b = ConstArray(marks_of(b, profiling.ignores_weights));
+  const auto scale_of = [&](const Links& links) {
+    return profiling.ignores_weights || !links.has_weights ? WeightScale() : WeightScale(links);
+  };
+  const WeightScale scale_a = scale_of(a);
+  const WeightScale scale_b = scale_of(b);
+  agreement = MarkAgreement(scale_a, scale_b, a.directed);
+  if (has_marks) marks_a = ConstArray(marks_of(a, scale_a));
+  if (needs_marks(b, profiling)) marks_b = ConstArray(marks_of(b, scale_b));
   // Beyond what the difference in density shows.
   constexpr float kept_in_both = 0.84F;
   constexpr Node lopsided = 4;
@@ -43,6 +48,7 @@ PreparedPair::PreparedPair(const Machine& where, const Links& first, const Links
   b = b.shared(machine);
   marks_b = marks_b.shared(machine);
   profiles_b = ConstArray(std::move(made.b)).shared(machine);
+  hub_pairs_b = HubPairs(b);
   closure = closure_of(b);
 }
 

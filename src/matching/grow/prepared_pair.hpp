@@ -5,6 +5,7 @@
 
 #include "matching/graph/degree_table.hpp"
 #include "matching/graph/local_problem.hpp"
+#include "matching/grow/hub_pairs.hpp"
 #include "matching/start/profile.hpp"
 
 namespace fovea::matching {
@@ -44,6 +45,7 @@ class PreparedPair {
   GraphMatrix matrix;  ///< Of `a`.
   DegreeTable degrees_a;
   DegreeTable degrees_b;
+  HubPairs hub_pairs_b;
   bool has_marks;            ///< Whether `a` has, on any rank.
   ConstArray<Mark> marks_a;  ///< Beside the links, or empty.
   ConstArray<Mark> marks_b;

@@ -59,7 +59,9 @@ void Proposer::choose_lists(RowWork& work) const {
     proposals += vote.degree;
     if (proposals <= proposal_budget(work.degree)) {
       ++work.short_lists;
-    } else if (missed > missed_for_hubs && work.long_lists < most_long_lists) {
+    } else if ((missed > missed_for_hubs ||
+                (work.long_lists > 0 && vote.degree >= HubPairs::least_degree)) &&
+               work.long_lists < most_long_lists) {
       ++work.long_lists;
     } else {
       break;
@@ -100,9 +102,10 @@ void Proposer::propose(RowWork& work) {
   for (const NeighbourMessage& vote : short_lists) {
     if (add_all(work, vote) > decisive) return keep_promising(work);
   }
-  for (const NeighbourMessage& vote :
-       std::span(work.votes).subspan(work.short_lists, work.long_lists)) {
-    add_free(work, vote);
+  const auto long_lists = std::span(work.votes).subspan(work.short_lists, work.long_lists);
+  if (!add_shared(work, long_lists)) {
+    for (const NeighbourMessage& vote : long_lists)
+      add_free(work, b_[vote.column], odds_.gain(vote, work.degree));
   }
   keep_promising(work);
 }
@@ -126,22 +129,38 @@ float Proposer::add_all(const RowWork& work, const NeighbourMessage& vote) {
 }
 
 // Rows around one hub start at different places, so that they do not all want the same columns.
-void Proposer::add_free(RowWork& work, const NeighbourMessage& vote) {
-  const auto list = b_[vote.column];
-  const float gain = odds_.gain(vote, work.degree);
+bool Proposer::add_free(RowWork& work, std::span<const Node> list, float gain) {
+  if (list.empty()) return false;
   std::size_t place = Random(keyed_bits(work.node, work.updates)).below(list.size());
   const std::size_t limit = std::min(list.size(), longest_scan);
   const std::size_t wanted = work.degree == 1 ? free_proposals_to_a_leaf : most_free_proposals;
   std::size_t scanned = 0;
-  for (std::size_t found = 0; scanned < limit && found < wanted; ++scanned) {
+  std::size_t found = 0;
+  for (; scanned < limit && found < wanted; ++scanned) {
     if (!taken_[list[place]]) {
       add(list[place], gain);
       ++found;
     }
     place = place + 1 == list.size() ? 0 : place + 1;
   }
-  work.unseen_share =
-      list.empty() ? 0 : 1 - static_cast<float>(scanned) / static_cast<float>(list.size());
+  work.unseen_share = 1 - static_cast<float>(scanned) / static_cast<float>(list.size());
+  return found > 0;
+}
+
+/// @return Whether any free column is in two of the votes' lists.
+bool Proposer::add_shared(RowWork& work, std::span<const NeighbourMessage> votes) {
+  bool has_found = false;
+  for (std::size_t k = 1; k < votes.size(); ++k) {
+    for (const NeighbourMessage& other : votes.first(k))
+      has_found |= add_free(work, pair_.hub_pairs_b.shared_by(votes[k].column, other.column), 0);
+  }
+  if (!has_found) return false;
+  for (const NeighbourMessage& vote : votes) {
+    const float gain = odds_.gain(vote, work.degree);
+    for (Proposal& one : std::span(proposals_).first(count_))
+      one.estimate += b_.find(one.column, vote.column) >= 0 ? gain : 0;
+  }
+  return true;
 }
 
 void Proposer::keep_promising(RowWork& work) const {

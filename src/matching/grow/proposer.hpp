@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "matching/grow/likelihood.hpp"
+#include "matching/grow/pair_odds.hpp"
 #include "matching/grow/prices.hpp"
 
 namespace fovea::matching {
@@ -45,7 +45,8 @@ class Proposer {
 
   float add(Node column, float gain);
   float add_all(const RowWork& work, const NeighbourMessage& vote);
-  void add_free(RowWork& work, const NeighbourMessage& vote);
+  bool add_free(RowWork& work, std::span<const Node> list, float gain);
+  bool add_shared(RowWork& work, std::span<const NeighbourMessage> votes);
   void keep_promising(RowWork& work) const;
 
   const PreparedPair& pair_;

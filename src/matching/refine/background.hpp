@@ -1,51 +1,40 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <vector>
 
+#include "matching/copies/weight_scale.hpp"
 #include "matching/refine/model.hpp"
 
 namespace fovea::matching::refining {
 
-/// Arcs are sorted into so many classes by weight.
-inline constexpr int arc_classes = 12;
-
-/// Enough arcs for every estimate; larger graphs are sampled.
-inline constexpr std::size_t arcs_to_fit = 400'000;
-
-/// A log weight that keeps the sign and stays finite near 0.
-[[nodiscard]] float compress_weight(float weight, double unit);
-
 /// What a graph says of its arcs by itself, whatever it is matched with.
 struct Background {
-  Background(const Side& side, bool directed);
+  explicit Background(const Side& side);
 
-  [[nodiscard]] int weight_class(float weight) const;
-  [[nodiscard]] int weight_class_of(std::size_t arc) const {
-    return by_weight.empty() ? 0 : by_weight[arc];
+  [[nodiscard]] int weight_class(std::size_t arc) const {
+    return weight_class_.empty() ? 0 : weight_class_[arc];
   }
-  /// Minus the log probability of an arc between two nodes, from their degrees alone.
-  [[nodiscard]] double plain_surprise(Node from, Node to) const;
+  /// The odds of an arc between two nodes, from their degrees alone.
+  [[nodiscard]] float by_degrees(Node from, Node to) const {
+    return per_end_ * static_cast<float>(graph_->whole_degree(from)) *
+           static_cast<float>(graph_->whole_degree(to));
+  }
 
-  const Links* graph;
-  double arcs_per_link = 1;
-  std::vector<float> surprise;  ///< For each arc; the neighbours that its ends share count too.
-  double mean_surprise = 0;
-  double loop_surprise = 0;
-  std::vector<DegreeRoots> degree_roots;  ///< For each node: the roots of its degrees.
-
-  double typical_weight = 1;  ///< The geometric mean of the weights' sizes.
-  double centre = 0;          ///< Of the compressed weights, as is `spread`.
-  double spread = 0;
-  std::vector<std::uint8_t> by_weight;        ///< Each arc's class; empty if `spread` is 0.
-  std::array<double, arc_classes> density{};  ///< Of the compressed weights, in each class.
+  WeightScale weights;
+  /// The odds of each arc, given its ends' degrees and the neighbours that they share.
+  std::vector<float> chance;
+  float typical_chance = 1;  ///< Their geometric mean.
+  float chance_of_loop;
+  std::vector<DegreeRoots> degrees;  ///< Out and in.
 
  private:
-  [[nodiscard]] double chance_odds(Node from, Node to) const;
-  void measure_surprise(const Side& side, bool directed);
-  void measure_degrees(const Side& side);
-  void measure_weights(const Side& side);
+  void measure_chances(const Side& side);
+
+  const Links* graph_;
+  float arcs_per_link_ = 1;
+  float per_end_;
+  std::vector<std::uint8_t> weight_class_;
 };
 
 }  // namespace fovea::matching::refining

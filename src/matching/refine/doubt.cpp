@@ -4,6 +4,7 @@
 
 #include "core/petsc_vector.hpp"
 #include "matching/events.hpp"
+#include "matching/grow/row.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -63,8 +64,12 @@ std::vector<char> entangled_rows(const Task& task, const PreparedPair& pair,
   for (Node row = 0; row < std::ssize(task.knowledge.seeds); ++row) {
     if (task.knowledge.seeds[row] != no_node) doubtful[row] = 0;
   }
-  // An explicit objective wants every edge that can be had.
-  if (task.options.objective != Objective::likelihood) return doubtful;
+  // An explicit objective wants every edge that can be had, and growth stores few candidates.
+  const MatchOptions& options = task.options;
+  if (options.objective != Objective::likelihood || options.effort == Effort::high ||
+      options.top > stored_neurons) {
+    return doubtful;
+  }
 
   const Vector marked = make_vector(task.a.comm, rows);
   const Vector marked_neighbours = make_vector(task.a.comm, rows);

@@ -26,15 +26,11 @@ std::vector<Matching> avoiding_matchings(const Workspace& space, const Plan& pla
   Random random(space.key);
   std::vector<Matching> images{pairing.matching()};
   Parts parts;
-  // An effort without repair or polish needs them here all the same.
-  const std::int64_t work = std::max(plan.repair.work / 2, 4 * plan.quenching.work);
-  Cooling cooling = plan.polishing;
-  cooling.work = std::max(cooling.work, plan.quenching.work / 2);
   const std::int64_t start = pairing.work();
-  while (std::ssize(images) < most_images && pairing.work() - start <= work) {
+  while (std::ssize(images) < most_images && pairing.work() - start <= plan.repair.work / 2) {
     window.rematch(pairing, {model.free_rows, model.free_columns}, random, images);
     space.sampler->begin(model.free_rows, model.free_columns, random());
-    space.sampler->anneal(cooling);
+    space.sampler->anneal(plan.polishing);
     images.push_back(pairing.matching());
     const Parts found = harvest(pairing);
     parts.insert(parts.end(), found.begin(), found.end());

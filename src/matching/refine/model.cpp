@@ -187,10 +187,11 @@ void Model::summarise() {
 Score Model::own_terms(Node row, Node column) const {
   Score score = bonus ? bonus(row, column) : 0;
   if (!a.degree_roots.empty()) {
-    const auto gap = [&](int way) {
-      return std::sqrt(std::abs(a.degree_roots[row][way] - b.degree_roots[column][way]));
+    const auto misfit = [&](int way) {
+      const float gap = std::abs(a.degree_roots[row][way] - b.degree_roots[column][way]);
+      return misfits[std::min(static_cast<std::size_t>(gap + 0.5F), misfits.size() - 1)];
     };
-    score -= pair_cost + static_cast<Score>(gap(0) + gap(1));
+    score -= pair_cost + misfit(0) + misfit(1);
   }
   if (a.graph->loop(row) != 0 && b.graph->loop(column) != 0) {
     score += agree(a.loops[row], b.loops[column]);

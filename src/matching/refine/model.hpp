@@ -18,6 +18,8 @@ namespace fovea::matching::refining {
 
 using Score = std::int64_t;
 
+inline constexpr double nat = 1024;  ///< The score of one unit of log likelihood.
+
 /// A neighbour and a direction: twice the node, plus 1 for an arc that comes in.
 using ArcKey = std::uint32_t;
 [[nodiscard]] constexpr Node node_of(ArcKey key) { return static_cast<Node>(key >> 1); }
@@ -76,14 +78,13 @@ struct Side {
   std::vector<Score> ideal;  ///< What a node's arcs would score against arcs like themselves.
   double mean_level = 0;
   double level_spread = 0;  ///< The standard deviation.
-  /// A pair pays the root of the difference between its nodes' degree_roots, each way; empty if
-  /// nothing.
+  /// In steps of `Model::misfits`; empty if degrees do not count.
   std::vector<DegreeRoots> degree_roots;
 };
 
 class Model {
  public:
-  /// Scores nothing until `aim_at` or `Evidence::apply` has set the arcs' values.
+  /// Scores nothing until `aim_at` or `Likelihood::apply` has set the arcs' values.
   explicit Model(const LocalProblem& local);
 
   /// Makes the score a fixed multiple of an explicit objective.
@@ -122,6 +123,7 @@ class Model {
   /// Whether the pair is a part of a larger one.
   [[nodiscard]] bool is_region() const { return a.graph->whole_size > 0; }
 
+  [[nodiscard]] int ways() const { return problem->a.directed ? 2 : 1; }
   /// The same arc, as the node at its other end lists it.
   [[nodiscard]] ArcKey reverse(ArcKey way) const { return problem->a.directed ? way ^ 1 : way; }
 
@@ -134,6 +136,9 @@ class Model {
   bool complete = false;  ///< Every node of the smaller graph keeps a partner, whatever it scores.
   double edge = 1;        ///< The score of a typical conserved edge.
   Score pair_cost = 0;    ///< What any pair pays, if the nodes have `degree_roots`.
+  /// What it pays besides, each way, by the gap between them.
+  std::array<std::int32_t, 256> misfits{};
+  static constexpr float steps_per_gap = 16;
   std::function<Score(Node, Node)> bonus;
 
  private:

@@ -42,7 +42,7 @@ Pairing::Pairing(const Model& model, const Matching& start)
   set_base();
 }
 
-void Pairing::mark(Marks& marks, const Side& side, Node node, const Matching& image) {
+void Pairing::mark(ArcIndex& marks, const Side& side, Node node, const Matching& image) {
   if (marks.owner == node) return;
   if (++marks.stamp == 0) {
     std::ranges::fill(marks.slots, Arc{});
@@ -58,7 +58,7 @@ void Pairing::mark(Marks& marks, const Side& side, Node node, const Matching& im
   work_ += call_work + side.degree(node);
 }
 
-Score Pairing::overlap(const Marks& marks, std::span<const Arc> arcs) {
+Score Pairing::overlap(const ArcIndex& marks, std::span<const Arc> arcs) {
   work_ += call_work + std::ssize(arcs) * (model_->rule == Rule::presence ? 2 : 3) / 2;
   const Arc* slots = marks.slots.data();
   if (model_->rule == Rule::presence)

@@ -96,7 +96,7 @@ class Pairing {
 
  private:
   /// A node's arcs, filed under the keys that they would have in the other graph.
-  struct Marks {
+  struct ArcIndex {
     std::vector<Arc> slots;  // a slot is in use if its key is `stamp`
     ArcKey stamp = 0;
     Node owner = no_node;
@@ -110,8 +110,8 @@ class Pairing {
     Holding holding;
   };
 
-  void mark(Marks& marks, const Side& side, Node node, const Matching& image);
-  [[nodiscard]] Score overlap(const Marks& marks, std::span<const Arc> arcs);
+  void mark(ArcIndex& marks, const Side& side, Node node, const Matching& image);
+  [[nodiscard]] Score overlap(const ArcIndex& marks, std::span<const Arc> arcs);
   template <int sign>
   void book(Node row, Node column);
   void join(Node row, Node column);
@@ -125,8 +125,8 @@ class Pairing {
   std::vector<std::uint32_t> reach_through_;  // for each column
   Score score_ = 0;
   std::int64_t work_ = 0;
-  Marks row_marks_;
-  Marks column_marks_;
+  ArcIndex row_marks_;
+  ArcIndex column_marks_;
 
   bool in_trial_ = false;
   Score score_before_trial_ = 0;

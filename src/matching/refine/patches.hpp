@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/random.hpp"
-#include "matching/refine/evidence.hpp"
+#include "matching/refine/likelihood.hpp"
 #include "matching/refine/softassign.hpp"
 
 namespace fovea::matching::refining {

@@ -57,7 +57,7 @@ double looseness(const Noise& noise) {
 }
 
 double share_for(const Plan& plan, const Noise& noise) {
-  return std::lerp(plan.nested_share, 1.0, two_sidedness(noise));
+  return std::lerp(plan.nested_share, 1.0, noise.two_sidedness());
 }
 
 std::int64_t scaled(std::int64_t amount, double factor) {
@@ -119,11 +119,11 @@ ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
     }
   }
   // Where both graphs lose arcs, whole stretches of a thin graph have equally good places.
-  const double least_heat = std::lerp(molten, nearly_melting_whole, two_sidedness(noise));
+  const double least_heat = std::lerp(molten, nearly_melting_whole, noise.two_sidedness());
   chain.melting.hot = std::max(temperature * (1 + 1.2 * looseness(noise)), least_heat);
   chain.melting.cold = chain.between_samples.hot = chain.between_samples.cold = temperature;
   chain.between_samples.overdispersion =
-      overdispersion * std::max(looseness(noise), two_sidedness(noise) / 3);
+      overdispersion * std::max(looseness(noise), noise.two_sidedness() / 3);
   return chain;
 }
 

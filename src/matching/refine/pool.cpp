@@ -59,9 +59,15 @@ class Pool {
     constexpr float few_shortcuts = 0.3F;
     constexpr int strictness = 5;
     const Replica::Summary& best = replicas_[solutions_.front().members.front()].summary;
+    const auto at_all = [](double found) { return std::pow(1 - found, 2); };
+    // Searches also differ within one solution, wherever it is in doubt.
+    const auto as_a_solution = [](double found) {
+      return std::clamp(1.5 - found / agreement_within_solution, 0.0, 1.0);
+    };
     return best.relatedness *
-           static_cast<float>(
-               std::pow(1 - unseen_share(), best.of_shortcuts < few_shortcuts ? strictness : 1));
+           static_cast<float>(best.of_shortcuts < few_shortcuts
+                                  ? std::pow(1 - unseen_share(at_all), strictness)
+                                  : 1 - unseen_share(as_a_solution));
   }
 
   [[nodiscard]] MatchResult answer(const RefineOptions& options) const {
@@ -73,6 +79,7 @@ class Pool {
       Matching partners = decode(model_, symmetry_, Marginals(symmetry_, mixed(solution.weights)),
                                  replicas_[solution.members.front()].likeliest, options.seed);
       auto confidence = rate_partners(model_, marginals, partners, trust);
+      discount_selection(solution, partners, confidence);
       return Rival{std::move(partners), std::move(confidence)};
     };
 
@@ -95,6 +102,24 @@ class Pool {
   [[nodiscard]] double agreement(std::size_t one, std::size_t other) const {
     return refining::agreement(model_, replicas_[one].likeliest, marginals_[one],
                                marginals_[other]);
+  }
+
+  /// An answer that is chosen from a few replicas suits them better than it would another, and the
+  /// truth is like another. Leaving one out shows that to cost a third of the standard error.
+  void discount_selection(const Solution& solution, const Matching& partners,
+                          std::vector<float>& confidence) const {
+    constexpr double optimism = 1.0 / 3;
+    for (const Node row : model_.free_rows) {
+      if (partners[row] == no_node) continue;
+      double mean = 0;
+      double variance = 0;
+      for (const std::size_t k : solution.members)
+        mean += solution.weights[k] * marginals_[k](row, partners[row]);
+      for (const std::size_t k : solution.members)
+        variance += std::pow(solution.weights[k] * (marginals_[k](row, partners[row]) - mean), 2);
+      const double bias = solution.probability * optimism * std::sqrt(variance);
+      confidence[row] = std::max(0.0F, confidence[row] - static_cast<float>(bias));
+    }
   }
 
   void group() {
@@ -121,13 +146,15 @@ class Pool {
   void weigh() {
     constexpr double least_probability = 0.01;
     const std::size_t best = solutions_.front().members.front();
+    // Searches of a loose fit end further from its optimum.
+    const double search_error = (fits_loosely(model_, replicas_[best].summary.noise) ? 3 : 1) *
+                                ScoreDifference::least_search_error;
     std::vector<double> odds;
     for (Solution& solution : solutions_) {
       normalise(solution.weights);
       const std::size_t own = solution.members.front();
       odds.push_back(own == best ? 1
-                                 : odds_of_rival(pairings_[best], pairings_[own],
-                                                 ScoreDifference::least_search_error));
+                                 : odds_of_rival(pairings_[best], pairings_[own], search_error));
     }
     normalise(odds);
     for (double& share : odds) share = share < least_probability ? 0 : share;
@@ -149,7 +176,8 @@ class Pool {
   /// The chance of the solutions that no search found: the share of the searches whose answer
   /// nothing else has (Good and Turing). One that fits worse than the best, yet better than chance,
   /// may only have been searched worse, so it counts as far as nothing reproduces the best.
-  [[nodiscard]] double unseen_share() const {
+  /// @param novelty How far a search counts as one, from the most that another finds of it.
+  [[nodiscard]] double unseen_share(double (*novelty)(double)) const {
     if (4 * std::ssize(solutions_) > 3 * most_solutions) return 1;
     double searches = 0;
     double found_once = 0;
@@ -157,7 +185,7 @@ class Pool {
       for (const std::size_t k : solution.members) {
         if (k > 0 && replicas_[k].summary.origin != Origin::scratch) continue;
         searches += weight;
-        found_once += weight * std::pow(1 - best_agreement(k), 2);
+        found_once += weight * novelty(best_agreement(k));
       }
     };
     for (const Solution& solution : solutions_) count(solution, 1);

@@ -2,7 +2,7 @@
 // times from independent starts, and the samples of these replicas are pooled.
 #pragma once
 
-#include "matching/refine/evidence.hpp"
+#include "matching/refine/likelihood.hpp"
 #include "matching/refine/marginals.hpp"
 #include "matching/refine/refine.hpp"
 #include "matching/refine/verdict.hpp"
@@ -21,7 +21,7 @@ struct Replica {
   struct Summary {
     Origin origin = Origin::given;
     float relatedness = 1;
-    float of_shortcuts = 1;  ///< As in `Evidence::Support`.
+    float of_shortcuts = 1;  ///< As in `Likelihood::share_of_shortcuts`.
     Noise noise;
     Score score = 0;  ///< Under its own noise.
   };

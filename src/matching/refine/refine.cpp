@@ -11,6 +11,7 @@
 #include "matching/refine/mirror.hpp"
 #include "matching/refine/plan.hpp"
 #include "matching/refine/replicas.hpp"
+#include "matching/refine/twins.hpp"
 #include "matching/refine/verdict.hpp"
 #include "matching/start/packing.hpp"
 #include "matching/start/search.hpp"
@@ -85,13 +86,13 @@ class Refiner {
         save_context_(save_context),
         model_(problem),
         symmetry_(model_),
-        evidence_(model_) {}
+        likelihood_(model_) {}
 
   MatchResult solve(const Matching& start) {
     if (run_.resumed() != nullptr && holds_refinement(*run_.resumed())) {
       load(*run_.resumed());
     } else {
-      at_.noise = evidence_.guess();
+      at_.noise = likelihood_.guess();
       if (is_explicit()) start_ = start;
       rebuild(start);
     }
@@ -102,6 +103,8 @@ class Refiner {
     const bool is_finished = at_.stage == Stage::done && !(is_explicit() && is_cut_);
     MatchResult result = is_explicit() ? conclude_explicit() : conclude();
     doubt_common_shapes(*model_.problem, result);
+    doubt_near_twins(model_, replicas_.empty() ? at_.noise : best_of(replicas_).summary.noise,
+                     result);
     result.converged = is_finished && !any_rank(run_.comm(), out_of_time());
     return result;
   }
@@ -117,7 +120,7 @@ class Refiner {
   }
 
   void plan() {
-    RefineOptions own{options_.objective, options_.effort};
+    RefineOptions own{options_.objective, needs_repair_ ? Effort::normal : options_.effort};
     own.budget = options_.budget * replica_budget(origin_, replicas_, options_);
     plan_ = make_plan(model_, own, all_min(run_.comm(), run_.seconds_left()));
     is_cut_ = plan_.is_cut;
@@ -139,6 +142,7 @@ class Refiner {
     out.put_array("refine.doubtful", counts_.doubtful);
     out.put("refine.origin", origin_);
     if (has_sought_symmetry_) out.put("refine.has_sought_symmetry", true);
+    if (needs_repair_) out.put("refine.needs_repair", true);
     save_replicas(replicas_, options_.rivals, out);
   }
 
@@ -150,6 +154,7 @@ class Refiner {
                in.get_array<char>("refine.doubtful")};
     if (in.has("refine.origin")) origin_ = in.get<Origin>("refine.origin");
     has_sought_symmetry_ = in.has("refine.has_sought_symmetry");
+    needs_repair_ = in.has("refine.needs_repair");
     load_replicas(in, replicas_, options_.rivals);
     rebuild(in.get_array<Node>("refine.matching"));
   }
@@ -158,14 +163,14 @@ class Refiner {
     if (is_explicit() && at_.stage > Stage::aim) {
       model_.aim_at(options_.objective);
     } else {
-      evidence_.apply(at_.noise, model_);
+      likelihood_.apply(at_.noise, model_);
     }
     pairing_.emplace(model_, matching);
     sampler_.emplace(*pairing_, symmetry_, [this] { return out_of_time(); });
   }
 
   void refit() {
-    at_.noise = evidence_.fit(*pairing_);
+    at_.noise = likelihood_.fit(*pairing_);
     rebuild(Matching(pairing_->matching()));
   }
 
@@ -210,6 +215,11 @@ class Refiner {
     const bool solved = solve_exhaustively(*pairing_);
     if (!solved && !conserves_everything(*pairing_)) polish(space(), 1, plan_.quenching);
     refit();
+    if (options_.effort == Effort::fast && replicas_.empty() && !model_.is_region() &&
+        fits_loosely(model_, at_.noise)) {
+      needs_repair_ = true;
+      plan();
+    }
     at_.stage = solved ? Stage::settle : Stage::polish;
     // The orbits say all that there is to say of an exact copy.
     if (!conserves_everything(*pairing_)) return;
@@ -217,7 +227,7 @@ class Refiner {
   }
 
   [[nodiscard]] float trust() const {
-    return options_.are_related ? 1 : relatedness(*pairing_, symmetry_, evidence_);
+    return options_.are_related ? 1 : relatedness(*pairing_, symmetry_, likelihood_);
   }
 
   [[nodiscard]] bool is_chance() const {
@@ -258,7 +268,7 @@ class Refiner {
     const int stop = at_.chains < scouting_chains ? scouting_chains : chains;
     const int last = std::min(stop, at_.chains + size_of(run_.comm()));
     sample_chains(space(), symmetry_,
-                  chain_plan(plan_, at_.noise, evidence_.temperature(at_.noise) / model_.edge),
+                  chain_plan(plan_, at_.noise, likelihood_.temperature(at_.noise) / model_.edge),
                   at_.chains, last, counts_);
     at_.chains = last;
     if (last == scouting_chains && counts_.samples > 0)
@@ -273,7 +283,7 @@ class Refiner {
   }
 
   [[nodiscard]] Replica replica() const {
-    const double of_shortcuts = model_.is_region() ? 1 : evidence_.support(*pairing_).of_shortcuts;
+    const double of_shortcuts = model_.is_region() ? 1 : likelihood_.share_of_shortcuts(*pairing_);
     return {{origin_, trust(), static_cast<float>(of_shortcuts), at_.noise, pairing_->score()},
             pairing_->matching(),
             counts_.samples > 0 ? counts_ : single_sample(*pairing_, symmetry_)};
@@ -305,7 +315,7 @@ class Refiner {
     }
     origin_ = *origin;
     plan();
-    at_ = {.noise = origin == Origin::scratch ? evidence_.guess() : best.summary.noise};
+    at_ = {.noise = origin == Origin::scratch ? likelihood_.guess() : best.summary.noise};
     rebuild(start);
   }
 
@@ -340,7 +350,7 @@ class Refiner {
   /// Growth finds the rivals of a close fit, but not those of a loose one.
   [[nodiscard]] bool may_have_mirror() const {
     return origin_ == Origin::given && !is_explicit() && !model_.is_region() &&
-           fits_loosely(model_, at_.noise) && !is_unrelated(trust());
+           plan_.repair.work > 0 && fits_loosely(model_, at_.noise) && !is_unrelated(trust());
   }
 
   /// Goes on from the best image, and offers the best that is another solution as a rival.
@@ -383,7 +393,7 @@ class Refiner {
   MatchResult conclude() {
     if (counts_.samples > 0) keep_replica();
     if (replicas_.empty()) return rated(replica());
-    evidence_.apply(best_of(replicas_).summary.noise, model_);
+    likelihood_.apply(best_of(replicas_).summary.noise, model_);
     return pool(model_, symmetry_, replicas_, options_);
   }
 
@@ -410,7 +420,7 @@ class Refiner {
   const Run::Save& save_context_;
   Model model_;
   Symmetry symmetry_;
-  Evidence evidence_;
+  Likelihood likelihood_;
   Plan plan_;
   std::optional<Pairing> pairing_;
   std::optional<Sampler> sampler_;
@@ -422,7 +432,8 @@ class Refiner {
   Origin origin_ = Origin::given;
   std::vector<Replica> replicas_;  // that are finished
   bool has_sought_symmetry_ = false;
-  bool is_cut_ = false;  // this replica's work, by the time limit
+  bool needs_repair_ = false;  // as a loose fit does at any effort, or its samples are too sure
+  bool is_cut_ = false;        // this replica's work, by the time limit
 };
 
 }  // namespace

@@ -200,7 +200,7 @@ double affordable_budget(std::int64_t open_rows, Node rows) {
 
 bool holds_regions(const CheckpointReader& checkpoint) { return checkpoint.has(regions_done); }
 
-void refine_regions(const Task& task, const PreparedPair& pair, float trust, MatchResult& result,
+void refine_regions(const Task& task, const PreparedPair& pair, MatchResult& result,
                     const Run::Save& save_context) {
   Run& run = task.run;
   if (only_packs(task) && !leaves_many_unmatched(task, result)) return;
@@ -228,11 +228,7 @@ void refine_regions(const Task& task, const PreparedPair& pair, float trust, Mat
     const Node end = std::min(regions.count, done + std::max(regions_per_batch, 4 * ranks));
     for (Node region = done; region < end && run.seconds_left() > 0; ++region) {
       if (region % ranks != rank) continue;
-      const std::size_t earlier = findings.size();
       converged = solve_region(task, pair, regions, region, findings) && converged;
-      for (Finding& finding : std::span(findings).subspan(earlier)) {
-        finding.probability *= region < regions.first_loose ? trust : 1;
-      }
       run.progress(static_cast<double>(region + 1) / regions.count);
     }
     done = end;

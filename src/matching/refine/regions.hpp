@@ -8,10 +8,9 @@ namespace fovea::matching {
 /// Stages 2 and 3 for a partitioned pair: each doubtful region goes to one rank, which repairs and
 /// settles it with its surroundings held still. Fast effort only packs loose components.
 /// Collective.
-/// @param trust The chance that those surroundings are right.
 /// @param[in,out] result What growth found for the owned rows.
 /// @param save_context Adds to each checkpoint what the caller needs to come back here.
-void refine_regions(const Task& task, const PreparedPair& pair, float trust, MatchResult& result,
+void refine_regions(const Task& task, const PreparedPair& pair, MatchResult& result,
                     const Run::Save& save_context);
 
 /// The share of the full work that each open row gets. Where many are open it is less, so that the

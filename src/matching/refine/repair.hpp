@@ -7,7 +7,7 @@
 #include <functional>
 #include <vector>
 
-#include "matching/refine/evidence.hpp"
+#include "matching/refine/likelihood.hpp"
 #include "matching/refine/sampler.hpp"
 
 namespace fovea::matching::refining {

@@ -179,7 +179,7 @@ void Softassign::balance_odds(double time) {
       first_sharpness /
       (model_->rule == Rule::closeness ? std::max(1.0, degree / ordinary_degree) : 1);
   const auto sharpness = static_cast<float>(first * std::pow(last_sharpness / first, progress));
-  for (int way = 0; way < (model_->problem->a.directed ? 2 : 1); ++way) {
+  for (int way = 0; way < model_->ways(); ++way) {
     spread_rows(among_rows_[way], belief_.data(), odds_.data(), side_, false);
     transpose_table(odds_.data(), scratch_.data(), side_);
     spread_rows(among_columns_[way], scratch_.data(), turned_.data(), side_, way > 0);

@@ -176,7 +176,7 @@ class FeatureSweep {
 
   void add_marks(Node row, Means& means) const {
     const auto score = [](int mark) {
-      if (mark <= 0) return mark == 0 ? -1.5F : -2.5F;
+      if (mark == 0) return -1.5F;
       return std::clamp(static_cast<float>(mark - Mark::middle) / Mark::unit, -2.0F, 2.5F) + 0.5F;
     };
     const float share = 1 / static_cast<float>(std::max(1, links_.degree(row)));

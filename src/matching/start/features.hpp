@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "core/shared_array.hpp"
-#include "matching/graph/marks.hpp"
+#include "matching/copies/marks.hpp"
 
 namespace fovea::matching {
 

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "matching/grow/likelihood.hpp"
+#include "matching/grow/pair_odds.hpp"
 
 namespace fovea::matching {
 

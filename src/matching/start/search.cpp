@@ -5,6 +5,7 @@
 
 #include "core/random.hpp"
 #include "matching/start/guesses.hpp"
+#include "matching/start/hub_graph.hpp"
 #include "matching/start/rivals.hpp"
 
 namespace fovea::matching {
@@ -281,6 +282,8 @@ class Search {
 
 FoundStart search_starts(const LocalProblem& problem, const Matching& first, const Census& census,
                          const SearchOptions& options) {
+  if (Matching hubs = pair_by_shared_neighbours(problem, options); !hubs.empty())
+    return {.pairs = std::move(hubs), .is_confirmed = true};
   return Search(problem, options).improve(first, census);
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <span>
 
+#include "matching/copies/copy_model.hpp"
 #include "matching/grow/column_table.hpp"
 #include "matching/grow/prepared_pair.hpp"
 #include "matching/grow/row.hpp"
@@ -30,25 +31,26 @@ struct Candidate {
   std::uint16_t source = 0;
 };
 
-/// The field of a neuron (i, a): the log odds that i is a, given the beliefs of i's neighbours.
+/// The field of a neuron (i, a): the log odds that i is a under the model of noisy copies, given
+/// the beliefs of i's neighbours.
 class PairOdds {
  public:
   PairOdds(const PreparedPair& pair, const Losses& losses, std::span<const std::uint8_t> held);
 
   /// What a vote adds to the field of a column of this degree that is linked to it.
   [[nodiscard]] float gain(const NeighbourMessage& vote, Node degree) const {
-    return std::log(1 + odds(vote) / chance_link(vote, degree));
+    return std::log(LinkOdds::conserved(of_a_.keeping(vote.chance), chance_link(vote, degree)));
   }
   /// The chance that a wrong column of this degree is linked to the vote's.
   [[nodiscard]] float chance_link(const NeighbourMessage& vote, Node degree) const {
-    return std::min(0.9F, pair_.closure + by_degrees(vote, degree));
+    return chance_of_link(by_degrees(vote, degree), pair_.closure);
   }
   /// Whether the vote's column is linked to most others, whatever their degrees.
   [[nodiscard]] bool is_universal(const NeighbourMessage& vote) const {
     return vote.degree > b_.size() / 2;
   }
   [[nodiscard]] float chance_lost(const NeighbourMessage& vote) const {
-    return 1 - losses_.kept_in_b * vote.chance;
+    return of_a_.lost(vote.chance);
   }
 
   /// Compares what two nodes' links to unmatched neighbours number: 0 at best.
@@ -73,7 +75,6 @@ class PairOdds {
   struct Tally;
   static constexpr Node tabled_degrees = 32;
 
-  [[nodiscard]] float odds(const NeighbourMessage& vote) const { return 1 / chance_lost(vote) - 1; }
   [[nodiscard]] float by_degrees(const NeighbourMessage& vote, Node degree) const {
     const float share = is_universal(vote) ? per_column_ : static_cast<float>(degree) * per_end_;
     return share * static_cast<float>(vote.degree);
@@ -85,12 +86,13 @@ class PairOdds {
   const PreparedPair& pair_;
   const Links& b_;
   Losses losses_;
+  Noise noise_;
+  LinkOdds of_a_;
+  float per_degree_gap_;
   std::span<const std::uint8_t> held_;
   float log_columns_;
   float per_column_;
   float per_end_;
-  float density_;          ///< A's mean degree over B's.
-  float degree_variance_;  ///< Of the difference between the roots of a pair's degrees.
   std::array<float, 256> log_lost_in_a_{};  ///< By how surely the link's far end is held.
 
   std::array<float, std::size_t{tabled_degrees} * tabled_degrees> misfits_{};

@@ -1,4 +1,4 @@
-#include "matching/grow/likelihood.hpp"
+#include "matching/grow/pair_odds.hpp"
 
 #include <algorithm>
 #include <numbers>
@@ -49,15 +49,15 @@ PairOdds::PairOdds(const PreparedPair& pair, const Losses& losses,
     : pair_(pair),
       b_(pair.b),
       losses_(losses),
+      noise_(Noise::independent(losses.kept_in_b, losses.kept_in_a)),
+      of_a_(noise_.a),
+      per_degree_gap_(static_cast<float>(1 / noise_.degree_gap)),
       held_(held),
       log_columns_(std::log(static_cast<float>(b_.size()))),
       per_column_(1 / static_cast<float>(b_.size())),
-      per_end_(1 / std::max<float>(1, pair_.degrees_b.ends())),
-      density_(losses.kept_in_a / losses.kept_in_b),
-      degree_variance_((2 - losses.kept_in_a - losses.kept_in_b) / 4 * std::max(1.0F, density_) +
-                       0.005F) {
+      per_end_(1 / std::max<float>(1, pair_.degrees_b.ends())) {
   for (std::size_t byte = 0; byte < log_lost_in_a_.size(); ++byte) {
-    log_lost_in_a_[byte] = std::log(1 - losses.kept_in_a * static_cast<float>(byte) / byte_unit);
+    log_lost_in_a_[byte] = std::log(LinkOdds(noise_.b).lost(static_cast<float>(byte) / byte_unit));
   }
   for (Node row = 0; row < tabled_degrees; ++row) {
     for (Node column = 0; column < tabled_degrees; ++column) {
@@ -68,16 +68,15 @@ PairOdds::PairOdds(const PreparedPair& pair, const Losses& losses,
 }
 
 float PairOdds::degree_misfit(float row_links, float column_links) const {
-  constexpr float tail = 6;
-  constexpr float offset = 0.375F;  // Anscombe's, which steadies the variance of small counts
-  const float gap = std::sqrt(row_links + offset) - std::sqrt(column_links * density_ + offset);
+  const float gap = degree_root(row_links) - noise_.root_in_a(column_links);
   if (pair_.part == (gap < 0 ? Part::first : Part::second)) return 0;
-  return (tail + 1) / 2 * std::log(1 + gap * gap / (degree_variance_ * tail));
+  return matching::degree_misfit(gap * per_degree_gap_);
 }
 
 float PairOdds::base(Node degree, float unknown_links) const {
   if (pair_.part != Part::neither) return -log_columns_;
-  const float spread = 8 * std::numbers::pi_v<float> * degree_variance_ * unknown_links;
+  const float spread =
+      8 * std::numbers::pi_v<float> * unknown_links / (per_degree_gap_ * per_degree_gap_);
   const auto columns = static_cast<float>(b_.size());
   return pair_.degrees_a.rarity(degree) - std::log(columns * std::sqrt(1 + spread));
 }
@@ -104,8 +103,8 @@ inline void PairOdds::conserve(Tally& tally, const NeighbourMessage& vote,
                                std::int64_t link) const {
   const float agreement =
       pair_.marks_b.empty() ? 1 : pair_.agreement(vote.mark, pair_.marks_b[link]);
-  const float weight = odds(vote) * agreement;
-  tally.gains.multiply(1 + weight / chance_link(vote, tally.degree));
+  const float weight = of_a_.keeping(vote.chance) * agreement;
+  tally.gains.multiply(LinkOdds::conserved(weight, chance_link(vote, tally.degree)));
   tally.known_links += vote.chance;
   if (!is_universal(vote)) {
     tally.log_conserved += log_lost_in_a_[to_byte(vote.chance)];
@@ -164,8 +163,9 @@ void PairOdds::score(Candidate& candidate) const {
     // Clustering makes further links cheap to conserve, but the first is as rare as ever.
     const NeighbourMessage& vote = *tally.strongest;
     const float weight = tally.strongest_odds * static_cast<float>(vote.degree);
-    const float as_further = 1 + weight / chance_link(vote, tally.degree);
-    const float as_first = 1 + weight / std::min(0.9F, by_degrees(vote, tally.degree));
+    const float as_further = LinkOdds::conserved(weight, chance_link(vote, tally.degree));
+    const float as_first =
+        LinkOdds::conserved(weight, chance_of_link(by_degrees(vote, tally.degree)));
     const float alone = std::log(as_first / as_further);
     const bool has_other_support = tally.conserved > 1 || candidate.floor > start + alone;
     candidate.source = vote.source;
