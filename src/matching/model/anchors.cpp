@@ -73,6 +73,7 @@ Anchors::Anchors(const Task& task, const ClueMatching* by_clues, const MatchResu
       of_clues = sure_unseeded(task, by_clues->result, 0.5F, anchor_parts * most_anchors);
     if (seeds.size() < enough_examples) masked = every(anchor_parts, 0, of_clues);
     rest_on_clues = !masked.empty() && !by_clues->conserves_links;
+    seeds_only_test = rest_on_clues;
     if (rest_on_clues && !folds.front().held_out.empty()) folds = {{{}, seeds}};
   }
   // The field would keep the mistakes of a whole growth, but makes fewer of its own.
@@ -84,6 +85,7 @@ Anchors::Anchors(const Task& task, const ClueMatching* by_clues, const MatchResu
   const auto of_growth =
       sure_unseeded(task, *grown, surest, lacking * static_cast<std::int64_t>(networks));
   must_ignite = !of_growth.empty();
+  seeds_only_test |= must_ignite && by_clues == nullptr && seeds.size() < enough_examples;
   if (must_ignite) folds.resize(networks, Fold(folds.front()));
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     std::ranges::copy(every(folds.size(), fold, of_growth), std::back_inserter(folds[fold].pins));

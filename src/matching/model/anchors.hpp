@@ -36,8 +36,10 @@ struct Anchors {
   bool must_ignite = false;  ///< From growth's pins.
   /// The clues' pairs conserve too few links to show that the graphs agree at all. False pairs
   /// would confirm each other under the default weights, or under any that a few seeds could fit.
-  /// So the structure starts by saying nothing, and the seeds only test the field.
+  /// So the structure starts by saying nothing.
   bool rest_on_clues = false;
+  /// That, or growth has taken and they are few: the default weights then do better than a fit.
+  bool seeds_only_test = false;
 };
 
 }  // namespace fovea::matching::fitted

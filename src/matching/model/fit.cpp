@@ -121,7 +121,7 @@ class FieldFit {
     if (fold.held_out.empty()) return;
     fold.examples = fold.network.examples(fold.held_out);
     const Examples all = held_out_examples();
-    if (anchors_.rest_on_clues || schedule_.phase() == Phase::igniting) return;
+    if (anchors_.seeds_only_test || schedule_.phase() == Phase::igniting) return;
     // Where more of the clues' anchors teach the structure, seeds only say what it is worth in all.
     Eigen::VectorXf is_free = Eigen::VectorXf::Ones(field_.weights.size());
     if (anchors_.masked.size() > all.rows.size())
@@ -146,7 +146,7 @@ class FieldFit {
     std::int64_t window = 0;
     for (Fold& fold : folds_) {
       window += fold.network.run_round(schedule_.round(), damped_step, [&] { refit(fold); });
-      if (fold.held_out.size() >= enough_to_count_misses && !anchors_.rest_on_clues)
+      if (fold.held_out.size() >= enough_to_count_misses && !anchors_.seeds_only_test)
         fold.network.neurons.fit_no_partner_odds(fold.held_out);
     }
     count_round(window);
