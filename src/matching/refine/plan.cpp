@@ -113,6 +113,8 @@ ChainPlan chain_plan(const Plan& plan, const Noise& noise, double wanted) {
   const double temperature = std::max(wanted, coldest_sample);
   ChainPlan chain = plan.chain;
   if (plan.repair.work > 0) {
+    // A sample costs a whole sweep, however little work it gets.
+    chain.samples = static_cast<int>(std::ceil(chain.samples * share_for(plan, noise)));
     for (Cooling* part : {&chain.melting, &chain.between_samples}) {
       part->work = scaled(part->work, share_for(plan, noise) + plan.loose_extra * looseness(noise));
       part->sweeps = static_cast<int>(scaled(part->sweeps, 1 + looseness(noise)));
