@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import mean
@@ -13,23 +14,26 @@ from confidence_pairs import SECTIONS, Draw, Family
 from program import read_rows
 
 SURE = 0.95
+GAP = 0.05
 
 
 @dataclass
 class Tally:
-    """Over the rows of the truth; over all rows if the graphs are unrelated."""
+    """Whether each judged row is right, and its confidence, over all draws."""
 
     rows: list[tuple[bool, float]] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
     worst: float = 1
     called_unrelated: int = 0
 
-    def cells(self) -> str:
-        sure = [right for right, confidence in self.rows if confidence >= SURE]
+    def cell(self) -> str:
+        sure = [float(right) for right, confidence in self.rows if confidence >= SURE]
         accuracy, confidence = (mean(map(float, column)) for column in zip(*self.rows, strict=True))
-        verdict = f" ({self.called_unrelated}u)" if self.called_unrelated else ""
-        among_sure = f"{mean(map(float, sure)):.3f} of {len(sure)}" if sure else "none"
-        return f"{accuracy:.3f} / {confidence:.3f}{verdict} | {among_sure} | {self.worst:.3f}"
+        shares = [accuracy, confidence, *([mean(sure)] if sure else [])]
+        text = "/".join(f"{share:.2f}".strip("0").rstrip(".") or "0" for share in shares)
+        text += "u" if self.called_unrelated else ""
+        misses = abs(accuracy - confidence) > GAP or (sure and mean(sure) < SURE)
+        return f"**{text}**" if misses else text
 
 
 def pair_folder(args: argparse.Namespace, family: Family, number: int) -> Path:
@@ -53,7 +57,9 @@ def add_draw(args: argparse.Namespace, family: Family, number: int, effort: str,
         raise SystemExit(f"{family.name}: {done.stderr}")
 
     answer = {row["a"]: row for row in read_rows(matches)}
-    truth = {row["a"]: row["b"] for row in read_rows(pair / "truth.csv")} or dict.fromkeys(answer)
+    truth = {row["a"]: row["b"] for row in read_rows(pair / "truth.csv")}
+    if family.judges_all_rows or not truth:
+        truth = {a: truth.get(a, "no partner") for a in answer}
     rows = [(answer[a]["b"] == b, float(answer[a]["confidence"])) for a, b in truth.items()]
     facts = json.loads(report.read_text())
     to.rows += rows
@@ -62,14 +68,18 @@ def add_draw(args: argparse.Namespace, family: Family, number: int, effort: str,
     to.called_unrelated += facts["unrelated"]
 
 
-def print_family(args: argparse.Namespace, family: Family) -> None:
-    tallies = {effort: Tally() for effort in args.efforts}
-    draws = min(family.draws, args.draws)
-    for effort, tally in tallies.items():
+def run_family(args: argparse.Namespace, family: Family) -> list[str]:
+    """A cell for each effort. Standard error gets the time and the worst draw."""
+    cells = []
+    for effort in args.efforts:
+        tally = Tally()
+        draws = min(family.draws, args.high_draws if effort == "high" else args.draws)
         for number in range(1, draws + 1):
             add_draw(args, family, number + args.skip, effort, tally)
-    cells = [f"{tally.cells()} | {mean(tally.seconds):.2f}" for tally in tallies.values()]
-    print(f"| {family.name} | {draws} | {' | '.join(cells)} |", flush=True)
+        details = f"{mean(tally.seconds):.2f} s, worst of {draws}: {tally.worst:.3f}"
+        print(f"{family.name}, {effort}: {details}", file=sys.stderr)
+        cells.append(tally.cell())
+    return cells
 
 
 def main() -> None:
@@ -80,7 +90,8 @@ def main() -> None:
     add("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     add("--only", default="", metavar="PATTERN", help="run the families whose name matches")
     add("--efforts", nargs="+", choices=efforts, default=efforts)
-    add("--draws", type=int, default=28, help="of a family, at most")
+    add("--draws", type=int, default=32, help="of a family, at most")
+    add("--high-draws", type=int, default=1, help="the same, at high effort")
     add("--skip", type=int, default=0, help="draws to pass over, to see fresh ones")
     add("--options", default="", help="for fovea match, as in --options='--top 3'")
     add("--fovea", type=Path, required=True, help=argparse.SUPPRESS)
@@ -88,17 +99,11 @@ def main() -> None:
     args = parser.parse_args()
     if not (args.shared / "data/pairs").is_dir():
         parser.error(f"{args.shared} has no data/pairs")
-    columns = [
-        f"{effort}: right / confidence | right at {SURE} | worst draw | s"
-        for effort in args.efforts
-    ]
+    print(f"| family | {' | '.join(args.efforts)} |\n|---{'|--:' * len(args.efforts)}|")
     for section in args.sections:
-        families = [family for family in SECTIONS[section] if re.search(args.only, family.name)]
-        if families:
-            print(f"\n## {section}\n\n| family | draws | {' | '.join(columns)} |")
-            print(f"|---{'|--:' * (1 + 4 * len(columns))}|")
-        for family in families:
-            print_family(args, family)
+        for family in SECTIONS[section]:
+            if re.search(args.only, family.name):
+                print(f"| {family.name} | {' | '.join(run_family(args, family))} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,7 @@ class Family:
     make: Maker
     options: str = ""
     draws: int = 2
+    judges_all_rows: bool = False  # where many have no partner, and not only those of the truth
 
 
 def generated(options: str) -> Maker:
@@ -150,8 +151,8 @@ def two_halves(rng: random.Random) -> Iterable[Edge]:
             yield from ((node, other + cross), (node + half, other + half - cross))
 
 
-def shared_leaves(leaves: int) -> Callable[[random.Random], Iterable[Edge]]:
-    shares = [1 / rank for rank in range(1, 51)]
+def shared_leaves(leaves: int, skew: int) -> Callable[[random.Random], Iterable[Edge]]:
+    shares = [rank**-skew for rank in range(1, 51)]
     return lambda rng: (
         (f"leaf{leaf}", hub)
         for leaf in range(leaves)
@@ -174,7 +175,7 @@ MODELS = {
     "clique": "--nodes 60",
     "components": "--nodes 1000 --degree 3",
 }
-SYMMETRIC = {"grid": 8}
+DRAWS = {"grid": 8, "tree": 4}
 # These models have one graph of each size, so two draws are copies of it.
 FIXED = ("grid", "path", "star", "clique")
 SEEDS = "--seeds {pair}/seeds.csv"
@@ -183,30 +184,31 @@ SEEDS = "--seeds {pair}/seeds.csv"
 def model(name: str, percent: int) -> Family:
     maker = generated(f"--model {name} {MODELS[name]} --noise {percent / 100}")
     direction = "--directed" if name == "connectome" else ""
-    return Family(f"{name}, {percent}% lost", maker, direction, SYMMETRIC.get(name, 2))
+    return Family(f"{name}, {percent}%", maker, direction, DRAWS.get(name, 2))
 
 
 def real(name: str, noise: str, label: str, draws: int = 1) -> Family:
     maker = generated(f"--from {{data}}/graphs/{name}.edges {noise}")
-    return Family(f"{name}, {label}", maker, draws=draws)
+    return Family(f"{name}, {label}", maker, draws=draws, judges_all_rows="node-noise" in noise)
 
 
 SECTIONS = {
     "models": [model(name, percent) for name in MODELS for percent in (2, 10, 25)],
     "shapes": [
-        Family("forest, 5% lost", copies_of(forest, "--noise 0.05")),
-        Family("linked cliques, 5% lost", copies_of(linked_cliques, "--noise 0.05")),
-        Family("ring, 10% lost", copies_of(ring, "--noise 0.1")),
-        Family("two halves, 10% lost", copies_of(two_halves, "--noise 0.1"), draws=8),
-        Family("power-law of degree 3, 20% lost", generated("--degree 3 --noise 0.2"), draws=1),
+        Family("forest, 5%", copies_of(forest, "--noise 0.05"), draws=4),
+        Family("linked cliques, 5%", copies_of(linked_cliques, "--noise 0.05")),
+        Family("ring, 10%", copies_of(ring, "--noise 0.1")),
+        Family("two halves, 10%", copies_of(two_halves, "--noise 0.1"), draws=32),
+        Family("power-law of degree 3, 20%", generated("--degree 3 --noise 0.2"), draws=1),
         Family("10 of 20 points", leftmost_points, draws=5),
     ],
     "real": [
-        real("netscience", "--noise 0.1", "10% lost", 2),
-        real("euroroad", "--noise 0.1", "10% lost", 2),
-        real("power", "--noise 0.15", "15% lost"),
-        real("arenas", "--one-sided --noise 0.6", "60% lost in one", 20),
-        real("facebook", "--noise 0.2 --node-noise 0.3", "20% and 30% of nodes lost"),
+        real("netscience", "--noise 0.1", "10%", 4),
+        real("netscience", "--noise 0.2", "20%", 4),
+        real("euroroad", "--noise 0.1", "10%", 2),
+        real("power", "--noise 0.15", "15%"),
+        real("arenas", "--one-sided --noise 0.6", "60% of one", 20),
+        real("facebook", "--noise 0.2 --node-noise 0.3", "20% and 30% of nodes"),
         *(Family(name, stored(f"pairs/{name}"), draws=1) for name in ("yeast25", "voles80")),
         *(
             Family(name, stored(f"pairs/{name}"), "--directed", 1)
@@ -238,8 +240,11 @@ SECTIONS = {
     ],
     "leaves": [
         Family(
-            f"50 hubs, {leaves} leaves", copies_of(shared_leaves(leaves), "--noise 0.03"), draws=1
+            f"50 {kind} hubs, {leaves} leaves",
+            copies_of(shared_leaves(leaves, skew), "--noise 0.03"),
+            draws=1,
         )
+        for skew, kind in enumerate(["like", "unlike"])
         for leaves in (2000, 20000)
     ],
 }

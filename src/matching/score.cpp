@@ -69,7 +69,7 @@ class ArcMapper {
   std::vector<MappedArc> arcs_;
 };
 
-struct Overlap {
+struct EdgeSums {
   std::int64_t edges = 0;
   std::int64_t unit_edges = 0;  ///< Of weight 1 in both graphs, which the sums leave out.
   ExactSum min_weight;
@@ -119,7 +119,7 @@ std::int64_t count_induced(const Graph& b, std::span<const Node> partners, bool 
 
 Score score_matching(const Graph& a, const Graph& b, std::span<const Node> partners) {
   const bool both_ways = a.directed || b.directed;
-  Overlap overlap;
+  EdgeSums overlap;
   Outbox<MappedArc> outbox(b.rows.ranks());
   std::vector<MappedArc> received;
   ArcMapper mapper(a, partners, both_ways);

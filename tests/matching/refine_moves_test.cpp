@@ -25,9 +25,9 @@ void check_moves(const Model& model, Random& random) {
     const Node column = random.below(model.b.size());
     const Node rival = pairing.row_of(column);
     if (rival == row) continue;
-    const Score before = pairing.score();
+    const FixedScore before = pairing.score();
     const Matching matching = pairing.matching();
-    const Score gain = pairing.gain(row, column, Pairing::hopeless);
+    const FixedScore gain = pairing.gain(row, column, Pairing::hopeless);
     EXPECT_EQ(pairing.gain(row, column, gain), gain)
         << "a bound cut off a move that was good enough";
     pairing.begin_trial();

@@ -50,7 +50,7 @@ Node Cascade::best_opening(ArcKey follower, Random& random) {
     double fit = 0.7 * std::min(degree, other) - 0.3 * std::abs(degree - other) + random.uniform();
     if (openings_.size() > 1) {
       pairing_->charge(model_->pair_work());
-      const Score now = pairing_->support(row, column) + model_->pair_score(row, column);
+      const FixedScore now = pairing_->support(row, column) + model_->pair_score(row, column);
       fit += static_cast<double>(now) / model_->edge;
     }
     if (fit > record) {
@@ -92,13 +92,13 @@ bool Cascade::choose_limits(Node row, Node column, Random& random) {
   return held <= tolerance_ + 2;
 }
 
-void Cascade::attempt(Node row, Node column, Score needed, Random& random) {
+void Cascade::attempt(Node row, Node column, FixedScore needed, Random& random) {
   ++attempt_;
   pairing_->charge(30);
   goal_ = pairing_->score() + needed;
   // Halfway through exchanging two cliques, the arcs lost grow with the square of their size.
   lowest_score_ =
-      goal_ - static_cast<Score>(model_->edge * (2.5 + tolerance_ * (2 + tolerance_ / 2.0)));
+      goal_ - static_cast<FixedScore>(model_->edge * (2.5 + tolerance_ * (2 + tolerance_ / 2.0)));
   leaders_.clear();
   pairing_->begin_trial();
   move(row, column);

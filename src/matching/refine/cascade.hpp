@@ -19,7 +19,7 @@ class Cascade {
   [[nodiscard]] bool choose_limits(Node row, Node column, Random& random);
   /// Moves `row` to `column` and lets others follow until the score has changed by at least
   /// `needed`. If it never does, all is put back.
-  void attempt(Node row, Node column, Score needed, Random& random);
+  void attempt(Node row, Node column, FixedScore needed, Random& random);
 
  private:
   [[nodiscard]] bool can_move(Node row) const;
@@ -36,8 +36,8 @@ class Cascade {
   std::vector<ArcKey> openings_;
   int tolerance_ = 0;  // conserved arcs that a row may give up to follow
   int moves_left_ = 0;
-  Score goal_ = 0;
-  Score lowest_score_ = 0;  // a score from which there is no way back up
+  FixedScore goal_ = 0;
+  FixedScore lowest_score_ = 0;  // a score from which there is no way back up
 };
 
 }  // namespace fovea::matching::refining

@@ -76,7 +76,7 @@ Matching decode(Model model, const Symmetry& symmetry, const Marginals& marginal
   const double certainty = edges_for_a_row * model.edge;
   model.a.degree_roots.clear();
   model.bonus = [&, known = model.bonus](Node row, Node column) {
-    return static_cast<Score>(certainty * marginals(row, column)) +
+    return static_cast<FixedScore>(certainty * marginals(row, column)) +
            (known ? known(row, column) : 0);
   };
   Pairing pairing(model, assign_greedily(symmetry, marginals, likeliest));

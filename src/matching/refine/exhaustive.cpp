@@ -51,7 +51,7 @@ class Enumeration {
 
   Pairing& pairing_;
   const Model& model_;
-  Score record_;
+  FixedScore record_;
   std::vector<Placement> best_;
 };
 

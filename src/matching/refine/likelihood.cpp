@@ -210,7 +210,7 @@ void Likelihood::value_nodes(const Noise& noise, Model& model) const {
     model.misfits[step] = static_cast<std::int32_t>(unit * degree_misfit(gap));
   }
   // A pair whose gap is typical pays only for being one among the nodes left over.
-  model.pair_cost = static_cast<Score>(
+  model.pair_cost = static_cast<FixedScore>(
       unit * (stray_share * std::log1p(noise.strays) - typical_misfit * model.ways()));
 }
 
@@ -242,7 +242,7 @@ void Likelihood::apply(const Noise& noise, Model& model) const {
   value_nodes(noise, model);
   if (model.problem->bonus) {
     model.bonus = [&model](Node row, Node column) {
-      return static_cast<Score>(
+      return static_cast<FixedScore>(
           nat * std::clamp<double>(model.clue(row, column), -largest_bonus, largest_bonus));
     };
   }

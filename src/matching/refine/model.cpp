@@ -65,18 +65,18 @@ void set_levels(Side& side, double scale) {
   side.degree_roots.clear();
 }
 
-Score peak_of(std::span<const Arc> arcs, Rule rule) {
-  Score peak = 0;
+FixedScore peak_of(std::span<const Arc> arcs, Rule rule) {
+  FixedScore peak = 0;
   for (const Arc& arc : arcs) {
     if (rule == Rule::minimum) {
       peak += std::max(0, arc.level);
     } else if (rule == Rule::product) {
-      peak += Score{arc.level} * arc.level;
+      peak += FixedScore{arc.level} * arc.level;
     } else {
-      peak = std::max<Score>(peak, arc.worth);
+      peak = std::max<FixedScore>(peak, arc.worth);
     }
   }
-  return rule == Rule::product ? 1 + static_cast<Score>(std::sqrt(peak)) : peak;
+  return rule == Rule::product ? 1 + static_cast<FixedScore>(std::sqrt(peak)) : peak;
 }
 
 }  // namespace
@@ -146,12 +146,12 @@ void Model::aim_at(Objective objective) {
   summarise();
   if (complete) return;
   // A forbidden pair costs more than its arcs can gain, so that a row is better off alone.
-  Score most = 0;
+  FixedScore most = 0;
   for (const Side* side : {&a, &b}) {
     for (const Arc& loop : side->loops) most = std::max(most, std::abs(agree(loop, loop)));
   }
   bonus = [local = problem, of_rows = a.ideal, of_columns = b.ideal,
-           more = most + static_cast<Score>(edge)](Node row, Node column) {
+           more = most + static_cast<FixedScore>(edge)](Node row, Node column) {
     return local->allows(row, column) ? 0 : -(of_rows[row] + of_columns[column] + more);
   };
 }
@@ -184,8 +184,8 @@ void Model::summarise() {
   edge = std::max(1.0, typical);
 }
 
-Score Model::own_terms(Node row, Node column) const {
-  Score score = bonus ? bonus(row, column) : 0;
+FixedScore Model::own_terms(Node row, Node column) const {
+  FixedScore score = bonus ? bonus(row, column) : 0;
   if (!a.degree_roots.empty()) {
     const auto misfit = [&](int way) {
       const float gap = std::abs(a.degree_roots[row][way] - b.degree_roots[column][way]);

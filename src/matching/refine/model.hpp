@@ -16,7 +16,7 @@
 
 namespace fovea::matching::refining {
 
-using Score = std::int64_t;
+using FixedScore = std::int64_t;
 
 inline constexpr double nat = 1024;  ///< The score of one unit of log likelihood.
 
@@ -39,10 +39,10 @@ struct Arc {
 enum class Rule { presence, closeness, minimum, product };
 
 template <Rule rule>
-[[nodiscard]] inline Score agreement(const Arc& x, const Arc& y) {
+[[nodiscard]] inline FixedScore agreement(const Arc& x, const Arc& y) {
   if constexpr (rule == Rule::presence) return x.worth + y.worth;
   if constexpr (rule == Rule::minimum) return std::min(x.level, y.level);
-  if constexpr (rule == Rule::product) return Score{x.level} * y.level;
+  if constexpr (rule == Rule::product) return FixedScore{x.level} * y.level;
   return std::max(0, x.worth + y.worth - std::abs(x.level - y.level));
 }
 
@@ -74,8 +74,8 @@ struct Side {
   std::vector<Arc> loops;      ///< One for each node; empty if the graph has none.
   std::vector<DegreeProfile> degree_profiles;
   std::vector<char> pinned;
-  std::vector<Score> peak;   ///< What `Model::ceiling` needs to know of a node.
-  std::vector<Score> ideal;  ///< What a node's arcs would score against arcs like themselves.
+  std::vector<FixedScore> peak;   ///< What `Model::ceiling` needs to know of a node.
+  std::vector<FixedScore> ideal;  ///< What a node's arcs would score against arcs like themselves.
   double mean_level = 0;
   double level_spread = 0;  ///< The standard deviation.
   /// In steps of `Model::misfits`; empty if degrees do not count.
@@ -92,7 +92,7 @@ class Model {
   /// Derives the nodes' figures from the arcs' values.
   void summarise();
 
-  [[nodiscard]] Score agree(const Arc& x, const Arc& y) const {
+  [[nodiscard]] FixedScore agree(const Arc& x, const Arc& y) const {
     if (rule == Rule::presence) return agreement<Rule::presence>(x, y);
     if (rule == Rule::closeness) return agreement<Rule::closeness>(x, y);
     if (rule == Rule::minimum) return agreement<Rule::minimum>(x, y);
@@ -100,14 +100,14 @@ class Model {
   }
 
   /// No less than the arcs of a row and a column can score together.
-  [[nodiscard]] Score ceiling(Node row, Node column) const {
+  [[nodiscard]] FixedScore ceiling(Node row, Node column) const {
     if (rule == Rule::minimum) return std::min(a.peak[row], b.peak[column]);
     if (rule == Rule::product) return a.peak[row] * b.peak[column];
     return std::min(a.degree(row), b.degree(column)) * (a.peak[row] + b.peak[column]);
   }
 
   /// What a pair scores whatever its neighbours do.
-  [[nodiscard]] Score pair_score(Node row, Node column) const {
+  [[nodiscard]] FixedScore pair_score(Node row, Node column) const {
     return bonus || !a.loops.empty() || !a.degree_roots.empty() ? own_terms(row, column) : 0;
   }
   /// What the problem's bonus says of a pair, in nats.
@@ -135,14 +135,14 @@ class Model {
   Rule rule = Rule::presence;
   bool complete = false;  ///< Every node of the smaller graph keeps a partner, whatever it scores.
   double edge = 1;        ///< The score of a typical conserved edge.
-  Score pair_cost = 0;    ///< What any pair pays, if the nodes have `degree_roots`.
+  FixedScore pair_cost = 0;  ///< What any pair pays, if the nodes have `degree_roots`.
   /// What it pays besides, each way, by the gap between them.
   std::array<std::int32_t, 256> misfits{};
   static constexpr float steps_per_gap = 16;
-  std::function<Score(Node, Node)> bonus;
+  std::function<FixedScore(Node, Node)> bonus;
 
  private:
-  [[nodiscard]] Score own_terms(Node row, Node column) const;
+  [[nodiscard]] FixedScore own_terms(Node row, Node column) const;
 
   std::vector<float> clue_table_;  // by row, for a small pair
 };

@@ -7,11 +7,11 @@ constexpr std::int64_t call_work = 12;  // what a call costs before it visits an
 
 /// Without branches, since whether an arc is conserved cannot be predicted.
 template <Rule rule>
-Score sum_agreements(const Arc* slots, ArcKey stamp, std::span<const Arc> arcs) {
-  Score sum = 0;
+FixedScore sum_agreements(const Arc* slots, ArcKey stamp, std::span<const Arc> arcs) {
+  FixedScore sum = 0;
   for (const Arc& arc : arcs) {
     const Arc& slot = slots[arc.key];
-    sum += agreement<rule>(slot, arc) & -static_cast<Score>(slot.key == stamp);
+    sum += agreement<rule>(slot, arc) & -static_cast<FixedScore>(slot.key == stamp);
   }
   return sum;
 }
@@ -58,7 +58,7 @@ void Pairing::mark(ArcIndex& marks, const Side& side, Node node, const Matching&
   work_ += call_work + side.degree(node);
 }
 
-Score Pairing::overlap(const ArcIndex& marks, std::span<const Arc> arcs) {
+FixedScore Pairing::overlap(const ArcIndex& marks, std::span<const Arc> arcs) {
   work_ += call_work + std::ssize(arcs) * (model_->rule == Rule::presence ? 2 : 3) / 2;
   const Arc* slots = marks.slots.data();
   if (model_->rule == Rule::presence)
@@ -68,20 +68,20 @@ Score Pairing::overlap(const ArcIndex& marks, std::span<const Arc> arcs) {
   return sum_agreements<Rule::closeness>(slots, marks.stamp, arcs);
 }
 
-Score Pairing::support(Node row, Node column) {
+FixedScore Pairing::support(Node row, Node column) {
   mark(row_marks_, model_->a, row, column_of_);
   return overlap(row_marks_, model_->b[column]);
 }
 
-bool Pairing::tempts(Node row, Node column, Score sacrifice) {
+bool Pairing::tempts(Node row, Node column, FixedScore sacrifice) {
   constexpr std::size_t probed_arcs = 24;
   constexpr double telling_edges = 10;  // expected among them, if the offer is good
-  const Score needed = holdings_[row].score - sacrifice - model_->pair_score(row, column);
+  const FixedScore needed = holdings_[row].score - sacrifice - model_->pair_score(row, column);
   if (model_->ceiling(row, column) < needed) return false;
   mark(row_marks_, model_->a, row, column_of_);
   const std::span<const Arc> arcs = model_->b[column];
   const std::size_t probed = std::min(arcs.size(), probed_arcs + arcs.size() / 16);
-  const Score first = overlap(row_marks_, arcs.first(probed));
+  const FixedScore first = overlap(row_marks_, arcs.first(probed));
   const double expected = static_cast<double>(needed) * static_cast<double>(probed) /
                           static_cast<double>(arcs.size() + 1);
   if (expected > telling_edges * model_->edge && 4 * static_cast<double>(first) < expected)
@@ -89,20 +89,20 @@ bool Pairing::tempts(Node row, Node column, Score sacrifice) {
   return first + overlap(row_marks_, arcs.subspan(probed)) >= needed;
 }
 
-Score Pairing::gain(Node row, Node column, Score needed) {
+FixedScore Pairing::gain(Node row, Node column, FixedScore needed) {
   const Model& model = *model_;
   const Node own = column_of_[row];
   const Node rival = row_of_[column];
   const bool exchange = own != no_node && rival != no_node;
-  const auto if_wanted = [&](Score score) {
-    return model.complete ? score : std::max<Score>(score, 0);
+  const auto if_wanted = [&](FixedScore score) {
+    return model.complete ? score : std::max<FixedScore>(score, 0);
   };
   work_ += call_work;
 
-  Score change = model.pair_score(row, column) - holdings_[row].score;
+  FixedScore change = model.pair_score(row, column) - holdings_[row].score;
   if (rival != no_node) change -= holdings_[rival].score;
-  Score second = exchange ? model.pair_score(rival, own) : 0;
-  const Score second_ceiling = exchange ? if_wanted(second + model.ceiling(rival, own)) : 0;
+  FixedScore second = exchange ? model.pair_score(rival, own) : 0;
+  const FixedScore second_ceiling = exchange ? if_wanted(second + model.ceiling(rival, own)) : 0;
   if (change + model.ceiling(row, column) + second_ceiling < needed) return hopeless;
   change += support(row, column);
   if (!exchange) return change;
@@ -150,7 +150,7 @@ void Pairing::book(Node row, Node column) {
     const Arc* image = row_marks_.find(arc.key);
     if (image == nullptr) continue;
     const Node other = row_of_[node_of(arc.key)];
-    const Score value = model_->agree(*image, arc);
+    const FixedScore value = model_->agree(*image, arc);
     Holding& far = holdings_[other];
     if (in_trial_) undo_.push_back({other, node_of(arc.key), far});
     far.score += sign * value;

@@ -21,14 +21,14 @@ class Pairing {
  public:
   /// What a row has from its present partner.
   struct Holding {
-    Score score = 0;
+    FixedScore score = 0;
     std::int32_t arcs = 0;  ///< Conserved ones.
     /// The sum of 1 / degree over the conserved arcs' far ends in B, in units of 1 / `full_reach`:
     /// how readily the neighbours propose this partner.
     std::uint32_t reach = 0;
   };
   static constexpr std::uint32_t full_reach = 1U << 14;
-  static constexpr Score hopeless = std::numeric_limits<Score>::min();
+  static constexpr FixedScore hopeless = std::numeric_limits<FixedScore>::min();
 
   Pairing(const Model& model, const Matching& start);
 
@@ -37,19 +37,19 @@ class Pairing {
   [[nodiscard]] Node column_of(Node row) const { return column_of_[row]; }
   [[nodiscard]] Node row_of(Node column) const { return row_of_[column]; }
   [[nodiscard]] const Holding& holding(Node row) const { return holdings_[row]; }
-  [[nodiscard]] Score score() const { return score_; }
+  [[nodiscard]] FixedScore score() const { return score_; }
   /// Arcs visited so far, or their equivalent: the clock by which budgets are spent.
   [[nodiscard]] std::int64_t work() const { return work_; }
   void charge(std::int64_t work) { work_ += work; }
 
   /// The change in score if `row` took `column` and left its own to that column's row, which may
   /// decline it. May answer `hopeless` for a change below `needed`. Cheapest for one row in turn.
-  [[nodiscard]] Score gain(Node row, Node column, Score needed);
+  [[nodiscard]] FixedScore gain(Node row, Node column, FixedScore needed);
   /// Whether `row` would lose at most `sacrifice` at `column`. It may say no from a sample of the
   /// arcs, so that a well held row rejects most offers for a fraction of its degree.
-  [[nodiscard]] bool tempts(Node row, Node column, Score sacrifice);
+  [[nodiscard]] bool tempts(Node row, Node column, FixedScore sacrifice);
   /// What the arcs of `row` would score at `column`.
-  [[nodiscard]] Score support(Node row, Node column);
+  [[nodiscard]] FixedScore support(Node row, Node column);
   /// The arcs of a matched row, and of its column, that are not conserved.
   void loose_ends(Node row, std::vector<ArcKey>& of_row, std::vector<ArcKey>& of_column);
 
@@ -111,7 +111,7 @@ class Pairing {
   };
 
   void mark(ArcIndex& marks, const Side& side, Node node, const Matching& image);
-  [[nodiscard]] Score overlap(const ArcIndex& marks, std::span<const Arc> arcs);
+  [[nodiscard]] FixedScore overlap(const ArcIndex& marks, std::span<const Arc> arcs);
   template <int sign>
   void book(Node row, Node column);
   void join(Node row, Node column);
@@ -123,13 +123,13 @@ class Pairing {
   Matching row_of_;
   std::vector<Holding> holdings_;
   std::vector<std::uint32_t> reach_through_;  // for each column
-  Score score_ = 0;
+  FixedScore score_ = 0;
   std::int64_t work_ = 0;
   ArcIndex row_marks_;
   ArcIndex column_marks_;
 
   bool in_trial_ = false;
-  Score score_before_trial_ = 0;
+  FixedScore score_before_trial_ = 0;
   std::vector<Undo> undo_;
   std::vector<Placement> base_;
   std::vector<char> in_base_;

@@ -8,7 +8,7 @@ namespace fovea::matching::refining {
 namespace {
 
 /// What an arc of A scores if its ends go to two columns.
-Score arc_score(const Model& model, const Arc& arc, Node near, Node far) {
+FixedScore arc_score(const Model& model, const Arc& arc, Node near, Node far) {
   if (near == no_node || far == no_node) return 0;
   const Arc* image = model.b.find(near, arc_key(far, way_of(arc.key)));
   return image == nullptr ? 0 : model.agree(arc, *image);
@@ -35,9 +35,9 @@ DisjointSets link_changes(Pairing& base, std::span<const Placement> changes) {
       if (other == index.end() || sets.root(k) == sets.root(other->second)) continue;
       const Node far_old = base.column_of(other->first);
       const Node far_fresh = changes[other->second].column;
-      const Score together =
+      const FixedScore together =
           arc_score(model, arc, fresh, far_fresh) + arc_score(model, arc, old, far_old);
-      const Score apart =
+      const FixedScore apart =
           arc_score(model, arc, fresh, far_old) + arc_score(model, arc, old, far_fresh);
       if (static_cast<double>(together - apart) > model.edge / 4) sets.unite(k, other->second);
       base.charge(60);
@@ -47,7 +47,7 @@ DisjointSets link_changes(Pairing& base, std::span<const Placement> changes) {
 }
 
 bool try_part(Pairing& pairing, std::span<const Placement> part) {
-  const Score before = pairing.score();
+  const FixedScore before = pairing.score();
   pairing.begin_trial();
   for (const auto& [row, column] : part) {
     // In a complete matching, a row loses its column only by being displaced.

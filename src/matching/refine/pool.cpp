@@ -281,7 +281,7 @@ double odds_of_rival(const Pairing& best, const Pairing& rival, double search_er
   constexpr double most_log_odds = 6;
   // A seed is pinned in every solution, but fits only the true one.
   const Model& model = best.model();
-  Score by_seeds = 0;
+  FixedScore by_seeds = 0;
   for (Node row = 0; row < model.a.size(); ++row) {
     if (model.a.pinned[row] != 0) by_seeds += rival.holding(row).score - best.holding(row).score;
   }

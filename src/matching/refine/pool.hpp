@@ -23,7 +23,7 @@ struct Replica {
     float relatedness = 1;
     float of_shortcuts = 1;  ///< As in `Likelihood::share_of_shortcuts`.
     Noise noise;
-    Score score = 0;  ///< Under its own noise.
+    FixedScore score = 0;  ///< Under its own noise.
   };
 
   Summary summary;

@@ -91,7 +91,7 @@ class JumpingWindows : public Network {
     progress_.window = spent_[1];
     const std::vector<Node> members = all_gather(space_.comm, members_);
     const Parts parts = all_gather(space_.comm, parts_);
-    const Score before = pairing_.score();
+    const FixedScore before = pairing_.score();
     adopt(pairing_, parts);
     book(static_cast<double>(pairing_.score() - before) / model_.edge);
     for (const Node site : members)

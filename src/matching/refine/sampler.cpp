@@ -159,15 +159,16 @@ bool Sampler::interchangeable(Node row, Node column) const {
 void Sampler::attempt(Node row, Node column) {
   // Of the two rows in a good swap, one loses little. It is enough that this one accepts the offer.
   if (pairing_->holding(row).arcs > choosy_arcs &&
-      !pairing_->tempts(row, column, static_cast<Score>(most_sacrifice * model_->edge))) {
+      !pairing_->tempts(row, column, static_cast<FixedScore>(most_sacrifice * model_->edge))) {
     return;
   }
-  const auto held = static_cast<double>(std::max<Score>(0, pairing_->holding(row).score));
+  const auto held = static_cast<double>(std::max<FixedScore>(0, pairing_->holding(row).score));
   const double temperature =
       overdispersion_ == 0 ? temperature_ : temperature_ * std::sqrt(1 + overdispersion_ * held);
-  const auto needed = static_cast<Score>(temperature * rough_log_uniform(random_));
-  const Score slack = balanced_ ? static_cast<Score>(largest_correction * temperature_) : 0;
-  const Score gain = pairing_->gain(row, column, needed - slack);
+  const auto needed = static_cast<FixedScore>(temperature * rough_log_uniform(random_));
+  const FixedScore slack =
+      balanced_ ? static_cast<FixedScore>(largest_correction * temperature_) : 0;
+  const FixedScore gain = pairing_->gain(row, column, needed - slack);
   const Node rival = pairing_->row_of(column);
   if (gain >= needed - slack) {
     // Votes are pooled over orbits, so a move within one would only cost time.
@@ -197,7 +198,7 @@ double Sampler::readiness(Node row) const {
 }
 
 /// Hastings' rule, with the correction bounded so that a move out of a bad state is never barred.
-void Sampler::swap_if_balanced(Node row, Node column, Score surplus) {
+void Sampler::swap_if_balanced(Node row, Node column, FixedScore surplus) {
   const Node rival = pairing_->row_of(column);
   const double from_afar = 1.0 / (far_offer_interval * static_cast<double>(columns_.size()));
   const double backward = readiness(row) + readiness(rival) + from_afar;

@@ -47,7 +47,7 @@ class Sampler {
   [[nodiscard]] Node suggest_from_afar(Node row);
   void try_offers();
   void attempt(Node row, Node column);
-  void swap_if_balanced(Node row, Node column, Score surplus);
+  void swap_if_balanced(Node row, Node column, FixedScore surplus);
   [[nodiscard]] int offers(Node row) const;
   [[nodiscard]] double readiness(Node row) const;
   [[nodiscard]] bool interchangeable(Node row, Node column) const;

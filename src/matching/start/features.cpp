@@ -59,7 +59,7 @@ class FeatureSweep {
     }
   }
 
-  LargeVector<Features> run(std::span<const Node> chosen) {
+  LargeVector<ProfileFeatures> run(std::span<const Node> chosen) {
     chosen_ = chosen;
     features_.resize(chosen.size());
     told_.resize(links_.rows.owned());
@@ -202,19 +202,20 @@ class FeatureSweep {
   std::vector<Means> waves_;  ///< By degree bin: cosines of its quantile.
   std::span<const Node> chosen_;
   LargeVector<Message> told_;
-  LargeVector<Features> features_;
+  LargeVector<ProfileFeatures> features_;
 };
 
 }  // namespace
 
-LargeVector<Features> FeatureFinder::of(const Links& links, std::span<const Mark> marks) {
+LargeVector<ProfileFeatures> FeatureFinder::of(const Links& links, std::span<const Mark> marks) {
   LargeVector<Node> all(links.size());
   std::iota(all.begin(), all.end(), 0);
   return FeatureSweep(board_, links, marks, options_).run(all);
 }
 
-LargeVector<Features> FeatureFinder::of_thinned(const Links& links, std::span<const Mark> marks,
-                                                float kept, std::span<const Node> rows) {
+LargeVector<ProfileFeatures> FeatureFinder::of_thinned(const Links& links,
+                                                       std::span<const Mark> marks, float kept,
+                                                       std::span<const Node> rows) {
   const auto bound = static_cast<std::uint64_t>(kept * 0x1p32F);
   LinkArrays left{.loops = {links.loops.begin(), links.loops.end()}};
   left.offsets.resize(links.offsets.size());

@@ -22,7 +22,7 @@ struct ProfileOptions {
 /// Means of bounded functions of the degrees and marks up to three links away from a node. They
 /// are the low terms of an orthogonal expansion of its neighbourhood tree, so they say different
 /// things, and they use degrees by quantile, so they survive the loss of edges.
-struct Features {
+struct ProfileFeatures {
   static constexpr int count = 24;
   /// The last two depend on the node's own degree alone.
   static constexpr int of_own_degree = 2;
@@ -39,11 +39,12 @@ class FeatureFinder {
       : board_(machine, most_nodes), options_(options) {}
 
   /// For each owned row.
-  [[nodiscard]] LargeVector<Features> of(const Links& links, std::span<const Mark> marks);
+  [[nodiscard]] LargeVector<ProfileFeatures> of(const Links& links, std::span<const Mark> marks);
   /// For some owned rows, in ascending order, of a copy of the graph in which each link survives
   /// with chance `kept`.
-  [[nodiscard]] LargeVector<Features> of_thinned(const Links& links, std::span<const Mark> marks,
-                                                 float kept, std::span<const Node> rows);
+  [[nodiscard]] LargeVector<ProfileFeatures> of_thinned(const Links& links,
+                                                        std::span<const Mark> marks, float kept,
+                                                        std::span<const Node> rows);
 
  private:
   /// A rank's rows have neighbours everywhere, so ghosts would outnumber them many times.

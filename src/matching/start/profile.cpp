@@ -20,22 +20,22 @@ constexpr double profile_unit = 2048;
 constexpr double rounding_variance = 16;  // of a stored feature or profile, generously
 constexpr double unforeseen_noise = 1.15;
 
-using Projection = Eigen::Matrix<float, Profile::size, Features::count>;
-using StoredFeatures = Eigen::Matrix<std::int16_t, Features::count, 1>;
+using Projection = Eigen::Matrix<float, Profile::size, ProfileFeatures::count>;
+using StoredFeatures = Eigen::Matrix<std::int16_t, ProfileFeatures::count, 1>;
 
 int octave_of(Node degree) { return std::bit_width(static_cast<std::uint32_t>(degree)); }
 
 /// One node, seen before and after thinning.
 struct TwoViews {
   Node degree;
-  Features whole;
-  Features thinned;
+  ProfileFeatures whole;
+  ProfileFeatures thinned;
 };
 
 /// About as many nodes of each octave of degree, on all ranks.
 std::vector<TwoViews> sample_views(FeatureFinder& finder, const Links& links,
                                    std::span<const Mark> marks, const DegreeTable& degrees,
-                                   std::span<const Features> whole, float kept) {
+                                   std::span<const ProfileFeatures> whole, float kept) {
   std::array<double, octaves> population{};
   for (int bin = 0; bin < std::ssize(degrees.counts()); ++bin) {
     population[octave_of(DegreeTable::least_degree_in(bin))] +=
@@ -56,17 +56,17 @@ std::vector<TwoViews> sample_views(FeatureFinder& finder, const Links& links,
   return all_gather(links.comm, views);
 }
 
-Eigen::VectorXd as_vector(const Features& features) {
+Eigen::VectorXd as_vector(const ProfileFeatures& features) {
   return Eigen::Map<const StoredFeatures>(features.values.data()).cast<double>();
 }
 
 /// An affine map from features to profiles.
 struct Basis {
   Projection projection;
-  Eigen::Matrix<float, Features::count, 1> centre;
+  Eigen::Matrix<float, ProfileFeatures::count, 1> centre;
 
-  [[nodiscard]] Profile operator()(const Features& features) const {
-    const Eigen::Matrix<float, Features::count, 1> centred =
+  [[nodiscard]] Profile operator()(const ProfileFeatures& features) const {
+    const Eigen::Matrix<float, ProfileFeatures::count, 1> centred =
         Eigen::Map<const StoredFeatures>(features.values.data()).cast<float>() - centre;
     const Eigen::Matrix<float, Profile::size, 1> values = projection.lazyProduct(centred);
     Profile profile;
@@ -81,8 +81,8 @@ struct Basis {
 /// Canonical correlation: the directions with the least noise for their spread, once what a
 /// node's own degree explains is taken out, since degrees are compared separately.
 Basis canonical_basis(std::span<const TwoViews> views) {
-  constexpr int count = Features::count;
-  constexpr int own = Features::of_own_degree;
+  constexpr int count = ProfileFeatures::count;
+  constexpr int own = ProfileFeatures::of_own_degree;
   constexpr Node fully_weighted_degree = 16;
   Eigen::MatrixXd middles(count, views.size());
   Eigen::MatrixXd changes(count, views.size());
@@ -170,7 +170,7 @@ ProfileModel fitted_model(std::span<const TwoViews> views, const Basis& basis) {
   return {std::move(classes), std::move(class_of_octave)};
 }
 
-LargeVector<Profile> projected(LargeVector<Features> features, const Basis& basis) {
+LargeVector<Profile> projected(LargeVector<ProfileFeatures> features, const Basis& basis) {
   LargeVector<Profile> profiles(features.size());
   std::ranges::transform(features, profiles.begin(), basis);
   return profiles;
@@ -197,7 +197,7 @@ float ProfileProbe::evidence(const Profile& other) const {
 
 ProfileProbe ProfileModel::probe(const Profile& profile, Node degree) const {
   const Class& peers = classes_[class_of_octave_[octave_of(degree)]];
-  // Features are means over links, so they scatter less at higher degrees.
+  // ProfileFeatures are means over links, so they scatter less at higher degrees.
   const float scale = std::min(4.0F, static_cast<float>(degree) / peers.degree);
   ProfileProbe probe;
   Profile::Values squares;
