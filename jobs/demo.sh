@@ -23,6 +23,8 @@ else
   matches=$folder/generated.csv
   launch 2 generate pair --model power-law --nodes 100000 --noise 0.1 -o "$folder"
   launch 2 match "$folder/a.edges" "$folder/b.edges" -o "$matches"
-  launch 2 score "$folder/a.edges" "$folder/b.edges" "$matches" --truth "$folder/truth.csv" --quiet
+  launch 2 score "$folder/a.edges" "$folder/b.edges" "$matches" --truth "$folder/truth.csv" --quiet \
+    -o "$folder/score.json"
+  sed -n 's/^  "accuracy": \([0-9.]*\).*/accuracy \1/p' "$folder/score.json"
 fi
 echo "The matching is in $matches" >&2

@@ -56,7 +56,8 @@ std::string markdown_command(const CommandInfo& info, const std::vector<std::str
       if (std::ranges::find(shared, markdown_row(entry)) == shared.end()) {
         rows += markdown_row(entry);
       } else {
-        shared_names.push_back("`" + entry.term.substr(0, entry.term.find_first_of(" ,")) + "`");
+        shared_names.push_back(
+            fmt::format("`{}`", entry.term.substr(0, entry.term.find_first_of(" ,"))));
       }
     }
     if (!rows.empty()) text += fmt::format("\n| {} | |\n|---|---|\n{}", section.heading, rows);

@@ -1,5 +1,6 @@
 #include "fovea/energy/variable_names.hpp"
 
+#include <fmt/core.h>
 #include <hwy/contrib/sort/vqsort.h>
 
 #include <algorithm>
@@ -217,7 +218,7 @@ void write_states(MPI_Comm comm, const std::string& path, const VariableNames& n
   std::string text = "node,value,solution\n";
   for (std::size_t k = 0; k < states.size(); ++k) {
     std::string part;
-    append_state(comm, part, names, states[k], "," + std::to_string(k + 1) + "\n");
+    append_state(comm, part, names, states[k], fmt::format(",{}\n", k + 1));
     const std::vector<char> whole = all_gather(comm, part);
     if (rank_of(comm) == 0) text.append(whole.begin(), whole.end());
   }
