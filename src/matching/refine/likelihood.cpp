@@ -14,7 +14,6 @@ constexpr double prior_losses = 5;  // lost arcs that a class needs to be seen t
 // Where real pairs depart from the model; chosen on co-author graphs and connectomes.
 constexpr double gap_caution = 0.6;   // weights differ with heavier tails than Laplace's
 constexpr double stray_share = 0.25;  // of the entropy of the nodes left over, that a pair pays
-constexpr double weighted_temperature = 1.35;
 
 double log_odds_of_keeping(double loss) { return std::log((1 - loss) / loss); }
 
@@ -251,7 +250,7 @@ void Likelihood::apply(const Noise& noise, Model& model) const {
 
 double Likelihood::temperature(const Noise& noise) const {
   // Real weights go together more than the model knows: a node's are large or small as a whole.
-  return nat * (weighted_ ? weighted_temperature * std::pow(noise.dispersion, 0.45) : 1);
+  return nat * (weighted_ ? std::pow(noise.dispersion, 0.75) : 1);
 }
 
 Overlap Likelihood::overlap(const Pairing& pairing) const {

@@ -50,11 +50,11 @@ Links hub_graph(const Links& graph, std::span<const Node> hubs) {
   return Links(std::move(arrays));
 }
 
-/// Whether most links end at the hubs.
+/// Whether two links in three end at a hub.
 bool hold_most_links(const Links& graph, std::span<const Node> hubs) {
   std::int64_t ends = 0;
   for (const Node hub : hubs) ends += graph.degree(hub);
-  return std::ssize(hubs) >= fewest_rows_to_search && 4 * ends > graph.offsets.back();
+  return std::ssize(hubs) >= fewest_rows_to_search && 3 * ends > graph.offsets.back();
 }
 
 }  // namespace
