@@ -68,7 +68,7 @@ TEST(TwoSources, GraphsAndCluesTogetherBeatEither) {
 TEST(TwoSources, CluesNeedNoSeeds) {
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, faint_shape);
   EXPECT_GT(share_right(pair, solved(pair, {}, vectors_of(pair))),
-            share_right(pair, solved(pair, {.trust_clues = 1}, vectors_of(pair))) + 0.1);
+            share_right(pair, solved(pair, {.trust_clues = 1}, vectors_of(pair))) + 0.2);
 }
 
 TEST(TwoSources, AFewSeedsDoNoWorseThanNone) {

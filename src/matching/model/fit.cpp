@@ -113,7 +113,9 @@ class FieldFit {
 
   void refit(Fold& fold) {
     const int steps = schedule_.round_in_phase() == 0 ? 12 : 2;
-    if (!anchors_.masked.empty() && &fold == &folds_.front()) {
+    // Fewer anchors than weights would spoil the defaults.
+    const auto fewest_masked = anchors_.rest_on_clues ? 1 : field_.structure_features();
+    if (std::ssize(anchors_.masked) >= fewest_masked && &fold == &folds_.front()) {
       const Examples examples = fold.network.examples(anchors_.masked);
       field_.structure_weights =
           SoftmaxFit(examples, field_.structure_prior()).improve(field_.structure_weights, steps);
