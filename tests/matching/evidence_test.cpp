@@ -81,7 +81,7 @@ TEST(Evidence, ConservedLinksAreCountedExactly) {
 
 TEST(Evidence, SurroundingsSingleOutTheTruePartner) {
   const Scene scene({.model = GraphModel::er, .nodes = 80, .degree = 5});
-  EXPECT_GT(scene.share_on_top(*make_two_hop_evidence(scene.labelled), 0), 0.85);
+  EXPECT_GT(scene.share_on_top(*make_two_hop_evidence(scene.labelled, 64), 0), 0.85);
 }
 
 TEST(Evidence, LocalShapesOfExactCopiesAreEqual) {

@@ -16,7 +16,7 @@ namespace fovea::matching::fitted {
                                                            const Survival& survival, int width);
 
 /// How alike two nodes' surroundings are, up to two links away, in the partners that they hold.
-[[nodiscard]] std::unique_ptr<Evidence> make_two_hop_evidence(const LabelledPair& pair);
+[[nodiscard]] std::unique_ptr<Evidence> make_two_hop_evidence(const LabelledPair& pair, int width);
 
 /// How alike two nodes' triangles and their neighbours' degrees are.
 [[nodiscard]] std::unique_ptr<Evidence> make_shape_evidence(const LabelledPair& pair);

@@ -12,13 +12,14 @@ namespace {
 /// through each graph's adjacency matrix A: unit(A unit(A X)), less its mean.
 class TwoHops final : public Evidence {
  public:
-  explicit TwoHops(const LabelledPair& pair)
+  TwoHops(const LabelledPair& pair, int width)
       : a_(pair.a.links()),
         b_(pair.b.links()),
         adjacency_a_(a_.adjacency()),
         adjacency_b_(b_.adjacency()),
         codes_(pair.machine, a_.rows, b_.rows,
-               affordable_width(widest, std::max(a_.rows.total(), b_.rows.total()))),
+               affordable_width(std::min(entries_per_candidate * width, widest),
+                                std::max(a_.rows.total(), b_.rows.total()))),
         far_(pair.machine, a_.rows, b_.rows, codes_.a.width()),
         weights_(pair.machine, b_.rows.total()) {
     std::vector<float> mine(b_.rows.owned());
@@ -63,6 +64,8 @@ class TwoHops final : public Evidence {
   }
 
  private:
+  /// The codes need only be exact enough to tell a row's candidates apart.
+  static constexpr int entries_per_candidate = 5;
   static constexpr int widest = 256;
 
   const Links& a_;
@@ -76,8 +79,8 @@ class TwoHops final : public Evidence {
 
 }  // namespace
 
-std::unique_ptr<Evidence> make_two_hop_evidence(const LabelledPair& pair) {
-  return std::make_unique<TwoHops>(pair);
+std::unique_ptr<Evidence> make_two_hop_evidence(const LabelledPair& pair, int width) {
+  return std::make_unique<TwoHops>(pair, width);
 }
 
 }  // namespace fovea::matching::fitted

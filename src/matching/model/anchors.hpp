@@ -29,6 +29,11 @@ struct Anchors {
   /// @param grown A few of its surest pairs are pinned, if neither seeds nor clues give enough.
   Anchors(const Task& task, const ClueMatching* by_clues, const MatchResult* grown);
 
+  /// The folds, if they run only to outvote each other's mistakes. They then share one's budget.
+  [[nodiscard]] int voters() const {
+    return seeds_only_test || folds.front().held_out.empty() ? static_cast<int>(folds.size()) : 1;
+  }
+
   std::vector<Edge> seeds;
   /// Sure pairs of the clues, which the first fold must find by the structure alone; ascending.
   std::vector<Edge> masked;

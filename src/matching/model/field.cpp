@@ -17,7 +17,7 @@ Field::Field(const LabelledPair& pair, std::span<Clue* const> clues, const Class
       is_listed_(pair.whole_b.size()) {
   const auto event = events().field_set_up.time();
   structure_.push_back(make_link_evidence(pair, survival_, width));
-  structure_.push_back(make_two_hop_evidence(pair));
+  structure_.push_back(make_two_hop_evidence(pair, width));
   structure_.push_back(make_shape_evidence(pair));
   if (pair.a.count() > 1 && pair.b.count() > 1) {
     structure_.push_back(make_label_profile_evidence(pair, survival_));

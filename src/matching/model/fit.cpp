@@ -50,7 +50,7 @@ class FieldFit {
         pair_(task.labelled()),
         anchors_(task, clues_teach ? &by_clues : nullptr,
                  grown == nullptr ? nullptr : &grown->result),
-        schedule_(task.options.effort, task.a.rows.total(),
+        schedule_(task.options.effort, task.a.rows.total() * anchors_.voters(),
                   anchors_.must_ignite ? Phase::igniting : Phase::fitting),
         field_(pair_, by_clues.clues, task.clues.classes(), schedule_.width(),
                anchors_.rest_on_clues) {
@@ -183,9 +183,12 @@ class FieldFit {
   }
 
   /// The steps shrink so that the outputs become the mean over these rounds, which is free of the
-  /// random codes' noise and of rows that take turns.
+  /// random codes' noise and of rows that take turns. Voters count in it too, or the network would
+  /// grow sure of rows on which they differ.
   void frozen_round() {
-    const double step = std::min(damped_step, 1.0 / std::max(1, schedule_.round_in_phase() - 1));
+    const int heard =
+        schedule_.round_in_phase() - 1 + (anchors_.voters() > 1 ? anchors_.voters() : 0);
+    const double step = std::min(damped_step, 1.0 / std::max(1, heard));
     count_round(folds_.front().network.run_round(schedule_.round(), step));
   }
 
