@@ -84,9 +84,10 @@ Anchors::Anchors(const Task& task, const ClueMatching* by_clues, const MatchResu
   const std::size_t networks = rest_on_clues ? 1 : count_folds(seeds.size(), task.a.rows.total());
   const auto of_growth =
       sure_unseeded(task, *grown, surest, lacking * static_cast<std::int64_t>(networks));
-  must_ignite = !of_growth.empty();
-  seeds_only_test |= must_ignite && by_clues == nullptr && seeds.size() < enough_examples;
-  if (must_ignite) folds.resize(networks, Fold(folds.front()));
+  if (of_growth.empty()) return;
+  must_ignite = seeds.size() < enough_examples;
+  seeds_only_test |= must_ignite && by_clues == nullptr;
+  folds.resize(networks, Fold(folds.front()));
   for (std::size_t fold = 0; fold < folds.size(); ++fold) {
     std::ranges::copy(every(folds.size(), fold, of_growth), std::back_inserter(folds[fold].pins));
   }

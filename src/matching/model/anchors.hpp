@@ -38,7 +38,7 @@ struct Anchors {
   /// Sure pairs of the clues, which the first fold must find by the structure alone; ascending.
   std::vector<Edge> masked;
   std::vector<Fold> folds;
-  bool must_ignite = false;  ///< From growth's pins.
+  bool must_ignite = false;  ///< From growth's pins, with few seeds to learn from meanwhile.
   /// The clues' pairs conserve too few links to show that the graphs agree at all. False pairs
   /// would confirm each other under the default weights, or under any that a few seeds could fit.
   /// So the structure starts by saying nothing.

@@ -70,7 +70,8 @@ Examples FieldNetwork::examples(std::span<const Edge> answers) {
 }
 
 void FieldNetwork::evaluate(Field::Proposers proposers) {
-  constexpr int price_passes = 12;
+  // Prices settle more slowly where each row spreads its claims over many columns.
+  const int price_passes = neurons.places() < 64 ? 6 : 12;
   constexpr std::int64_t rows_between_looks = 2048;
   const auto event = events().field.time();
   field_.listen(neurons.beliefs(), neurons.pinned_columns(), round_);

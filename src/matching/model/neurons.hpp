@@ -39,6 +39,7 @@ class Neurons {
   Neurons(MPI_Comm comm, Partition rows, Node columns, int places, std::span<const Edge> pins);
 
   [[nodiscard]] const Partition& rows() const { return rows_; }
+  [[nodiscard]] int places() const { return places_; }
   [[nodiscard]] std::span<Neuron> operator[](Node row) {
     return std::span(neurons_).subspan(first_place(row), heads_[row].count);
   }
