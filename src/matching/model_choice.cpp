@@ -137,7 +137,10 @@ class StageChoice {
     }
     task_.clues.set_types(nullptr);
     if (grown_) grown_->prepared.reset();
-    return fitted::fit_field(task_, by_clues_, clues_teach, grown_ ? &*grown_ : nullptr);
+    // Types that say nothing would only thin out the counts of conserved links.
+    const bool heeds_types = clues_teach || have_like_types(task_, grown_->result);
+    return fitted::fit_field(task_, heeds_types, by_clues_, clues_teach,
+                             grown_ ? &*grown_ : nullptr);
   }
 
   /// Growth fits chance links too, but cannot so come to far more than a field that has spread.

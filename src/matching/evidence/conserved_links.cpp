@@ -2,7 +2,6 @@
 #include <cmath>
 #include <utility>
 
-#include "core/random.hpp"
 #include "matching/evidence/best_of.hpp"
 #include "matching/evidence/structure.hpp"
 #include "matching/graph/sorted.hpp"
@@ -128,9 +127,7 @@ class ConservedLinks final : public Evidence {
       best_.offer(column, gain * discount * other.discount - other.load -
                               std::abs(log_degree - other.log_degree) / 2);
     }
-    const auto best = best_.finish();
-    for (const Scored& one : best) columns.push_back(one.column);
-    if (std::ssize(best) < width_ / 2 && !long_lists_.empty()) sample_long_list(row, columns);
+    for (const Scored& one : best_.finish()) columns.push_back(one.column);
   }
 
   void describe(Node row, std::span<const Node> columns, Features out) override {
@@ -266,22 +263,6 @@ class ConservedLinks final : public Evidence {
       sums_[column] += addend;
     }
     touched_count_ = count;
-  }
-
-  /// A row whose only matched neighbours are hubs looks at a stretch of the most telling one's.
-  void sample_long_list(Node row, std::vector<Node>& columns) {
-    const auto list = std::ranges::max(long_lists_, {}, [](const LongList& one) {
-                        return one.terms[message];
-                      }).columns;
-    const float log_degree = row_log_degrees_[row];
-    const std::size_t start = Random(keyed_bits(row, list.size())).below(list.size());
-    best_.start(width_ / 2);
-    for (std::size_t k = 0; k < std::min<std::size_t>(list.size(), 8 * width_); ++k) {
-      const Node column = list[start + k - (start + k < list.size() ? 0 : list.size())];
-      const ColumnSummary& other = columns_[column];
-      best_.offer(column, -other.load - std::abs(log_degree - other.log_degree));
-    }
-    for (const Scored& one : best_.finish()) columns.push_back(one.column);
   }
 
   const Links& links_;

@@ -16,10 +16,10 @@ namespace fovea::matching::fitted {
 struct LabelledPair {
   /// Collective.
   LabelledPair(const Machine& where, const Graph& graph_a, const Links& links_a,
-               const Graph& graph_b, const Links& links_b)
+               const Graph& graph_b, const Links& links_b, bool heeds_types = true)
       : machine(where),
-        a(graph_a, links_a, graph_a.typed() && graph_b.typed()),
-        b(graph_b, links_b, graph_a.typed() && graph_b.typed()),
+        a(graph_a, links_a, heeds_types && graph_a.typed() && graph_b.typed()),
+        b(graph_b, links_b, heeds_types && graph_a.typed() && graph_b.typed()),
         whole_b(where, b) {}
 
   Machine machine;

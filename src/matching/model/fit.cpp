@@ -44,10 +44,11 @@ void suggest_all(const MatchResult& result, FieldNetwork& network) {
 
 class FieldFit {
  public:
-  FieldFit(const Task& task, const ClueMatching& by_clues, bool clues_teach, const Grown* grown)
+  FieldFit(const Task& task, const LabelledPair& pair, const ClueMatching& by_clues,
+           bool clues_teach, const Grown* grown)
       : task_(task),
         grown_(grown),
-        pair_(task.labelled()),
+        pair_(pair),
         anchors_(task, clues_teach ? &by_clues : nullptr,
                  grown == nullptr ? nullptr : &grown->result),
         schedule_(task.options.effort, task.a.rows.total() * anchors_.voters(),
@@ -244,12 +245,14 @@ MemoryNeed memory_to_fit(const Graph& a, const Graph& b, Effort effort) {
           .per_rank = 70.0 * b.nodes()};
 }
 
-MatchResult fit_field(const Task& task, const ClueMatching& by_clues, bool clues_teach,
-                      const Grown* grown) {
+MatchResult fit_field(const Task& task, bool heeds_types, const ClueMatching& by_clues,
+                      bool clues_teach, const Grown* grown) {
   const auto timer = task.run.phase("fit");
   require_memory(task.a.comm, memory_to_fit(task.graph_a, task.graph_b, task.options.effort),
                  "the fitted field");
-  return FieldFit(task, by_clues, clues_teach, grown).solve();
+  if (heeds_types) return FieldFit(task, task.labelled(), by_clues, clues_teach, grown).solve();
+  const LabelledPair untyped(task.machine, task.graph_a, task.a, task.graph_b, task.b, false);
+  return FieldFit(task, untyped, by_clues, clues_teach, grown).solve();
 }
 
 }  // namespace fovea::matching::fitted

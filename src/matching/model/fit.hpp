@@ -14,7 +14,8 @@ namespace fovea::matching::fitted {
 /// The answer has a few alternatives, whatever the options ask for.
 /// @param clues_teach Whether what the clues say alone gives the first beliefs, and anchors.
 /// @param grown Null if there was no growth.
-[[nodiscard]] MatchResult fit_field(const Task& task, const ClueMatching& by_clues,
-                                    bool clues_teach, const Grown* grown);
+[[nodiscard]] MatchResult fit_field(const Task& task, bool heeds_types,
+                                    const ClueMatching& by_clues, bool clues_teach,
+                                    const Grown* grown);
 
 }  // namespace fovea::matching::fitted
