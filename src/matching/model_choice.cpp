@@ -27,10 +27,16 @@ bool have_like_types(const Task& task, const MatchResult& result) {
          fitted::do_types_correspond(task.labelled(), sure_partners(result, confident));
 }
 
-/// Whether `refine` has the right model for an answer: noisy copies, without types that count.
+/// The field knows more of types than `refine` does, but far less of weights.
+bool has_rich_types(const Task& task) {
+  return task.has_types() && task.labelled().a.types() > task.labelled().a.weight_classes();
+}
+
+/// Whether `refine` has the better model for an answer.
 bool fits_copies(const Task& task, const MatchResult& result) {
   const Agreement of_sure(task, sure_partners(result, confident));
-  return Agreement(task, result.partners).is_copy_like(of_sure) && !have_like_types(task, result);
+  return Agreement(task, result.partners).is_copy_like(of_sure) &&
+         !(has_rich_types(task) && have_like_types(task, result));
 }
 
 /// Whether most of the rows that both are sure of have different partners.
@@ -101,7 +107,7 @@ class StageChoice {
     constexpr const char* regrown = "grown.with_attributes";
     const CheckpointReader* resumed = task_.run.resumed();
     const Starts starts = lacks_start ? Starts::search : Starts::one;
-    const bool defers_search = lacks_start && task_.has_types();
+    const bool defers_search = lacks_start && has_rich_types(task_);
     fitted::AttributeTable* attributes = task_.clues.attributes();
     task_.clues.set_worth(0);
     bool with_attributes = false;

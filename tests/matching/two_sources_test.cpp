@@ -156,6 +156,12 @@ TEST(TwoSources, SmallTypedPairsGainByTheirTypes) {
   EXPECT_LT(mean_confidence(pair, result), share_right(pair, result) + 0.03);
 }
 
+TEST(TwoSources, WeightedCopiesWithTwoLayersAreRefined) {
+  const GraphPair pair = generate_pair(
+      MPI_COMM_WORLD, {.nodes = 400, .degree = 5, .weighted = true, .noise = 0.25, .types = 2});
+  EXPECT_THAT(report_of(pair, {}), Not(HasSubstr("field_weights")));
+}
+
 TEST(TwoSources, WeightedCopiesLoseNothingByManySeeds) {
   const GraphPair pair = generate_pair(
       MPI_COMM_WORLD,
