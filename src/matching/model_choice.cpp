@@ -130,8 +130,14 @@ class StageChoice {
   [[nodiscard]] bool gains_by_fitting(const Grown& grown) const {
     if (by_clues_.is_borne_out && disagree(task_.a.comm, by_clues_.result, grown.result))
       return true;
-    if (has_failed(grown)) return by_clues_.is_decisive || seeds_ >= fitted::fewest_fitted_seeds;
-    return !is_nearly_sure(task_, grown.result) && !fits_copies(task_, grown.result);
+    if (!has_failed(grown))
+      return !is_nearly_sure(task_, grown.result) && !fits_copies(task_, grown.result);
+    if (by_clues_.is_decisive) return true;
+    if (seeds_ < fitted::fewest_fitted_seeds) return false;
+    // Seeds can judge the clues, the types and the model where so weak a growth cannot.
+    const Agreement of_seeds(task_, gather_anchors(task_.a, task_.knowledge.seeds, most_anchors),
+                             grown.result.partners);
+    return !by_clues_.clues.empty() || has_rich_types(task_) || !of_seeds.is_copy_like(of_seeds);
   }
 
   MatchResult fit() {
