@@ -126,7 +126,7 @@ TEST(Forecast, WarnsOfInputsAndOfStatesOutsideTheirRange) {
 
 TEST(RobustConsensus, IsTheMeanUnlessAMemberRunsAway) {
   std::vector<double> agreeing{1, 2, 4, 5};
-  const Consensus plain = robust_consensus(agreeing, 0);
+  const EnsembleMoments plain = robust_consensus(agreeing, 0);
   EXPECT_DOUBLE_EQ(plain.mean, 3);
   EXPECT_DOUBLE_EQ(plain.spread, std::sqrt(2.5));
   std::vector<double> one_wild{1, 1e9, 1, 1};
