@@ -16,7 +16,7 @@ namespace {
 void match_files(const std::vector<std::string>& paths) {
   if (paths.size() != 2) throw fovea::InputError("usage: match_files A B");
   fovea::Run run(PETSC_COMM_WORLD);
-  // With different salts, names that the files share say nothing about the answer.
+  // Different salts spare `match` a renumbered copy of the second graph.
   const fovea::NamedGraph a = fovea::read_graph(run.comm(), paths[0], {.salt = 1});
   const fovea::NamedGraph b = fovea::read_graph(run.comm(), paths[1], {.salt = 2});
   const auto result = fovea::matching::match(a.graph, b.graph, {}, {}, run);

@@ -1,7 +1,13 @@
 #include "matching/grown.hpp"
 
+#include "attention/selection.hpp"
 #include "fovea/core/comm.hpp"
+#include "matching/alternatives.hpp"
 #include "matching/grow/prepared_pair.hpp"
+#include "matching/on_first_rank.hpp"
+#include "matching/refine/mirror.hpp"
+#include "matching/start/search.hpp"
+#include "matching/symmetry/score_difference.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -44,6 +50,69 @@ void apply_trust(const Task& task, float trust, MatchResult& result) {
     if (seeds.empty() || seeds[row] == no_node) result.confidence[row] *= trust;
   }
   for (Alternative& one : result.alternatives) one.probability *= trust;
+}
+
+std::vector<Rival> symmetric_rivals(const Task& task, const MatchResult& answer) {
+  const auto timer = task.run.phase("rivals");
+  const LocalProblem problem = gather_problem(task, Gather::to_first_rank);
+  MatchResult whole{gather(task.a.comm, answer.partners, Gather::to_first_rank),
+                    gather(task.a.comm, answer.confidence, Gather::to_first_rank)};
+  on_first_rank(task.run, {}, [&](const std::function<bool()>& is_late) {
+    const SearchOptions options{.seed = task.options.seed, .must_stop = is_late};
+    for (Matching& image : images_under_symmetry(problem, whole.partners, options)) {
+      const auto has_it = [&](const Matching& one) {
+        return refining::is_one_solution(image, one);
+      };
+      if (!has_it(whole.partners) && std::ranges::none_of(whole.rivals, has_it, &Rival::partners))
+        whole.rivals.push_back({std::move(image), whole.confidence});
+    }
+  });
+  return scatter_result(task, std::move(whole)).rivals;
+}
+
+void share_with_rivals(const Task& task, std::vector<Rival> rivals, MatchResult& result) {
+  if (rivals.empty()) return;
+  rivals.insert(rivals.begin(), {result.partners, result.confidence});
+  const auto count = static_cast<float>(rivals.size());
+  const auto pooled = [&](std::size_t row, Node column) {
+    float sum = 0;
+    for (const Rival& one : rivals) sum += one.partners[row] == column ? one.confidence[row] : 0;
+    return sum / count;
+  };
+  std::int64_t agreeing = 0;
+  for (std::size_t row = 0; row < result.partners.size(); ++row)
+    agreeing +=
+        result.partners[row] != no_node && result.partners[row] == rivals[1].partners[row] ? 1 : 0;
+  const double agreed = static_cast<double>(all_sum(task.a.comm, agreeing)) / task.a.rows.total();
+  const auto confidence_in = [&](const std::vector<Node>& partners) {
+    std::vector<float> confidence(partners.size());
+    for (std::size_t row = 0; row < partners.size(); ++row)
+      confidence[row] = pooled(row, partners[row]);
+    discount_coincidence(agreed, 1 / count, confidence);
+    return confidence;
+  };
+  result.confidence = confidence_in(result.partners);
+  for (Alternative& one : result.alternatives) one.probability /= count;
+  std::uint64_t decides = 0;
+  for (const Rival& one : std::span(rivals).subspan(1)) {
+    if (std::ssize(result.rivals) + 1 < task.options.solutions) {
+      result.rivals.push_back({one.partners, confidence_in(one.partners)});
+    }
+    for (Node row = 0; row < task.a.rows.owned() && task.options.top > 1; ++row) {
+      if (one.partners[row] != no_node)
+        result.alternatives.push_back({row, one.partners[row], one.confidence[row] / count});
+    }
+  }
+  for (Node row = 0; row < task.a.rows.owned(); ++row) {
+    const float doubt = rivals.front().confidence[row] - result.confidence[row];
+    decides =
+        std::max(decides, priority(std::max(0.0F, doubt) * static_cast<float>(task.a.degree(row)),
+                                   task.a.rows.first() + row));
+  }
+  tidy_alternatives(result, task.options.top);
+  result.solution_probabilities.assign(rivals.size(), 1 / count);
+  result.deciding_node = id_of(all_max(task.a.comm, decides));
+  result.unrelated = result.unrelated || std::ssize(rivals) == most_solutions;
 }
 
 void save_rivals(std::span<const Rival> rivals, CheckpointWriter& checkpoint) {

@@ -21,6 +21,12 @@ inline constexpr float reach_by_chance = 0.33F;
 /// Scales the probabilities of the owned rows that are not seeds.
 void apply_trust(const Task& task, float trust, MatchResult& result);
 
+/// The answer after each near-symmetry of the two graphs' union. Collective.
+[[nodiscard]] std::vector<Rival> symmetric_rivals(const Task& task, const MatchResult& answer);
+
+/// Where the rivals have not been refined and weighed, each is as likely as the answer. Collective.
+void share_with_rivals(const Task& task, std::vector<Rival> rivals, MatchResult& result);
+
 void save_rivals(std::span<const Rival> rivals, CheckpointWriter& checkpoint);
 [[nodiscard]] std::vector<Rival> load_rivals(const Task& task, const CheckpointReader& checkpoint);
 

@@ -32,6 +32,26 @@ bool has_rich_types(const Task& task) {
   return task.has_types() && task.labelled().a.types() > task.labelled().a.weight_classes();
 }
 
+/// Rivals are found without types. Those solutions stay under which the types correspond best.
+void choose_by_types(const Task& task, MatchResult& result) {
+  constexpr double least_share = 0.8;
+  if (result.rivals.empty() || !task.has_types()) return;
+  std::vector<Rival> all = std::exchange(result.rivals, {});
+  all.insert(all.begin(), {result.partners, result.confidence});
+  std::vector<double> survivals;
+  for (const Rival& one : all)
+    survivals.push_back(fitted::mean_survival(task.labelled(), one.partners));
+  const double least = least_share * std::ranges::max(survivals);
+  for (std::size_t k = 1; k < all.size(); ++k) {
+    if (survivals[k] >= least) result.rivals.push_back(std::move(all[k]));
+  }
+  if (survivals.front() >= least) return;
+  result.partners = std::move(result.rivals.back().partners);
+  result.confidence = std::move(result.rivals.back().confidence);
+  result.rivals.pop_back();
+  result.alternatives.clear();
+}
+
 /// Whether `refine` has the better model for an answer.
 bool fits_copies(const Task& task, const MatchResult& result) {
   const Agreement of_sure(task, sure_partners(result, confident));
@@ -67,14 +87,24 @@ class StageChoice {
       grow_if_needed();
       if (!grown_ || gains_by_fitting(*grown_)) {
         MatchResult fitted = fit();
+        // The field stays in the solution that it starts from, unless a clue leads it.
+        std::vector<Rival> rivals;
+        if (grown_ && !by_clues_.is_borne_out) rivals = grown_->result.rivals;
         if (has_died_out(fitted)) {
           grown_->is_fitted = true;
         } else if (gains_by_refining(fitted)) {
           tidy_alternatives(fitted, task_.options.top);
+          fitted.rivals = std::move(rivals);
           grown_ = {.result = std::move(fitted), .is_proof = true, .is_fitted = true};
         } else {
           warn_of_contradicted_seeds(task_, fitted, /*is_copy=*/false);
           fitted::complete_by_links(task_, fitted);
+          if (rivals.empty() && may_hide_rivals(fitted)) {
+            fitted.rivals = symmetric_rivals(task_, fitted);
+            choose_by_types(task_, fitted);
+            rivals = std::exchange(fitted.rivals, {});
+          }
+          share_with_rivals(task_, std::move(rivals), fitted);
           tidy_alternatives(fitted, task_.options.top);
           return fitted;
         }
@@ -115,6 +145,7 @@ class StageChoice {
       with_attributes = resumed->get<bool>(regrown);
     } else {
       grown_ = grow(task_, defers_search ? Starts::one : starts, std::exchange(resumed, nullptr));
+      choose_by_types(task_, grown_->result);
       const bool may_be_chance = has_failed(*grown_) || !grown_->census.beats_chance();
       with_attributes = may_be_chance && attributes != nullptr;
       const bool searches =
@@ -125,13 +156,18 @@ class StageChoice {
     if (with_attributes) attributes->worth = 1;
     grown_.reset();
     grown_ = grow(task_, starts, resumed);
+    choose_by_types(task_, grown_->result);
   }
 
   [[nodiscard]] bool gains_by_fitting(const Grown& grown) const {
     if (by_clues_.is_borne_out && disagree(task_.a.comm, by_clues_.result, grown.result))
       return true;
-    if (!has_failed(grown))
-      return !is_nearly_sure(task_, grown.result) && !fits_copies(task_, grown.result);
+    if (!has_failed(grown)) {
+      // `refine` looks for the mirror images of a loose fit, and types may rule those out.
+      const bool needs_types = has_rich_types(task_) && grown.census.fits_loosely();
+      return (needs_types || !is_nearly_sure(task_, grown.result)) &&
+             !fits_copies(task_, grown.result);
+    }
     if (by_clues_.is_decisive) return true;
     if (seeds_ < fitted::fewest_fitted_seeds) return false;
     // Seeds can judge the clues, the types and the model where so weak a growth cannot.
@@ -161,6 +197,14 @@ class StageChoice {
     return grown_ && !has_failed(*grown_) && !by_clues_.is_borne_out &&
            Agreement(task_, fitted.partners).kept() <
                least_share * Agreement(task_, grown_->result.partners).kept();
+  }
+
+  /// A small pair has too few hubs for growth to be sure of finding a mirror image.
+  [[nodiscard]] bool may_hide_rivals(const MatchResult& fitted) const {
+    constexpr Node most_rows = 8192;
+    return fitted.converged && seeds_ == 0 && by_clues_.clues.empty() &&
+           task_.a.rows.total() <= most_rows &&
+           is_held_whole(task_.graph_a, task_.graph_b, task_.options);
   }
 
   /// Swaps of whole clusters are beyond the field.

@@ -1,16 +1,15 @@
 #include "matching/stages.hpp"
 
-#include "attention/selection.hpp"
 #include "fovea/matching/score.hpp"
 #include "matching/alternatives.hpp"
 #include "matching/grow/prepared_pair.hpp"
 #include "matching/grown.hpp"
+#include "matching/refine/component_rivals.hpp"
 #include "matching/refine/from_smaller_side.hpp"
 #include "matching/refine/overlap.hpp"
 #include "matching/refine/regions.hpp"
 #include "matching/start/equal_weights.hpp"
 #include "matching/start/packing.hpp"
-#include "matching/symmetry/score_difference.hpp"
 
 namespace fovea::matching {
 namespace {
@@ -43,7 +42,6 @@ bool leaves_little_doubt(const Task& task, const Grown& grown) {
 /// Repair and settling get less work where growth has left little in doubt. In clusters it is
 /// surer than it should be, so they count as doubt too.
 RefineOptions refining_after(const Task& task, const LocalProblem& problem, const Grown& grown) {
-  constexpr double rows_served_in_full = 3000;
   constexpr double budget_per_doubt = 3;
   RefineOptions options = task.refine_options();
   if (options.objective != Objective::likelihood) return options;
@@ -63,46 +61,6 @@ Matching first_matching(const Task& task, const LocalProblem& problem, const Mat
   if (start_scores_higher(task, grown.partners)) return start;
   Matching pairs = gather_pairs(task, grown.partners, Gather::to_all);
   return problem.bonus || !start.empty() ? pairs : pack_components(problem, pairs).pairs;
-}
-
-/// Where the rivals have not been refined and weighed, each is as likely as the answer.
-void share_with_rivals(const Task& task, std::vector<Rival> rivals, MatchResult& result) {
-  if (rivals.empty()) return;
-  rivals.insert(rivals.begin(), {result.partners, result.confidence});
-  const auto count = static_cast<float>(rivals.size());
-  const auto pooled = [&](std::size_t row, Node column) {
-    float sum = 0;
-    for (const Rival& one : rivals) sum += one.partners[row] == column ? one.confidence[row] : 0;
-    return sum / count;
-  };
-  const auto confidence_in = [&](const std::vector<Node>& partners) {
-    std::vector<float> confidence(partners.size());
-    for (std::size_t row = 0; row < partners.size(); ++row)
-      confidence[row] = pooled(row, partners[row]);
-    return confidence;
-  };
-  result.confidence = confidence_in(result.partners);
-  for (Alternative& one : result.alternatives) one.probability /= count;
-  std::uint64_t decides = 0;
-  for (const Rival& one : std::span(rivals).subspan(1)) {
-    if (std::ssize(result.rivals) + 1 < task.options.solutions) {
-      result.rivals.push_back({one.partners, confidence_in(one.partners)});
-    }
-    for (Node row = 0; row < task.a.rows.owned() && task.options.top > 1; ++row) {
-      if (one.partners[row] != no_node)
-        result.alternatives.push_back({row, one.partners[row], one.confidence[row] / count});
-    }
-  }
-  for (Node row = 0; row < task.a.rows.owned(); ++row) {
-    const float doubt = rivals.front().confidence[row] - result.confidence[row];
-    decides =
-        std::max(decides, priority(std::max(0.0F, doubt) * static_cast<float>(task.a.degree(row)),
-                                   task.a.rows.first() + row));
-  }
-  tidy_alternatives(result, task.options.top);
-  result.solution_probabilities.assign(rivals.size(), 1 / count);
-  result.deciding_node = id_of(all_max(task.a.comm, decides));
-  result.unrelated = result.unrelated || std::ssize(rivals) == most_solutions;
 }
 
 /// Whether a start is worth a replica of its own.
@@ -176,7 +134,10 @@ MatchResult refine_by_regions(const Task& task, const Grown& grown) {
     const auto pair = grown.prepared ? grown.prepared : prepare_pair(task, grown.ignores_weights);
     refine_regions(task, *pair, result,
                    [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
-    if (!grown.is_proof && !grown.is_confirmed && grown.result.converged)
+    // Exact copies of unusual components are no chance, however little else fits.
+    constexpr double least_copied_share = 0.05;
+    const bool has_copies = confident_share(task, result) >= least_copied_share && is_dust(pair->b);
+    if (!grown.is_proof && !grown.is_confirmed && !has_copies && grown.result.converged)
       related = relatedness(measure_overlap(*pair, result.partners, task.knowledge.seeds));
   }
   apply_trust(task, related * (grown.result.rivals.empty() ? grown.trust : 1), result);
@@ -189,6 +150,11 @@ MatchResult refine_by_regions(const Task& task, const Grown& grown) {
 MatchResult refine(const Task& task, const Grown& grown) {
   MatchResult result =
       refines_whole(task, grown) ? refine_whole(task, grown) : refine_by_regions(task, grown);
+  if (task.options.objective == Objective::likelihood && !result.unrelated &&
+      !task.run.timed_out()) {
+    refine_components(task, grown.prepared ? grown.prepared->b : task.b.shared(task.machine),
+                      result);
+  }
   result.converged = result.converged && grown.result.converged && !task.run.timed_out();
   if (!result.converged) task.run.set_timed_out();
   return result;

@@ -1,4 +1,5 @@
 // Pairs on which one chain near one answer is far too sure.
+#include <fmt/core.h>
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -24,18 +25,32 @@ GraphPair copies_of_edges(const std::ostringstream& edges, PairOptions options) 
   return generate_pair(MPI_COMM_WORLD, options);
 }
 
-/// A graph with hubs and its mirror image, joined.
-GraphPair mirrored_pair(Node half, Node links, const PairOptions& options) {
-  Random random(half);
-  std::ostringstream edges;
-  for (Node node = 1; node < half; ++node) {
-    for (Node link = 0; link < links; ++link) {
-      const auto other = static_cast<Node>(node * std::pow(random.uniform(), 2));
-      const Node across = random.below(5) == 0 ? half : 0;
-      edges << node << ' ' << other + across << '\n';
-      edges << node + half << ' ' << other + half - across << '\n';
+/// Equal sectors of a graph with hubs, joined so that turning them is a symmetry.
+struct Sectors {
+  Node count = 2;
+  Node size = 0;
+  Node links = 3;
+  Node first = 0;
+
+  void write(std::ostream& edges) const {
+    Random random(first + size);
+    for (Node node = 1; node < size; ++node) {
+      for (Node link = 0; link < links; ++link) {
+        const auto other = static_cast<Node>(node * std::pow(random.uniform(), 2));
+        const Node across = random.below(5) == 0 ? 1 + (node + link) % std::max(1, count - 1) : 0;
+        for (Node sector = 0; sector < count; ++sector) {
+          edges << first + sector * size + node << ' '
+                << first + (sector + across) % count * size + other << '\n';
+        }
+      }
     }
   }
+};
+
+/// A graph with hubs and its mirror image, joined.
+GraphPair mirrored_pair(Node half, Node links, const PairOptions& options) {
+  std::ostringstream edges;
+  Sectors{.size = half, .links = links}.write(edges);
   return copies_of_edges(edges, options);
 }
 
@@ -116,6 +131,77 @@ TEST(Rivals, TheUnionOfTwoNoisyGridsHasAllTheirSymmetries) {
     };
     EXPECT_TRUE(std::ranges::any_of(images, is_wanted)) << symmetry;
   }
+}
+
+TEST(Rivals, SixLikeSectorsLeaveNoRowSure) {
+  std::ostringstream edges;
+  Sectors{.count = 6, .size = 200, .links = 4}.write(edges);
+  for (std::uint64_t seed = 1; seed <= 2; ++seed) {
+    const GraphPair pair = copies_of_edges(edges, {.noise = 0.05, .seed = seed});
+    const MatchResult result = solved(pair, {.effort = Effort::fast});
+    EXPECT_EQ(sure_and_wrong(pair, result).first, 0);
+    EXPECT_NEAR(mean_confidence(pair, result), 1.0 / 6, 0.1);
+  }
+}
+
+TEST(Rivals, EachComponentHasAMirrorImageOfItsOwn) {
+  std::ostringstream edges;
+  for (Node first = 0; first < 1200; first += 100) Sectors{.size = 30, .first = first}.write(edges);
+  const GraphPair pair = copies_of_edges(edges, {.noise = 0.05});
+  const MatchResult result = solved(pair, {.top = 2});
+  EXPECT_TRUE(is_one_to_one(MPI_COMM_WORLD, result));
+  EXPECT_LE(sure_and_wrong(pair, result).first, pair.a.nodes() / 100);
+  EXPECT_NEAR(mean_confidence(pair, result), 0.5, 0.06);
+  const auto is_true = [&](const Alternative& one) { return one.column == pair.truth[one.row]; };
+  const std::int64_t offered = std::ranges::count_if(result.alternatives, is_true);
+  EXPECT_GT(share_right(pair, result) + 1.0 * all_sum(MPI_COMM_WORLD, offered) / pair.a.nodes(),
+            0.95);
+}
+
+TEST(Rivals, OnlyThePartThatHasASymmetryIsInDoubt) {
+  constexpr Node body = 600;
+  constexpr Node wing = 100;
+  std::ostringstream edges;
+  Sectors{.count = 1, .size = body}.write(edges);
+  Sectors{.size = wing, .first = body}.write(edges);
+  for (Node node = 0; node < wing; node += 20)
+    edges << node << ' ' << body + node << '\n' << node << ' ' << body + wing + node << '\n';
+  const GraphPair pair = copies_of_edges(edges, {.noise = 0.05});
+  const auto [sure, wrong] = sure_and_wrong(pair, solved(pair, {}));
+  EXPECT_NEAR(sure, body, body / 20.0);
+  EXPECT_LE(wrong, 2);
+}
+
+TEST(Rivals, TypesDecideBetweenMirrorImagesOnlyIfTheyDiffer) {
+  std::stringstream plain;
+  Sectors{.size = 400, .links = 4}.write(plain);
+  for (const bool are_mirrored : {true, false}) {
+    Random random(1);
+    std::array<std::string, 2> copies{"source target type\n", "source target type\n"};
+    std::istringstream lines(plain.str());
+    int type = 0;
+    int count = 0;
+    for (std::string line; std::getline(lines, line); ++count) {
+      if (!are_mirrored || count % 2 == 0) type = random.below(1 + random.below(12));
+      for (std::string& copy : copies) {
+        if (random.below(5) != 0) copy += fmt::format("{} t{}\n", line, type);
+      }
+    }
+    const NamedGraph a = graph_from(copies[0], {.salt = 0});
+    const NamedGraph b = graph_from(copies[1], {.salt = 1});
+    fovea::Run run(MPI_COMM_WORLD);
+    const MatchResult result = match(a.graph, b.graph, {}, {}, run);
+    const double sum = std::reduce(result.confidence.begin(), result.confidence.end(), 0.0);
+    EXPECT_NEAR(all_sum(MPI_COMM_WORLD, sum) / a.graph.nodes(), are_mirrored ? 0.5 : 1, 0.1);
+  }
+}
+
+TEST(Rivals, RareAgreementRaisesTheOddsOfAMistake) {
+  std::array confidence{0.4F, 0.99F, 0.6F};
+  discount_coincidence(/*agreed=*/0.05, /*own=*/0.5, confidence);
+  EXPECT_EQ(confidence[0], 0.4F);
+  EXPECT_NEAR(confidence[1], 99.0 / (99 + 10), 1e-3);
+  EXPECT_EQ(confidence[2], 0.5F);
 }
 
 TEST(Rivals, ALooseFitOffersItsMirrorImage) {
@@ -208,11 +294,25 @@ TEST(Confidence, TheAuthorsOfOnePaperAreNotToldApartByTheirLosses) {
     }
   }
   const GraphPair pair = copies_of_edges(edges, {.noise = 0.15});
-  const MatchResult result = solved(pair, {});
+  for (const MatchResult& result :
+       {solved(pair, {}), solved_by_regions(pair, {.effort = Effort::fast})}) {
+    const auto [sure, wrong] = sure_and_wrong(pair, result);
+    EXPECT_GT(sure, leaders / 2);
+    EXPECT_LE(wrong, sure / 20);
+    EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.05);
+  }
+}
+
+TEST(Confidence, CopiedComponentsStaySureWhereGrowthReachesFewOthers) {
+  std::ostringstream edges;
+  for (Node first = 0; first < 90'000; first += 50)
+    Sectors{.count = 1, .size = 50, .first = first}.write(edges);
+  const GraphPair pair = copies_of_edges(edges, {.noise = 0.005});
+  const MatchResult result = solved(pair, {.effort = Effort::fast});
   const auto [sure, wrong] = sure_and_wrong(pair, result);
-  EXPECT_GT(sure, leaders / 2);
+  EXPECT_FALSE(result.unrelated);
+  EXPECT_GT(sure, pair.a.nodes() / 5);
   EXPECT_LE(wrong, sure / 20);
-  EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.05);
 }
 
 TEST(Ignition, HubsOfLikeDegreeAreFoundByTheLeavesThatTheyShare) {

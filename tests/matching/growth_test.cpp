@@ -45,7 +45,7 @@ TEST(ColumnPrices, PricesAreTheSumsOfTheRivalsOdds) {
 
 TEST(Growth, FindsAPowerLawPairAndKnowsHowWell) {
   const GraphPair pair = power_law_pair();
-  const MatchResult result = grown_only(pair);
+  const MatchResult result = barely_refined(pair);
   EXPECT_TRUE(is_one_to_one(MPI_COMM_WORLD, result));
   EXPECT_GT(share_right(pair, result), 0.93);
   EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.02);
@@ -54,25 +54,25 @@ TEST(Growth, FindsAPowerLawPairAndKnowsHowWell) {
 
 TEST(Growth, IgnitesARandomPairWithoutSeeds) {
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.model = GraphModel::er, .nodes = 1500});
-  EXPECT_GT(share_right(pair, grown_only(pair)), 0.99);
+  EXPECT_GT(share_right(pair, barely_refined(pair)), 0.99);
 }
 
 TEST(Growth, HeedsDirectionAndWeights) {
   const GraphPair pair = generate_pair(
       MPI_COMM_WORLD, {.model = GraphModel::connectome, .nodes = 400, .degree = 30, .noise = 0.3});
-  EXPECT_GT(share_right(pair, grown_only(pair)), 0.95);
+  EXPECT_GT(share_right(pair, barely_refined(pair)), 0.95);
 }
 
 TEST(Growth, FindsTheLandmarksOfAMesh) {
   const GraphPair pair =
       generate_pair(MPI_COMM_WORLD, {.model = GraphModel::mesh, .nodes = 900, .noise = 0.05});
-  EXPECT_GT(share_right(pair, grown_only(pair)), 0.95);
+  EXPECT_GT(share_right(pair, barely_refined(pair)), 0.95);
 }
 
 TEST(Growth, SaysWhenGraphsAreUnrelated) {
   GraphPair pair = generate_pair(MPI_COMM_WORLD, {.model = GraphModel::er, .nodes = 600});
   pair.b = generate_pair(MPI_COMM_WORLD, {.model = GraphModel::er, .nodes = 600, .seed = 2}).b;
-  const MatchResult result = grown_only(pair);
+  const MatchResult result = barely_refined(pair);
   EXPECT_TRUE(result.unrelated);
   EXPECT_EQ(std::ranges::count_if(result.confidence, [](float chance) { return chance >= 0.9F; }),
             0);

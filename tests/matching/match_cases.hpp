@@ -34,8 +34,8 @@ inline MatchResult solved_by_regions(const GraphPair& pair, const MatchOptions& 
   return solved_by_regions(pair, options, run);
 }
 
-/// With fast effort, regions only pair the components that growth cannot reach.
-inline MatchResult grown_only(const GraphPair& pair) {
+/// With as little refinement after growth as there can be.
+inline MatchResult barely_refined(const GraphPair& pair) {
   return solved_by_regions(pair, {.effort = Effort::fast});
 }
 

@@ -65,7 +65,7 @@ TEST(Packing, IsOneToOneAndKeepsPinnedPairs) {
 TEST(AwkwardShape, ALargeForestIsPackedAtAnyEffort) {
   const GraphPair pair =
       generate_pair(MPI_COMM_WORLD, {.model = GraphModel::path, .nodes = 20'000});
-  const MatchResult result = grown_only(pair);
+  const MatchResult result = barely_refined(pair);
   EXPECT_TRUE(is_one_to_one(MPI_COMM_WORLD, result));
   EXPECT_GT(score_matching(pair.a, pair.b, result.partners).edge_correctness(), 0.93);
   EXPECT_LT(mean_confidence(pair, result), 0.01);
@@ -77,7 +77,7 @@ TEST(AwkwardShape, AHubThatIsLinkedToAllFindsItsPartner) {
   const auto conserved = [&](std::span<const Node> partners) {
     return static_cast<double>(score_matching(pair.a, pair.b, partners).conserved_edges);
   };
-  EXPECT_GT(conserved(grown_only(pair).partners), 0.97 * conserved(pair.truth));
+  EXPECT_GT(conserved(barely_refined(pair).partners), 0.97 * conserved(pair.truth));
 }
 
 TEST(AwkwardShape, WrongPairsThatFitThinOrHubbedGraphsEarnNoConfidence) {
@@ -88,7 +88,7 @@ TEST(AwkwardShape, WrongPairsThatFitThinOrHubbedGraphsEarnNoConfidence) {
     GraphPair pair = generate_pair(MPI_COMM_WORLD, options);
     ++options.seed;
     pair.b = generate_pair(MPI_COMM_WORLD, options).b;
-    const MatchResult result = grown_only(pair);
+    const MatchResult result = barely_refined(pair);
     EXPECT_TRUE(result.unrelated) << degree;
     EXPECT_LT(mean_confidence(pair, result), 0.05) << degree;
   }

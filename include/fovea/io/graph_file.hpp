@@ -71,8 +71,8 @@ struct GraphReadOptions {
 
   DecimalMark decimal = DecimalMark::automatic;
 
-  /// Node ids are places in a sort by a hash of the name and this salt. Give the two graphs of a
-  /// matching different salts, so that shared names say nothing about the answer.
+  /// Node ids are places in a sort by a hash of the name and this salt. Different salts for the two
+  /// graphs of a matching spare `match` a renumbered copy of the second.
   std::uint64_t salt = 0;
 
   /// Ids follow the file's own numbers if it has them (Gset, Matrix Market, METIS, DIMACS, PETSc),

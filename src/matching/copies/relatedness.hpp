@@ -2,6 +2,7 @@
 // tell: a chance fit is as hard to leave as a true one.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 namespace fovea::matching {
@@ -11,6 +12,11 @@ namespace fovea::matching {
 
 /// What a matching conserves, and what it had to choose from.
 struct Overlap {
+  /// Of the edges of the graph that has fewer.
+  [[nodiscard]] double loss() const {
+    return 1 - conserved / std::max(1.0, std::min(edges_a, edges_b));
+  }
+
   bool directed = false;
   double nodes = 0;  ///< Of the larger graph.
   double rows = 0;   ///< That no seed holds, as `columns`.

@@ -144,6 +144,17 @@ bool do_types_correspond(const LabelledPair& pair, std::span<const Node> partner
   return !are_types_independent(pair, survival_under(pair, partners));
 }
 
+double mean_survival(const LabelledPair& pair, std::span<const Node> partners) {
+  const Survival survival = survival_under(pair, partners);
+  double links = 1;
+  double sum = 0;
+  for (const Survival::Entry& entry : survival.entries()) {
+    links += entry.links;
+    sum += double{entry.links} * entry.rate;
+  }
+  return sum / links;
+}
+
 std::unique_ptr<Clue> make_type_clue(const LabelledPair& pair, std::span<const Node> partners) {
   const Survival survival = survival_under(pair, partners);
   if (are_types_independent(pair, survival)) return nullptr;

@@ -29,6 +29,9 @@ namespace fovea::matching::fitted {
 /// tell. @param partners Of the owned rows.
 [[nodiscard]] bool do_types_correspond(const LabelledPair& pair, std::span<const Node> partners);
 
+/// Of the labels of the links that these pairs conserve. @param partners Of the owned rows.
+[[nodiscard]] double mean_survival(const LabelledPair& pair, std::span<const Node> partners);
+
 /// The same likeness as a clue that is fixed, for a model that does not heed types itself. Null if
 /// the types of conserved links are independent. It does not need the pair to last.
 /// @param partners Of the owned rows: the pairs that show which type is which.

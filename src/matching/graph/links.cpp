@@ -140,9 +140,8 @@ Links Links::shared(const Machine& machine) const {
   return whole;
 }
 
-bool is_dust(const Links& graph) {
+bool is_dust(const Links& graph, Node small_component) {
   constexpr int samples = 200;
-  constexpr int small_component = 1000;
   Random random(keyed_bits(graph.size()));
   ColumnTable seen;
   int in_large = 0;
@@ -157,7 +156,7 @@ bool is_dust(const Links& graph) {
         if (seen.insert(other, count) == count) reached.push_back(other);
       }
     }
-    in_large += reached.size() == small_component ? 1 : 0;
+    in_large += std::ssize(reached) == small_component ? 1 : 0;
   }
   return in_large < samples / 10;
 }

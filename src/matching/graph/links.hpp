@@ -94,9 +94,9 @@ class Links {
   void hold_whole();
 };
 
-/// Whether nearly all nodes of a whole graph lie in components too small to have landmarks, by a
-/// sample.
-[[nodiscard]] bool is_dust(const Links& graph);
+/// Whether nearly all nodes of a whole graph lie in small components, by a sample.
+/// @param small_component By default, one too small to have landmarks.
+[[nodiscard]] bool is_dust(const Links& graph, Node small_component = 1000);
 
 /// The chance that a wrong node which shares one neighbour with the right one shares another too,
 /// beyond what degrees explain: 0 in random graphs, and high in clustered ones. For a whole graph.

@@ -20,8 +20,10 @@ struct Census {
   [[nodiscard]] float reach() const { return std::max(sure_in_a, sure_in_b); }
   /// Whether that is more than a chance fit around the start covers.
   [[nodiscard]] bool has_spread() const { return reach() >= 0.15F; }
+  [[nodiscard]] bool spans() const { return reach() >= 0.92F; }
   [[nodiscard]] bool beats_chance() const { return evidence >= 1.2F; }
   [[nodiscard]] bool fits_closely() const { return std::max(kept_in_a, kept_in_b) >= 0.93F; }
+  [[nodiscard]] bool fits_loosely() const { return std::max(kept_in_a, kept_in_b) < 0.8F; }
 };
 
 /// Collective.

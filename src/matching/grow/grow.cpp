@@ -181,7 +181,7 @@ class Grower {
     if (at_.is_settling != 0) return at_.is_confirmed != 0;
     const Census first = census();
     if (has_landmarks_ && first.reach() >= reach_from_landmarks) return true;
-    return spans(first) &&
+    return first.spans() &&
            (!pair_->is_clustered() ||
             !may_have_rivals(task_.a.comm, growth_->sure_pairs(), hubs(), task_.knowledge.seeds));
   }
@@ -265,7 +265,14 @@ class Grower {
 
 /// A checkpoint meanwhile holds the answer, without the trials.
 void add_rivals(const Task& task, std::span<const Hint> hubs, GrowthLog& log, Grown& grown) {
-  if (!may_have_rivals(task.a.comm, grown.result.partners, hubs, task.knowledge.seeds)) return;
+  // Growths that leave much in doubt differ in many parts anyway. In a larger pair, the trial would
+  // add a fifth to the time.
+  constexpr float least_confident_share = 0.8F;
+  const bool seeks_parts = confident_share(task, grown.result) >= least_confident_share &&
+                           is_held_whole(task.graph_a, task.graph_b, task.options);
+  const double least_share = seeks_parts ? 0.25 : whole_symmetry_share;
+  if (!may_have_rivals(task.a.comm, grown.result.partners, hubs, task.knowledge.seeds, least_share))
+    return;
   const auto timer = task.run.phase("rivals");
   const Run::Save save = [&](CheckpointWriter& checkpoint) {
     save_grown(task, grown, checkpoint);
@@ -276,7 +283,12 @@ void add_rivals(const Task& task, std::span<const Hint> hubs, GrowthLog& log, Gr
     return task.run.safe_point(save);
   };
   find_rivals(*grown.prepared,
-              {hubs, {}, {}, task.knowledge.seeds, task.options.attention, watcher}, grown.result);
+              {.guesses = hubs,
+               .seeds = task.knowledge.seeds,
+               .attention = task.options.attention,
+               .watcher = watcher,
+               .seeks_parts = seeks_parts},
+              grown.result);
 }
 
 /// The answer when there is no time even to prepare.
@@ -305,7 +317,8 @@ Grown grow(const Task& task, Starts starts, const CheckpointReader* resumed) {
 
   Grower grower(task, log);
   Grown grown = grower.run(starts, resumed);
-  if (starts == Starts::search && grown.is_confirmed && grown.result.converged) {
+  if ((grown.is_confirmed || (starts == Starts::one && !grown.result.unrelated)) &&
+      grown.result.converged) {
     if (const auto* hubs = grower.unsearched_guesses()) add_rivals(task, *hubs, log, grown);
   }
   return grown;

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int most_label_rounds = 24;
 constexpr std::int64_t rows_per_anchored_region = 128;
+constexpr std::int64_t rows_per_loose_region = 1 << 14;
 /// Labels from here on belong to open nodes that hang on no settled pair.
 constexpr std::uint64_t loose_labels = std::uint64_t{1} << 63;
 
@@ -111,7 +112,8 @@ class OpenNodes {
         members[own.region % ranks].push_back(other);
       }
     }
-    return in_order({exchange(links_.comm, members), exchange(links_.comm, links)});
+    return in_order({exchange(links_.comm, members), exchange(links_.comm, links),
+                     all_sum(links_.comm, links_.offsets.back())});
   }
 
  private:
@@ -255,6 +257,27 @@ Regions cut_regions(const Task& task, const Links& b, std::span<const Node> part
   columns.follow(rows);
   return {anchored_regions + loose_regions, anchored_regions, anchored + loose, rows.send(),
           columns.send()};
+}
+
+Regions cut_by_columns(const Task& task, std::span<const Node> partners,
+                       std::span<const Node> region_of, Node count) {
+  const auto event = events().cut.time();
+  const auto& seeds = task.knowledge.seeds;
+  std::vector<Standing> rows(partners.size());
+  for (std::size_t row = 0; row < partners.size(); ++row) {
+    const bool is_free = partners[row] != no_node && (seeds.empty() || seeds[row] == no_node);
+    const Node region = is_free ? region_of[partners[row]] : no_node;
+    rows[row] = {partners[row], region, region != no_node};
+  }
+  std::vector<Standing> columns = column_standings(task, rows);
+  for (Node column = task.b.rows.first(); Standing & one : columns) {
+    one.region = one.is_open ? region_of[column] : no_node;
+    one.is_open = one.region != no_node;
+    ++column;
+  }
+  return {.count = count,
+          .a = OpenNodes(task.a, std::move(rows)).send(),
+          .b = OpenNodes(task.b, std::move(columns)).send()};
 }
 
 }  // namespace fovea::matching

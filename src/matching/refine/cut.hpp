@@ -29,9 +29,8 @@ struct MemberLink {
 struct RegionSide {
   std::vector<Member> members;
   std::vector<MemberLink> links;
+  std::int64_t whole_links = 0;  ///< The sum of the whole graph's degrees.
 };
-
-inline constexpr std::int64_t rows_per_loose_region = 1 << 14;
 
 /// The regions that this rank is to solve: those whose number it has, modulo the rank count.
 struct Regions {
@@ -44,9 +43,13 @@ struct Regions {
 
 /// Deals the open rows, their columns and the free columns out into regions. Open nodes that are
 /// linked stay together, as do those that hang on the same settled pair, in either graph, and
-/// larger components of one shape. The
-/// regions do not depend on the rank count. Collective.
+/// larger components of one shape. The regions do not depend on the rank count. Collective.
 [[nodiscard]] Regions cut_regions(const Task& task, const Links& b, std::span<const Node> partners,
                                   std::span<const char> open);
+
+/// Makes each region of the given columns and of their rows, of which only seeds stay. Collective.
+/// @param region_of For every column, a number below `count` or `no_node`.
+[[nodiscard]] Regions cut_by_columns(const Task& task, std::span<const Node> partners,
+                                     std::span<const Node> region_of, Node count);
 
 }  // namespace fovea::matching

@@ -15,7 +15,7 @@ constexpr Node largest_open_degree = 1024;
 constexpr Node largest_twin_degree = 128;
 constexpr Node well_linked_degree = 8;
 
-/// Whether the row would keep nearly all of its conserved links at a neighbour's column. Two such
+/// Whether the row would keep all but one of its conserved links at a neighbour's column. Two such
 /// rows confirm each other whichever way round they are, so growth is sure of them.
 bool has_linked_twin(const PreparedPair& pair, Node row, std::span<const Node> partners,
                      std::vector<Node>& conserved) {
@@ -27,12 +27,11 @@ bool has_linked_twin(const PreparedPair& pair, Node row, std::span<const Node> p
     if (std::ranges::binary_search(b[own], partners[neighbour]))
       conserved.push_back(partners[neighbour]);
   }
-  const int allowed = conserved.size() >= 4 ? 1 : 0;
   return std::ranges::any_of(conserved, [&](Node other) {
     if (std::abs(b.degree(other) - b.degree(own)) > 2 + b.degree(own) / 4) return false;
     int lost = 0;
     return std::ranges::all_of(conserved, [&](Node column) {
-      return column == other || std::ranges::binary_search(b[other], column) || ++lost <= allowed;
+      return column == other || std::ranges::binary_search(b[other], column) || ++lost <= 1;
     });
   });
 }

@@ -205,7 +205,7 @@ void Likelihood::value_nodes(const Noise& noise, Model& model) const {
   for (const auto& [out, in] : b_.degrees)
     model.b.degree_roots.push_back({steps * noise.root_in_a(out), steps * noise.root_in_a(in)});
   for (std::size_t step = 0; step < model.misfits.size(); ++step) {
-    const float gap = static_cast<float>(step) / Model::steps_per_gap;
+    const float gap = (static_cast<float>(step) + 0.5F) / Model::steps_per_gap;
     model.misfits[step] = static_cast<std::int32_t>(unit * degree_misfit(gap));
   }
   // A pair whose gap is typical pays only for being one among the nodes left over.

@@ -4,8 +4,13 @@
 
 #include "matching/refine/parts.hpp"
 #include "matching/refine/softassign.hpp"
+#include "matching/symmetry/score_difference.hpp"
 
 namespace fovea::matching::refining {
+
+bool is_one_solution(const Matching& some, const Matching& others) {
+  return shared_share(some, others) >= agreement_within_solution;
+}
 
 double shared_share(const Matching& some, const Matching& others) {
   double paired = 0;

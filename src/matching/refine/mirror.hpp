@@ -12,5 +12,6 @@ namespace fovea::matching::refining {
 
 /// The share of the first matching's pairs that the second has too.
 [[nodiscard]] double shared_share(const Matching& some, const Matching& others);
+[[nodiscard]] bool is_one_solution(const Matching& some, const Matching& others);
 
 }  // namespace fovea::matching::refining

@@ -189,7 +189,7 @@ FixedScore Model::own_terms(Node row, Node column) const {
   if (!a.degree_roots.empty()) {
     const auto misfit = [&](int way) {
       const float gap = std::abs(a.degree_roots[row][way] - b.degree_roots[column][way]);
-      return misfits[std::min(static_cast<std::size_t>(gap + 0.5F), misfits.size() - 1)];
+      return misfits[std::min(static_cast<std::size_t>(gap), misfits.size() - 1)];
     };
     score -= pair_cost + misfit(0) + misfit(1);
   }

@@ -80,6 +80,10 @@ class Pool {
                                  replicas_[solution.members.front()].likeliest, options.seed);
       auto confidence = rate_partners(model_, marginals, partners, trust);
       discount_selection(solution, partners, confidence);
+      if (solutions_.size() > 1) {
+        discount_coincidence(agreement(best, solutions_[1].members.front()), solution.probability,
+                             confidence);
+      }
       return Rival{std::move(partners), std::move(confidence)};
     };
 

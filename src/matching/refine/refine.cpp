@@ -66,10 +66,6 @@ void doubt_common_shapes(const LocalProblem& problem, MatchResult& result) {
     one.probability = std::min(one.probability, most[one.row]);
 }
 
-bool is_one_solution(const Matching& some, const Matching& others) {
-  return shared_share(some, others) >= agreement_within_solution;
-}
-
 void share_from_first_rank(MPI_Comm comm, std::vector<Matching>& matchings) {
   std::size_t count = matchings.size();
   broadcast(comm, count);

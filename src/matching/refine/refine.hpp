@@ -10,6 +10,9 @@
 
 namespace fovea::matching {
 
+/// Up to so many rows have the whole `budget`, however little is in doubt.
+inline constexpr double rows_served_in_full = 3000;
+
 struct RefineOptions {
   Objective objective = Objective::likelihood;
   Effort effort = Effort::normal;

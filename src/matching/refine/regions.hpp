@@ -6,8 +6,7 @@
 namespace fovea::matching {
 
 /// Stages 2 and 3 for a partitioned pair: each doubtful region goes to one rank, which repairs and
-/// settles it with its surroundings held still. Fast effort only packs loose components.
-/// Collective.
+/// settles it with its surroundings held still. Collective.
 /// @param[in,out] result What growth found for the owned rows.
 /// @param save_context Adds to each checkpoint what the caller needs to come back here.
 void refine_regions(const Task& task, const PreparedPair& pair, MatchResult& result,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "attention/selection.hpp"
 #include "fovea/core/comm.hpp"
 #include "matching/symmetry/score_difference.hpp"
 
@@ -60,9 +61,11 @@ class RivalFinder {
       std::vector<Hint> hints(search_.guesses.begin(), search_.guesses.end());
       std::erase_if(hints, [this](const Hint& hint) { return is_known(hint); });
       begin_trial();
+      may_be_local_ = search_.seeks_parts && known_.size() == 1;
       growth_.spread({.guess = [&] { return hints; }, .caution = pair_.due_caution()});
-      has_found = admit_and_compose();
+      has_found = admit_and_compose() || regrow_from_one_place();
     }
+    may_be_local_ = false;
     wasted_ = 0;
     try_each(search_.single_guesses);
     return std::move(known_);
@@ -82,6 +85,29 @@ class RivalFinder {
       growth_.spread_from(guess);
       failures = admit_and_compose() ? 0 : failures + 1;
     }
+  }
+
+  /// Guesses may start several solutions at once, whose domains then fit badly where they meet.
+  bool regrow_from_one_place() {
+    if (growth_.was_stopped() || !has_room() || !take_census(growth_.network()).spans())
+      return false;
+    const Matching sure = growth_.sure_pairs();
+    if (repeats(sure, 0)) return false;
+    const Partition& rows = pair_.a.rows;
+    std::uint64_t largest = 0;
+    for (Node row = 0; row < rows.owned(); ++row) {
+      if (sure[row] != no_node)
+        largest = std::max(largest,
+                           priority(static_cast<float>(pair_.a.degree(row)), rows.first() + row));
+    }
+    const Node hub = id_of(all_max(comm_, largest));
+    Matching start(sure.size(), no_node);
+    for (Node row = 0; row < rows.owned(); ++row) {
+      if (rows.first() + row == hub || pair_.a.find(row, hub) >= 0) start[row] = sure[row];
+    }
+    begin_trial();
+    growth_.spread({.start = start, .caution = pair_.due_caution()});
+    return admit_and_compose();
   }
 
   /// A symmetry may keep a node in its place and exchange its neighbours. For a lone rank.
@@ -118,7 +144,7 @@ class RivalFinder {
 
   /// Whenever its updates have doubled, a trial must be new and show more than chance.
   bool goes_on(const Window& window, double sure) {
-    constexpr std::int64_t updates_to_ignite = 4096;
+    constexpr std::int64_t updates_to_ignite = 1 << 14;
     in_time_ = search_.watcher(window, sure);
     updates_ += window.size;
     wasted_ += window.size;
@@ -132,16 +158,21 @@ class RivalFinder {
 
   /// Whether `partners`, if there are at least `fewest`, belong to a solution that is known.
   [[nodiscard]] bool repeats(std::span<const Node> partners, std::int64_t fewest) const {
+    constexpr double fewest_moved = 16;
+    constexpr double least_moved_share = 0.02;
+    const float least_confidence = may_be_local_ ? 0.9F : 0.5F;
     return std::ranges::any_of(known_, [&](const ScoredMatching& one) {
-      std::array<std::int64_t, 2> rows{};  // that both are sure of, and that agree
+      std::array<std::int64_t, 2> rows{};  // that both are sure of, and that differ
       for (std::size_t row = 0; row < partners.size(); ++row) {
-        if (partners[row] == no_node || one.pairs.confidence[row] <= 0.5F) continue;
+        if (partners[row] == no_node || one.pairs.confidence[row] <= least_confidence) continue;
         ++rows[0];
-        rows[1] += partners[row] == one.pairs.partners[row] ? 1 : 0;
+        rows[1] += partners[row] != one.pairs.partners[row] ? 1 : 0;
       }
       all_reduce(comm_, std::span(rows), MPI_SUM);
-      return rows[0] >= fewest && static_cast<double>(rows[1]) >=
-                                      agreement_within_solution * static_cast<double>(rows[0]);
+      const auto sure = static_cast<double>(rows[0]);
+      const double most_moved = may_be_local_ ? std::max(fewest_moved, least_moved_share * sure)
+                                              : (1 - agreement_within_solution) * sure;
+      return rows[0] >= fewest && static_cast<double>(rows[1]) <= most_moved;
     });
   }
 
@@ -180,6 +211,7 @@ class RivalFinder {
     const double lag = lag_of(rival);
     if (lag > search_.most_lag) return false;
     known_.push_back(std::move(rival));
+    may_be_local_ = false;
     // A better one takes the lead, and the others must then keep up with it.
     if (lag < -1) {
       std::swap(known_.front(), known_.back());
@@ -231,12 +263,14 @@ class RivalFinder {
   std::int64_t next_check_ = first_check;
   std::int64_t wasted_ = 0;  // since the last solution
   bool in_time_ = true;
+  /// Whether the trial is new even if it moves only a part, as one with a symmetry of its own.
+  bool may_be_local_ = false;
 };
 
 }  // namespace
 
 bool may_have_rivals(MPI_Comm comm, std::span<const Node> partners, std::span<const Hint> guesses,
-                     std::span<const Node> seeds) {
+                     std::span<const Node> seeds, double least_share) {
   // So many seldom all lie on an axis of symmetry.
   constexpr std::int64_t deciding_seeds = 16;
   constexpr float per_unit = 1024;
@@ -259,10 +293,13 @@ bool may_have_rivals(MPI_Comm comm, std::span<const Node> partners, std::span<co
   }
   sums[2] = std::ssize(seeds) - std::ranges::count(seeds, no_node);
   all_reduce(comm, std::span(sums), MPI_SUM);
-  return 4 * sums[1] >= 3 * sums[0] && sums[2] < deciding_seeds;
+  return static_cast<double>(sums[1]) >= least_share * static_cast<double>(sums[0]) &&
+         sums[2] < deciding_seeds;
 }
 
 void find_rivals(const PreparedPair& pair, const RivalSearch& search, MatchResult& answer) {
+  // Many components vary independently, so a second fit is only the first with other mistakes.
+  if (is_dust(pair.b, std::clamp(pair.b.size() / 10, 2, 1000))) return;
   auto found = RivalFinder(pair, search, {answer.partners, answer.confidence}).run();
   if (any_rank(pair.machine.comm, found.front().pairs.partners != answer.partners)) {
     answer = {std::move(found.front().pairs.partners), std::move(found.front().pairs.confidence)};

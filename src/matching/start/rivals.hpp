@@ -21,13 +21,18 @@ struct RivalSearch {
   std::span<const Node> seeds{};  ///< For the owned rows. A rival must find them by itself.
   AttentionOptions attention{};
   Growth::Watcher watcher;
-  double most_lag = 3;  ///< Of a rival behind the answer, in standard deviations.
+  double most_lag = 3;       ///< Of a rival behind the answer, in standard deviations.
+  bool seeks_parts = false;  ///< A rival may move only a part that has a symmetry of its own.
 };
+
+inline constexpr double whole_symmetry_share = 0.75;
 
 /// Whether the guesses and seeds leave room for a rival to `partners`. If the parent is symmetric,
 /// the guesses favour a rival as much as the answer. Collective.
+/// @param least_share Of the answer's support. Less suits few guesses, or the symmetry of a part.
 [[nodiscard]] bool may_have_rivals(MPI_Comm comm, std::span<const Node> partners,
-                                   std::span<const Hint> guesses, std::span<const Node> seeds);
+                                   std::span<const Hint> guesses, std::span<const Node> seeds,
+                                   double least_share = whole_symmetry_share);
 
 /// Sets the rivals of `answer` to the other whole matchings that fit about as well. One that fits
 /// clearly better takes its place. Collective.

@@ -251,7 +251,7 @@ class Search {
     const bool is_large = census.has_spread() && best_census_.has_spread();
     const bool agrees = is_large && agreement > 0;
     // Only the first growth is trusted on its own: later ones have many more chances to go wrong.
-    confirmed_ = agrees || (best_.empty() && spans(census));
+    confirmed_ = agrees || (best_.empty() && census.spans());
     if (agreement <= 0 && census.fits_closely()) close_fits_.push_back(census.reach());
     if (agrees) {
       best_ = shared_pairs(std::move(sure), best_);
@@ -289,8 +289,8 @@ FoundStart search_starts(const LocalProblem& problem, const Matching& first, con
 
 std::vector<Matching> images_under_symmetry(const LocalProblem& problem, const Matching& pairs,
                                             const SearchOptions& options) {
-  // The identity loses no edge, so it is no measure of the others.
-  constexpr double most_lag = 12;
+  // The identity loses no edge, so it is no measure of the others. Few rows cannot lag by much.
+  const double most_lag = std::min(12.0, std::sqrt(problem.a.size()) / 2);
   const Links links = united(problem, pairs);
   PreparedPair pair({}, links, links, {}, {true, true, options.must_stop});
   MatchResult identity{Matching(pairs.size()), std::vector<float>(pairs.size(), 1)};

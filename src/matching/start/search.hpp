@@ -28,9 +28,6 @@ struct FoundStart {
   bool is_confirmed = false;  ///< One growth spanned the pair, or two of them agreed.
 };
 
-/// Whether a growth has matched nearly all of the smaller graph.
-[[nodiscard]] inline bool spans(const Census& census) { return census.reach() >= 0.92F; }
-
 /// Tries further starts after a first growth, until one is confirmed or the effort is spent, and
 /// then looks for its rivals.
 /// @param first The sure pairs of that growth.

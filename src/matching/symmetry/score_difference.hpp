@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 namespace fovea::matching {
 
@@ -44,6 +45,19 @@ struct ScoreDifference {
   double squares = 0;
   double total = 0;
 };
+
+/// Solutions agree on the few rows that their symmetry fixes, and wherever one has mistaken a row
+/// for its image, as half of all mistakes do. So the rarer agreement is, the more it raises the
+/// odds of a mistake.
+/// @param agreed The share of the rows on which the two likeliest solutions agree.
+/// @param own The probability of the solution that `confidence` is for.
+inline void discount_coincidence(double agreed, double own, std::span<float> confidence) {
+  const double factor = std::max(1.0, 0.5 / (agreed + 1e-4));
+  for (float& chance : confidence) {
+    if (chance > own)
+      chance = static_cast<float>(std::max(own, chance / (chance + factor * (1 - chance))));
+  }
+}
 
 /// Two matchings are one solution if they agree on this share of what they are sure of.
 inline constexpr double agreement_within_solution = 0.4;
