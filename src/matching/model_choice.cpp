@@ -39,6 +39,7 @@ void choose_by_types(const Task& task, MatchResult& result) {
   std::vector<Rival> all = std::exchange(result.rivals, {});
   all.insert(all.begin(), {result.partners, result.confidence});
   std::vector<double> survivals;
+  survivals.reserve(all.size());
   for (const Rival& one : all)
     survivals.push_back(fitted::mean_survival(task.labelled(), one.partners));
   const double least = least_share * std::ranges::max(survivals);

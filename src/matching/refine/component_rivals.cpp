@@ -52,13 +52,13 @@ bool is_in_doubt(const Task& task, const RegionProblem& part) {
 }
 
 /// In global ids.
-struct Finding {
+struct Revision {
   Alternative pair;
   std::int32_t is_partner;
 };
 
 /// @return False if the time limit cut the work short.
-bool refine_alone(const Task& task, RegionProblem part, Outbox<Finding>& outbox) {
+bool refine_alone(const Task& task, RegionProblem part, Outbox<Revision>& outbox) {
   // Only a whole graph gets replicas.
   for (Links* graph : {&part.problem.a, &part.problem.b}) {
     graph->whole_degrees.clear();
@@ -95,7 +95,7 @@ void refine_components(const Task& task, const Links& b, MatchResult& result) {
   if (count == 0) return;
   const Regions regions = cut_by_columns(task, result.partners, numbers, count);
   const Partition& rows = task.a.rows;
-  Outbox<Finding> outbox(rows.ranks());
+  Outbox<Revision> outbox(rows.ranks());
   bool converged = true;
   for (Node first = 0; first < count && task.run.safe_point(); first += rows.ranks()) {
     const Node region = first + rank_of(task.a.comm);
@@ -104,11 +104,11 @@ void refine_components(const Task& task, const Links& b, MatchResult& result) {
   }
   result.converged = !any_rank(task.a.comm, !converged) && result.converged;
 
-  const auto findings = exchange(task.a.comm, outbox);
+  const auto revisions = exchange(task.a.comm, outbox);
   std::vector<bool> is_revised(rows.owned());
-  for (const Finding& one : findings) is_revised[one.pair.row - rows.first()] = true;
+  for (const Revision& one : revisions) is_revised[one.pair.row - rows.first()] = true;
   std::erase_if(result.alternatives, [&](const Alternative& one) { return is_revised[one.row]; });
-  for (auto [one, is_partner] : findings) {
+  for (auto [one, is_partner] : revisions) {
     one.row -= rows.first();
     if (is_partner == 0) {
       result.alternatives.push_back(one);
