@@ -27,8 +27,8 @@ CASES = [
     ("stereo", "attributes"),
     ("proteins", "prior"),
 ]
-# Default weights serve where growth has taken without seeds, as it does on these.
-TEACHERS = ["dbp-zh-en", "srprs-de-en", "acm-dblp"]
+# Default weights serve where growth has taken without seeds and the graphs are no copies.
+TEACHERS = ["dbp-zh-en", "srprs-de-en"]
 WEIGHT_COUNTS = {"link": 34, "two_hop": 5, "shape": 10, "profile": 2}
 
 
@@ -90,9 +90,9 @@ def print_table(fovea: Fovea, pairs: Path, only: str) -> None:
 
 
 def print_weights(fovea: Fovea, pairs: Path) -> None:
-    """Each weight's mean over the pairs that have its feature. It uses their seeds, not their truth."""
+    """Each weight's mean over the pairs. It uses their seeds, not their truth."""
     fits = [match(fovea, pairs / name, "seeds")["field_weights"] for name in TEACHERS]
-    weights = (mean(fit[k] for fit in fits if k < len(fit)) for k in range(max(map(len, fits))))
+    weights = map(mean, zip(*fits, strict=True))
     print(
         "#pragma once\n\n// Written by jobs/fit-weights.sh, from the seeds of", ", ".join(TEACHERS)
     )

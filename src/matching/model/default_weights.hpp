@@ -1,19 +1,19 @@
 #pragma once
 
-// Written by jobs/fit-weights.sh, from the seeds of dbp-zh-en, srprs-de-en, acm-dblp
+// Written by jobs/fit-weights.sh, from the seeds of dbp-zh-en, srprs-de-en
 
 #include <array>
 
 namespace fovea::matching::fitted {
 
 inline constexpr std::array<float, 34> link_weights{
-    4.556F,  -3.850F, 0.461F,  0.853F,  1.328F,   4.468F,  -0.707F, 0.916F,   -1.217F,
-    2.225F,  0.641F,  1.207F,  9.745F,  -15.038F, -5.919F, -0.150F, -15.282F, 0.974F,
-    -0.755F, 0.002F,  -3.341F, -4.682F, -2.550F,  -4.114F, -1.285F, -1.153F,  2.542F,
-    0.263F,  -0.004F, 0.627F,  -0.157F, 0.102F,   0.355F,  0.878F};
-inline constexpr std::array<float, 5> two_hop_weights{1.435F, 0.395F, -0.519F, 1.735F, 0.984F};
-inline constexpr std::array<float, 10> shape_weights{-0.126F, 0.374F, -0.480F, -0.880F, -0.748F,
-                                                     0.320F,  0.180F, -0.904F, -0.331F, -0.082F};
-inline constexpr std::array<float, 2> profile_weights{0.205F, 0.309F};
+    4.302F,  -3.928F, 0.457F,  0.812F,  1.120F,   4.623F,  -0.578F, 1.237F,   -0.365F,
+    1.639F,  0.672F,  1.314F,  8.650F,  -13.567F, -5.413F, -0.222F, -13.786F, 0.564F,
+    -0.622F, -0.052F, -3.725F, -4.499F, -3.411F,  -4.511F, -1.223F, -1.263F,  2.571F,
+    0.186F,  0.078F,  0.408F,  -0.151F, 0.061F,   0.294F,  -0.166F};
+inline constexpr std::array<float, 5> two_hop_weights{4.257F, -0.676F, 1.159F, 1.712F, -0.631F};
+inline constexpr std::array<float, 10> shape_weights{-0.091F, 0.306F, -0.314F, -0.427F, -0.502F,
+                                                     0.306F,  0.109F, -0.408F, -0.411F, 0.105F};
+inline constexpr std::array<float, 2> profile_weights{0.244F, 0.310F};
 
 }  // namespace fovea::matching::fitted
