@@ -90,7 +90,8 @@ class StageChoice {
         MatchResult fitted = fit();
         // The field stays in the solution that it starts from, unless a clue leads it.
         std::vector<Rival> rivals;
-        if (grown_ && !by_clues_.is_borne_out) rivals = grown_->result.rivals;
+        if (grown_ && !(has_failed(*grown_) ? by_clues_.conserves_links : by_clues_.is_borne_out))
+          rivals = grown_->result.rivals;
         if (has_died_out(fitted)) {
           grown_->is_fitted = true;
         } else if (gains_by_refining(fitted)) {
@@ -121,7 +122,7 @@ class StageChoice {
   void grow_if_needed() {
     bool are_seeds_linked = false;
     bool can_start = (by_clues_.is_borne_out && !task_.clues.given().empty()) ||
-                     (task_.options.trust_clues && !by_clues_.clues.empty());
+                     (task_.options.trust_clues == 1 && !by_clues_.clues.empty());
     if (!can_start && seeds_ > 0) {
       const Agreement among_seeds(task_, task_.knowledge.seeds);
       are_seeds_linked = among_seeds.beats_chance();
@@ -161,6 +162,7 @@ class StageChoice {
   }
 
   [[nodiscard]] bool gains_by_fitting(const Grown& grown) const {
+    if (task_.shifts_balance() && !by_clues_.clues.empty()) return true;
     if (by_clues_.is_borne_out && disagree(task_.a.comm, by_clues_.result, grown.result))
       return true;
     if (!has_failed(grown)) {
@@ -210,7 +212,7 @@ class StageChoice {
 
   /// Swaps of whole clusters are beyond the field.
   [[nodiscard]] bool gains_by_refining(const MatchResult& fitted) const {
-    return fitted.converged && !task_.options.trust_clues && !is_nearly_sure(task_, fitted) &&
+    return fitted.converged && !task_.shifts_balance() && !is_nearly_sure(task_, fitted) &&
            fits_copies(task_, fitted);
   }
 

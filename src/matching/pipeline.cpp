@@ -59,7 +59,7 @@ bool gains_by_losing_edges(const Task& task) {
 
 /// Looks for an isomorphism on rank 0, if the degrees allow one.
 std::optional<MatchResult> match_exact_copy(const Task& task) {
-  if (task.clues.has_priors() || task.options.trust_clues || gains_by_losing_edges(task) ||
+  if (task.clues.has_priors() || task.shifts_balance() || gains_by_losing_edges(task) ||
       degree_digest(task.a) != degree_digest(task.b) ||
       entries_of(task.graph_a) > most_entries_of_a_copy) {
     return {};

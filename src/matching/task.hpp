@@ -30,6 +30,8 @@ struct Task {
   /// Made on first use. Collective.
   [[nodiscard]] const fitted::LabelledPair& labelled() const;
   [[nodiscard]] bool has_types() const { return graph_a.typed() && graph_b.typed(); }
+  /// Whether the user overrides what the clues are found to be worth.
+  [[nodiscard]] bool shifts_balance() const { return options.trust_clues.value_or(0.5) != 0.5; }
   [[nodiscard]] RefineOptions refine_options() const {
     return {options.objective, options.effort, options.seed, options.top};
   }

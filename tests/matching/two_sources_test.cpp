@@ -71,6 +71,31 @@ TEST(TwoSources, CluesNeedNoSeeds) {
             share_right(pair, solved(pair, {.trust_clues = 1}, vectors_of(pair))) + 0.2);
 }
 
+TEST(TwoSources, HalfTrustIsTheFittedBalance) {
+  const GraphPair pair = generate_pair(MPI_COMM_WORLD, faint_shape);
+  const MatchResult by_default = solved(pair, {.effort = Effort::fast}, vectors_of(pair));
+  const MatchResult half =
+      solved(pair, {.effort = Effort::fast, .trust_clues = 0.5}, vectors_of(pair));
+  EXPECT_EQ(half.partners, by_default.partners);
+  EXPECT_EQ(half.confidence, by_default.confidence);
+}
+
+TEST(TwoSources, AGrowthThatFailsCostsACluesAnswerNoConfidence) {
+  const GraphPair pair = generate_pair(
+      MPI_COMM_WORLD, {.model = GraphModel::er, .nodes = 1000, .noise = 0.5, .vectors = 32});
+  const MatchResult result = solved(pair, {}, vectors_of(pair));
+  EXPECT_GT(share_right(pair, result), 0.8);
+  EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.1);
+}
+
+TEST(TwoSources, WeakVectorsOnALooseFitAreRelated) {
+  const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 500, .noise = 0.5, .vectors = 16});
+  const MatchResult result = solved(pair, {}, vectors_of(pair));
+  EXPECT_FALSE(result.unrelated);
+  EXPECT_GT(share_right(pair, result), 0.5);
+  EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.1);
+}
+
 TEST(TwoSources, AFewSeedsDoNoWorseThanNone) {
   const GraphPair pair = generate_pair(
       MPI_COMM_WORLD, {.nodes = 2600, .degree = 6, .directed = true, .noise = 0.3, .types = 12});
@@ -84,7 +109,7 @@ TEST(TwoSources, AFewSeedsDoNoWorseThanNone) {
 TEST(TwoSources, NeitherRanksNorStopsChangeTheAnswer) {
   const GraphPair whole = generate_pair(MPI_COMM_SELF, faint_shape);
   const MatchResult alone =
-      solved(whole, {.top = 3, .trust_clues = 0.5}, vectors_of(whole, some_truth(whole, 8)));
+      solved(whole, {.top = 3, .trust_clues = 0.6}, vectors_of(whole, some_truth(whole, 8)));
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, faint_shape);
   const ScratchPath scratch;
   std::optional<MatchResult> resumed;
@@ -94,7 +119,7 @@ TEST(TwoSources, NeitherRanksNorStopsChangeTheAnswer) {
     if (stops < 20) request_stop();
     try {
       resumed = match(pair.a, pair.b, vectors_of(pair, some_truth(pair, 8)),
-                      {.top = 3, .trust_clues = 0.5, .ranks_per_node = 2}, run);
+                      {.top = 3, .trust_clues = 0.6, .ranks_per_node = 2}, run);
     } catch (const Interrupted&) {
       ++stops;
     }
@@ -107,7 +132,7 @@ TEST(TwoSources, NeitherRanksNorStopsChangeTheAnswer) {
 
 TEST(TwoSources, AStockStepperMovesTheField) {
   const GraphPair pair = generate_pair(MPI_COMM_WORLD, faint_shape);
-  const MatchOptions options{.effort = Effort::fast, .trust_clues = 0.5};
+  const MatchOptions options{.effort = Effort::fast, .trust_clues = 0.6};
   const MatchResult fused = solved(pair, options, vectors_of(pair));
   const PetscOption type("-ts_type", "rk");
   const MatchResult stock = solved(pair, options, vectors_of(pair));

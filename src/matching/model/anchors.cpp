@@ -72,7 +72,8 @@ Anchors::Anchors(const Task& task, const ClueMatching* by_clues, const MatchResu
     if (of_clues.size() / anchor_parts < enough_examples)
       of_clues = sure_unseeded(task, by_clues->result, 0.5F, anchor_parts * most_anchors);
     if (seeds.size() < enough_examples) masked = every(anchor_parts, 0, of_clues);
-    rest_on_clues = !masked.empty() && !by_clues->conserves_links;
+    const bool has_only_clues = seeds.empty() && !by_clues->clues.empty();
+    rest_on_clues = (!masked.empty() || has_only_clues) && !by_clues->conserves_links;
     seeds_only_test = rest_on_clues;
     if (rest_on_clues && !folds.front().held_out.empty()) folds = {{{}, seeds}};
   }

@@ -146,7 +146,7 @@ std::vector<Beliefs::OfRow> with_reciprocal_hits(const Task& task,
 }  // namespace
 
 void complete_by_links(const Task& task, MatchResult& result) {
-  if (!result.converged || task.clues.given().empty() || task.options.trust_clues ||
+  if (!result.converged || task.clues.given().empty() || task.shifts_balance() ||
       !is_held_whole(task.graph_a, task.graph_b, task.options) ||
       Agreement(task, result.partners).kept() >= least_kept_by_true_pairs) {
     return;

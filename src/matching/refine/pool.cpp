@@ -64,10 +64,10 @@ class Pool {
     const auto as_a_solution = [](double found) {
       return std::clamp(1.5 - found / agreement_within_solution, 0.0, 1.0);
     };
-    return best.relatedness *
-           static_cast<float>(best.of_shortcuts < few_shortcuts
-                                  ? std::pow(1 - unseen_share(at_all), strictness)
-                                  : 1 - unseen_share(as_a_solution));
+    const double by_count = best.relatedness * (best.of_shortcuts < few_shortcuts
+                                                    ? std::pow(1 - unseen_share(at_all), strictness)
+                                                    : 1 - unseen_share(as_a_solution));
+    return static_cast<float>(std::max(by_count, relatedness_by_reproduction()));
   }
 
   [[nodiscard]] MatchResult answer(const RefineOptions& options) const {
@@ -204,6 +204,31 @@ class Pool {
     double sum = 0;
     for (std::size_t k = 0; k < replicas_.size(); ++k) sum += k == one ? 0 : agreement(one, k);
     return sum / static_cast<double>(std::max<std::size_t>(1, replicas_.size() - 1));
+  }
+
+  /// The count misses a fit that needs both a weak clue and a loose graph, but independent searches
+  /// find it again. With a clue that is noise, they agree on up to a quarter of the rows, and on
+  /// 5 sqrt(n) of a small pair's.
+  [[nodiscard]] double relatedness_by_reproduction() const {
+    constexpr double quarter = 0.25;
+    if (!model_.problem->bonus || model_.is_region()) return 0;
+    const std::size_t best = solutions_.front().members.front();
+    double searches = 0;
+    double reproduced = 0;
+    for (std::size_t k = 0; k < replicas_.size(); ++k) {
+      if (k == best || (k > 0 && replicas_[k].summary.origin != Origin::scratch)) continue;
+      ++searches;
+      for (const Node row : model_.free_rows) {
+        const Node column = replicas_[best].likeliest[row];
+        if (column != no_node)
+          reproduced += std::min(marginals_[best](row, column), marginals_[k](row, column));
+      }
+    }
+    const auto rows =
+        static_cast<double>(std::min(model_.free_rows.size(), model_.free_columns.size()));
+    if (searches < 2) return 0;
+    const double by_chance = std::max(quarter * rows, 5 * std::sqrt(rows));
+    return std::clamp((reproduced / searches - by_chance) / (quarter * rows), 0.0, 1.0);
   }
 
   /// If the fit is no more than chance, a pair is worth what the other replicas say of it, in so
