@@ -27,9 +27,8 @@ CASES = [
     ("stereo", "attributes"),
     ("proteins", "prior"),
 ]
-# Default weights serve where growth has taken without seeds and the graphs are no copies. The
-# generated pair stands for graphs that are not knowledge graphs.
-TEACHERS = ["dbp-zh-en", "srprs-de-en"]
+# Default weights serve where growth has taken without seeds and the graphs are no copies.
+TEACHERS = ["dbp-zh-en", "srprs-de-en", "acm-dblp"]
 GENERATED_TEACHER = "--nodes 15000 --degree 8 --directed --noise 0.4 --types 100 --known 4000 --seed 7"
 WEIGHT_COUNTS = {"link": 34, "two_hop": 5, "shape": 10, "profile": 2}
 
@@ -92,14 +91,14 @@ def print_table(fovea: Fovea, pairs: Path, only: str) -> None:
 
 
 def print_weights(fovea: Fovea, pairs: Path) -> None:
-    """Each weight's mean over the pairs. It uses their seeds, not their truth."""
+    """Each weight's mean over the pairs that have its feature. It uses their seeds, not their truth."""
     generated = fovea.work / "teacher"
     fovea.run("generate", "pair", *GENERATED_TEACHER.split(), "-o", generated)
     folders = [*(pairs / name for name in TEACHERS), generated]
     fits = [match(fovea, folder, "seeds")["field_weights"] for folder in folders]
-    weights = map(mean, zip(*fits, strict=True))
-    print("#pragma once\n\n// Written by jobs/fit-weights.sh, from the seeds of", end=" ")
-    print(", ".join(TEACHERS), "and a generated pair.")
+    weights = (mean(fit[k] for fit in fits if k < len(fit)) for k in range(max(map(len, fits))))
+    print("#pragma once\n\n// Written by jobs/fit-weights.sh, from the seeds of a generated pair and of")
+    print("//", ", ".join(TEACHERS))
     print("\n#include <array>\n\nnamespace fovea::matching::fitted {\n")
     for name, count in WEIGHT_COUNTS.items():
         values = ", ".join(f"{next(weights):.3f}F" for _ in range(count))
