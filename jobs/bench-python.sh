@@ -7,6 +7,6 @@ set -euo pipefail
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 source "$(dirname "${BASH_SOURCE[0]}")/bench/python.sh"
 check_usage 1 "$@"
-[[ -d $root/build/python ]] || die "build the package first: jobs/test.sh"
-export PYTHONPATH=$root/build/python OMP_NUM_THREADS=1
+need_package
+export OMP_NUM_THREADS=1
 run_python graspologic,pygmtools "graspologic pygmtools" package.py "${@:2}"

@@ -76,7 +76,7 @@ void gradient_job(const Paths& paths, Run& run) {
   const learning::Model model = learning::read_model(run.comm(), paths.at(0));
   const auto file = learning::read_series(run.comm(), {paths.at(1)}, columns_of(model));
   const learning::Network& network = model.members.front().network;
-  learning::Evaluator evaluator(run.comm(), network.layout, model.scheme);
+  learning::Evaluator evaluator(run.comm(), network.layout, model.scheme, {.single_use = true});
   std::vector<double> gradient(network.parameters.size());
   const double loss = evaluator.gradient(network, sample_all(model, file.series), gradient).fit;
   print(run, gradient_to_json(network.layout, loss, gradient));

@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Sourced after common.sh.
 
+# Puts this checkout's Python package on the path.
+need_package() {
+  [[ -d ${root:?}/build/python ]] || die "build the Python package first: jobs/test.sh"
+  export PYTHONPATH=$root/build/python
+}
+
 # Runs a script of jobs/bench in a Python environment under build/, which gets the packages that it
 # needs on first use: run_python MODULES "PACKAGE..." SCRIPT ARGUMENT...
 run_python() {
