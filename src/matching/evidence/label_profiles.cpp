@@ -157,7 +157,7 @@ double mean_survival(const LabelledPair& pair, std::span<const Node> partners) {
 
 std::unique_ptr<Clue> make_type_clue(const LabelledPair& pair, std::span<const Node> partners) {
   const Survival survival = survival_under(pair, partners);
-  if (are_types_independent(pair, survival)) return nullptr;
+  if (survival.entries().empty() || are_types_independent(pair, survival)) return nullptr;
   auto profiles = std::make_unique<LabelProfiles>(pair, survival);
   profiles->embed_both();
   return profiles;

@@ -85,8 +85,10 @@ void calibrate_clues(const Task& task, const MatchResult& first) {
   if (task.clues.given().empty() && !task.has_types()) return;
   const std::vector<Node> trusted = sure_partners(first, first.unrelated ? 1 : confident);
   std::vector<Edge> anchors = gather_anchors(task.a, trusted, most_anchors);
-  if (task.has_types() && !first.unrelated && task.options.objective == Objective::likelihood) {
-    task.clues.set_types(fitted::make_type_clue(task.labelled(), trusted));
+  if (task.has_types() && task.options.objective == Objective::likelihood) {
+    // A failed growth's pairs would teach types that bear them out. Equal names still count.
+    const std::vector<Node> none(trusted.size(), no_node);
+    task.clues.set_types(fitted::make_type_clue(task.labelled(), first.unrelated ? none : trusted));
   }
   if (auto* table = task.clues.attributes())
     table->expect_identical(identical_share(*table, anchors));
