@@ -9,7 +9,7 @@ namespace fovea {
 namespace {
 
 /// So many rows can show that `0,1,2` above them is no edge.
-constexpr std::size_t fewest_telling_rows = 10;
+constexpr std::size_t rows_of_long_table = 10;
 
 bool is_bracketed(std::string_view cell) { return cell.starts_with('[') || cell.starts_with('('); }
 
@@ -163,7 +163,7 @@ class HeaderSearch {
     };
     const bool above_names =
         !below.empty() && (lacks_integers(0) || lacks_integers(1)) && (limit_ > 3 || !recurs(row));
-    const bool is_long_table = below.size() >= fewest_telling_rows && opening_.separator != blanks;
+    const bool is_long_table = below.size() >= rows_of_long_table && opening_.separator != blanks;
     const bool above_reals =
         is_long_table && cells(row).size() == 3 && std::ranges::all_of(below, has_point);
     // A list opens with the edge 0-1 because it is sorted, or numbers its nodes as they come. The
