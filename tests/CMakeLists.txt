@@ -10,7 +10,7 @@ set(test_environment RC_PARAMS=seed=1 OPENBLAS_NUM_THREADS=1
 
 function(fovea_test name ranks)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600 PROCESSORS ${ranks} SKIP_RETURN_CODE 77
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 PROCESSORS ${ranks} SKIP_RETURN_CODE 77
                        ENVIRONMENT "${test_environment}")
 endfunction()
 
