@@ -206,7 +206,8 @@ class RivalFinder {
     next_check_ = std::numeric_limits<std::int64_t>::max();
     growth_.settle(1);
     MatchResult grown = growth_.round();
-    if (!in_time_ || contradicts_seeds(grown.partners)) return false;
+    // A trial that began as chance may have settled into a known solution.
+    if (!in_time_ || contradicts_seeds(grown.partners) || repeats(grown.partners, 0)) return false;
     ScoredMatching rival = scored(pair_, {std::move(grown.partners), std::move(grown.confidence)});
     const double lag = lag_of(rival);
     if (lag > search_.most_lag) return false;
