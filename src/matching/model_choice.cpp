@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "matching/alternatives.hpp"
+#include "matching/copies/types_as_weights.hpp"
 #include "matching/evidence/attribute_table.hpp"
 #include "matching/evidence/structure.hpp"
 #include "matching/grown.hpp"
@@ -70,8 +71,30 @@ bool disagree(MPI_Comm comm, const MatchResult& x, const MatchResult& y) {
   return all_sum(comm, lead) > 0;
 }
 
+/// Growth knows no types, but it can follow weights that stand for them.
+Grown grow_by_types(const Task& task, const CheckpointReader* resumed) {
+  const auto [a, b] = types_as_weights(task.graph_a, task.graph_b);
+  const LinkKind kind{.directed = task.a.directed, .weighted = true};
+  const Links links_a(a, kind);
+  const Links links_b(b, kind);
+  Grown grown = grow(
+      {task.machine, a, b, links_a, links_b, task.knowledge, task.clues, task.options, task.run},
+      Starts::search, resumed);
+  grown.prepared.reset();
+  return grown;
+}
+
 bool has_failed(const Grown& grown) {
   return grown.result.unrelated || grown.census.reach() < reach_by_chance;
+}
+
+/// Such a growth chooses pairs whose types agree, so the types cannot confirm it. Between unrelated
+/// trees it gets up to about half of the evidence that links alone need.
+bool has_followed_types(const Grown& grown) {
+  constexpr float least_evidence = 0.6F;
+  constexpr float least_reach = 0.5F;
+  return !has_failed(grown) && !grown.ignores_weights && grown.census.evidence >= least_evidence &&
+         grown.census.reach() >= least_reach;
 }
 
 /// Takes a pair through grow, fit and refine, less the stages that it has nothing to gain from.
@@ -118,6 +141,12 @@ class StageChoice {
   }
 
  private:
+  struct Try {
+    bool is_first = true;
+    bool with_attributes = false;
+    bool by_types = false;
+  };
+
   /// The field can start without it, if seeds or clues show that the graphs are no plain copies.
   void grow_if_needed() {
     bool are_seeds_linked = false;
@@ -132,33 +161,39 @@ class StageChoice {
     if (grown_ || !can_start) grow_without_clues(!are_seeds_linked && !by_clues_.is_borne_out);
   }
 
-  /// Growth leaves the clues out, so that its answer can say what they are worth. If that may be
-  /// chance, the attributes, whose scale is known, help it in a second try. Types that correspond
-  /// confirm the first try, and so spare the search for other starts.
+  /// Growth leaves the clues and types out, so that its answer can say what they are worth. If that
+  /// may be chance, the attributes, whose scale is known, help it in a further try. Rich types
+  /// confirm the first try, which spares the search for other starts, or else lead that search
+  /// if they can.
   void grow_without_clues(bool lacks_start) {
-    constexpr const char* regrown = "grown.with_attributes";
+    constexpr const char* entry = "grown.try";
     const CheckpointReader* resumed = task_.run.resumed();
     const Starts starts = lacks_start ? Starts::search : Starts::one;
     const bool defers_search = lacks_start && has_rich_types(task_);
     fitted::AttributeTable* attributes = task_.clues.attributes();
     task_.clues.set_worth(0);
-    bool with_attributes = false;
-    if (resumed != nullptr && resumed->has(regrown)) {
-      with_attributes = resumed->get<bool>(regrown);
-    } else {
-      grown_ = grow(task_, defers_search ? Starts::one : starts, std::exchange(resumed, nullptr));
+    Try now = resumed != nullptr && resumed->has(entry) ? resumed->get<Try>(entry) : Try{};
+    for (;; resumed = nullptr) {
+      if (!now.is_first)
+        task_.run.also_save([now](CheckpointWriter& out) { out.put(entry, now); }, entry);
+      if (now.with_attributes) attributes->worth = 1;
+      grown_.reset();
+      grown_ = now.by_types
+                   ? grow_by_types(task_, resumed)
+                   : grow(task_, now.is_first && defers_search ? Starts::one : starts, resumed);
       choose_by_types(task_, grown_->result);
-      const bool may_be_chance = has_failed(*grown_) || !grown_->census.beats_chance();
-      with_attributes = may_be_chance && attributes != nullptr;
-      const bool searches =
-          defers_search && (may_be_chance || !have_like_types(task_, grown_->result));
-      if (!grown_->result.converged || !(with_attributes || searches)) return;
+      if (!grown_->result.converged) return;
+      if (now.is_first) {
+        const bool may_be_chance = has_failed(*grown_) || !grown_->census.beats_chance();
+        now = {.is_first = false,
+               .with_attributes = may_be_chance && attributes != nullptr,
+               .by_types =
+                   defers_search && (may_be_chance || !have_like_types(task_, grown_->result))};
+        if (!now.with_attributes && !now.by_types) return;
+      } else if (!std::exchange(now.by_types, false) || has_followed_types(*grown_)) {
+        return;
+      }
     }
-    task_.run.also_save([=](CheckpointWriter& out) { out.put(regrown, with_attributes); }, regrown);
-    if (with_attributes) attributes->worth = 1;
-    grown_.reset();
-    grown_ = grow(task_, starts, resumed);
-    choose_by_types(task_, grown_->result);
   }
 
   [[nodiscard]] bool gains_by_fitting(const Grown& grown) const {

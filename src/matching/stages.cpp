@@ -2,8 +2,10 @@
 
 #include "fovea/matching/score.hpp"
 #include "matching/alternatives.hpp"
+#include "matching/copies/layers.hpp"
 #include "matching/grow/prepared_pair.hpp"
 #include "matching/grown.hpp"
+#include "matching/model/agreement.hpp"
 #include "matching/refine/component_rivals.hpp"
 #include "matching/refine/from_smaller_side.hpp"
 #include "matching/refine/overlap.hpp"
@@ -72,12 +74,39 @@ bool mostly_differs(const Matching& start, const Matching& first) {
   return lead > 0;
 }
 
+/// Where both graphs lose many links, a chain seldom leaves the wrong subtrees that repair has
+/// fitted. Without clusters, growth's belief propagation is nearly exact and knows that doubt, so
+/// its lower probability gets up to half of the weight.
+void keep_doubt_of_growth(const Task& task, const Grown& grown, MatchResult& result) {
+  constexpr float closely_kept = 0.9F;
+  constexpr float weight_per_loss = 5;
+  const float kept = std::max(grown.census.kept_in_a, grown.census.kept_in_b);
+  const float weight = std::min(0.5F, weight_per_loss * (closely_kept - kept));
+  if (weight <= 0 || !grown.is_proof || grown.is_fitted || !task.clues.given().empty() ||
+      result.solution_probabilities.size() > 1) {
+    return;
+  }
+  std::vector<float> factors(result.partners.size(), 1);
+  for (std::size_t row = 0; row < factors.size(); ++row) {
+    const float own = grown.result.confidence[row];
+    const float by_growth =
+        grown.result.partners[row] == result.partners[row] ? own : std::min(own, 1 - own);
+    if (by_growth < result.confidence[row])
+      factors[row] = std::lerp(1.0F, by_growth / result.confidence[row], weight);
+    result.confidence[row] *= factors[row];
+  }
+  for (Alternative& one : result.alternatives) one.probability *= factors[one.row];
+}
+
 MatchResult refine_whole(const Task& task, const Grown& grown) {
   calibrate_clues(task, grown.result);
   LocalProblem problem = gather_problem(task, Gather::to_all);
+  if (task.options.objective == Objective::likelihood && !grown.result.unrelated)
+    add_layers(task, sure_partners(grown.result, confident), problem);
   const Matching start = gather_pairs(task, task.knowledge.start, Gather::to_all);
   RefineOptions options = refining_after(task, problem, grown);
-  options.are_related = grown.is_proof;
+  // Most types would not agree between the pairs that growth finds in unrelated graphs.
+  options.are_related = grown.is_proof || problem.a.layers.kept > 0.5F;
   options.is_confirmed = grown.is_proof || grown.is_confirmed;
   options.solutions = task.options.solutions;
   const Matching first = first_matching(task, problem, start, grown.result);
@@ -92,6 +121,7 @@ MatchResult refine_whole(const Task& task, const Grown& grown) {
       [&](CheckpointWriter& checkpoint) { save_grown(task, grown, checkpoint); });
   tidy_alternatives(whole, task.options.top);
   MatchResult result = scatter_result(task, std::move(whole));
+  keep_doubt_of_growth(task, grown, result);
   if (options.objective != Objective::likelihood)
     share_with_rivals(task, grown.result.rivals, result);
   return result;

@@ -272,6 +272,15 @@ TEST(Replicas, MakeTheSureRowsOfAForestRight) {
   EXPECT_LE(wrong, sure / 20);
 }
 
+TEST(Confidence, SparseGraphsThatLoseManyEdgesAreNotTooSure) {
+  const GraphPair pair = generate_pair(MPI_COMM_WORLD, {.nodes = 2000, .degree = 5, .noise = 0.3});
+  MatchResult result = solved(pair, {});
+  for (std::size_t row = 0; row < pair.truth.size(); ++row) {
+    if (pair.truth[row] == no_node) result.confidence[row] = 0;
+  }
+  EXPECT_NEAR(mean_confidence(pair, result), share_right(pair, result), 0.04);
+}
+
 TEST(Confidence, SmallComponentsThatNoiseHasMadeAlikeAreNotSure) {
   const GraphPair pair =
       generate_pair(MPI_COMM_WORLD, {.model = GraphModel::components, .nodes = 600, .noise = 0.1});

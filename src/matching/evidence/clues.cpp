@@ -12,6 +12,10 @@ namespace {
 
 bool is_heeded(const std::unique_ptr<fitted::Clue>& clue) { return clue && clue->worth > 0; }
 
+float nats_of(const std::unique_ptr<fitted::Clue>& clue, Node row, Node column) {
+  return is_heeded(clue) ? clue->worth * clue->nats(row, column, fitted::Tail::heavy) : 0;
+}
+
 }  // namespace
 
 Clues::Clues(const Machine& machine, const Links& a, const Links& b, const Knowledge& knowledge)
@@ -55,13 +59,14 @@ bool Clues::empty() const {
 }
 
 float Clues::operator()(Node row, Node column) const {
+  const float nats = without_types(row, column);
+  return nats == forbidden ? nats : nats + nats_of(types_, row, column);
+}
+
+float Clues::without_types(Node row, Node column) const {
   if (!allows(row, column)) return forbidden;
   float nats = 0;
-  const auto add = [&](const std::unique_ptr<fitted::Clue>& clue) {
-    if (is_heeded(clue)) nats += clue->worth * clue->nats(row, column, fitted::Tail::heavy);
-  };
-  std::ranges::for_each(given_, add);
-  add(types_);
+  for (const auto& clue : given_) nats += nats_of(clue, row, column);
   return nats;
 }
 

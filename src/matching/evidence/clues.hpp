@@ -43,6 +43,7 @@ class Clues {
 
   /// A log-likelihood ratio; `forbidden` for a pair that is not allowed.
   [[nodiscard]] float operator()(Node row, Node column) const;
+  [[nodiscard]] float without_types(Node row, Node column) const;
   /// A few columns that the row has reason to consider.
   [[nodiscard]] std::vector<Node> favoured(Node row) const;
 

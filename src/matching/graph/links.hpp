@@ -14,6 +14,9 @@ struct LinkWeights {
   bool operator==(const LinkWeights&) const = default;
 };
 
+/// A bit for each class of edge types that an arc has. The bits mean the same in both graphs.
+using Layers = std::uint8_t;
+
 /// Which of a graph's properties a matching heeds: those that both graphs have.
 struct LinkKind {
   bool directed = false;
@@ -84,6 +87,12 @@ class Links {
   ConstArray<float> loops;          ///< Each node's arc to itself; empty if no node has one.
   /// Equal for nodes that the bonus cannot tell apart. If empty, a bonus tells all nodes apart.
   std::vector<std::uint64_t> bonus_keys;
+
+  /// Only for a whole graph whose types count; see copies/layers.hpp.
+  struct {
+    ConstArray<Layers> of_arcs;  ///< Beside `neighbours`, for the arcs that leave.
+    float kept = 0;              ///< The chance that a conserved arc keeps its type.
+  } layers;
 
   // Only for a part of a graph. In a region, pinned nodes keep just their links to unpinned ones.
   std::vector<Node> whole_degrees;  ///< Each node's degree in the whole graph.

@@ -39,6 +39,8 @@ struct LocalProblem {
   /// For each node of A, a few nodes of B with a high bonus; empty if there is no bonus.
   std::vector<std::vector<Node>> favoured;
   bool has_classes = false;  ///< If so, the bonus of some pairs is `forbidden`.
+  /// If set, a model that scores the arcs' layers takes this, lest it count their types twice.
+  std::function<float(Node i, Node a)> bonus_without_types{};
 
   [[nodiscard]] bool allows(Node row, Node column) const {
     return !has_classes || bonus(row, column) > forbidden;

@@ -18,7 +18,7 @@ float common_neighbours(std::span<const Node> around, const std::vector<Node>& b
 }  // namespace
 
 Background::Background(const Side& side)
-    : weights(*side.graph), degrees(side.size()), graph_(side.graph) {
+    : weights(*side.graph), layers(*side.graph), degrees(side.size()), graph_(side.graph) {
   const auto ends = static_cast<float>(graph_->offsets.back());
   if (graph_->directed && ends > 0)
     arcs_per_link_ = static_cast<float>(side.arcs.size()) / (2 * ends);
@@ -26,6 +26,7 @@ Background::Background(const Side& side)
   const auto loops = std::ranges::count_if(graph_->loops, [](float loop) { return loop != 0; });
   chance_of_loop = static_cast<float>(loops + 1) / static_cast<float>(side.size() + 1);
   measure_chances(side);
+  if (graph_->directed) measure_redundancy(side);
   for (const float weight : side.weights) {
     weight_class_.push_back(
         static_cast<std::uint8_t>(WeightScale::class_of(weights.standard_score(weight))));
@@ -60,6 +61,26 @@ void Background::measure_chances(const Side& side) {
   for (std::size_t arc = 0; arc < chance.size(); arc += 1 + chance.size() / arcs_to_fit, ++count)
     logs += std::log(chance[arc]);
   typical_chance = static_cast<float>(std::exp(logs / std::max(1.0, count)));
+}
+
+/// If the share r of a layer's arcs are reciprocated, two such arcs count as 2 - r. So an edge that
+/// is listed both ways counts once.
+void Background::measure_redundancy(const Side& side) {
+  redundancy_.resize(side.arcs.size());
+  std::array<double, layer_sets> all{};
+  std::array<double, layer_sets> reciprocated{};
+  for (Node node = 0; node < side.size(); ++node) {
+    for (const Arc& arc : side[node]) {
+      const Arc* reverse = side.find(node, arc.key ^ 1);
+      ++all[arc.layers];
+      if (reverse == nullptr || (reverse->layers & arc.layers) == 0) continue;
+      ++reciprocated[arc.layers];
+      redundancy_[side.index_of(arc)] = 0.5F;
+    }
+  }
+  for (const Arc& arc : side.arcs)
+    redundancy_[side.index_of(arc)] *=
+        static_cast<float>(reciprocated[arc.layers] / all[arc.layers]);
 }
 
 }  // namespace fovea::matching::refining

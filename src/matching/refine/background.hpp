@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "matching/copies/layers.hpp"
 #include "matching/copies/weight_scale.hpp"
 #include "matching/refine/model.hpp"
 
@@ -21,7 +22,13 @@ struct Background {
            static_cast<float>(graph_->whole_degree(to));
   }
 
+  /// The share of what an arc says that the arc in the other direction says too.
+  [[nodiscard]] float redundancy(std::size_t arc) const {
+    return redundancy_.empty() ? 0 : redundancy_[arc];
+  }
+
   WeightScale weights;
+  LayerOdds layers;
   /// The odds of each arc, given its ends' degrees and the neighbours that they share.
   std::vector<float> chance;
   float typical_chance = 1;  ///< Their geometric mean.
@@ -30,11 +37,13 @@ struct Background {
 
  private:
   void measure_chances(const Side& side);
+  void measure_redundancy(const Side& side);
 
   const Links* graph_;
   float arcs_per_link_ = 1;
   float per_end_;
   std::vector<std::uint8_t> weight_class_;
+  std::vector<float> redundancy_;
 };
 
 }  // namespace fovea::matching::refining

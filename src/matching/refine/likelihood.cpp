@@ -7,7 +7,8 @@ namespace {
 
 constexpr double prior_arcs = 10;          // the weight of a guess against what is counted
 constexpr double least_weight_gap = 0.03;  // in spreads
-constexpr double least_worth = 0.25;       // in nats, as is the next
+constexpr double least_worth = 0.25;       // in nats, as are the next two
+constexpr double most_worth = 30;
 constexpr double largest_bonus = 1e6;
 constexpr double most_dispersion = 6;
 constexpr double prior_losses = 5;  // lost arcs that a class needs to be seen to differ
@@ -174,21 +175,27 @@ void Likelihood::value_arcs(const Background& background, const Noise& noise,
   std::array<double, weight_classes> by_weight = loss.by_weight;
   for (int kind = 0; kind < weight_classes && weighted_; ++kind)
     by_weight[kind] += odds.rarity(gap_caution * background.weights.density[kind]);
-  const auto value = [&](Arc& arc, float weight, int kind, float chance) {
-    const double worth = by_weight[kind] + worth_at(chance);
-    arc.worth = static_cast<std::int32_t>(nat * std::max(worth, least_worth));
+  const LayerOdds& layers = background.layers;
+  const auto value = [&](Arc& arc, float weight, int kind, float chance, float redundancy) {
+    const double share = 1 - redundancy * noise.two_sidedness();
+    const double worth = by_weight[kind] + worth_at(chance) + layers.if_shared(arc.layers) / 2;
+    const double stake = (layers.if_shared(arc.layers) - layers.if_not_shared()) / 2;
+    arc.worth = static_cast<std::int16_t>(nat * std::clamp(share * worth, least_worth, most_worth));
+    arc.stake = static_cast<std::uint8_t>(std::min(nat * share * stake / stake_unit, 255.0));
     if (!weighted_) return;
     const double level =
         nat * gap_caution * odds.in_nats(compress_weight(weight, loss.weight_unit));
     arc.level = static_cast<std::int32_t>(std::clamp(level, -0x1p29, 0x1p29));
   };
-  for (std::size_t arc = 0; arc < side.arcs.size(); ++arc)
-    value(side.arcs[arc], side.weight(arc), background.weight_class(arc), background.chance[arc]);
+  for (std::size_t arc = 0; arc < side.arcs.size(); ++arc) {
+    value(side.arcs[arc], side.weight(arc), background.weight_class(arc), background.chance[arc],
+          background.redundancy(arc));
+  }
   for (std::size_t node = 0; node < side.loops.size(); ++node) {
     const float weight = side.graph->loops[node];
     value(side.loops[node], weight,
           WeightScale::class_of(background.weights.standard_score(weight)),
-          background.chance_of_loop);
+          background.chance_of_loop, 0);
   }
 }
 
@@ -237,7 +244,7 @@ void Likelihood::apply(const Noise& noise, Model& model) const {
   };
   value_arcs(a_, noise, noise.a, worth(of_a, of_b, typical_a, 1 - share_of_b), model.a);
   value_arcs(b_, noise, noise.b, worth(of_b, of_a, typical_b, share_of_b), model.b);
-  model.rule = weighted_ ? Rule::closeness : Rule::presence;
+  model.rule = weighted_ || model.has_layers() ? Rule::closeness : Rule::presence;
   value_nodes(noise, model);
   if (model.problem->bonus) {
     model.bonus = [&model](Node row, Node column) {
@@ -283,6 +290,7 @@ Overlap Likelihood::overlap(const Pairing& pairing) const {
       sum.by_degrees += surprise(a_.by_degrees(row, node_of(a.arcs[arc].key)));
       sum.by_triangles += (surprise(a_.chance[arc]) + surprise(b_.chance[image])) / 2;
       if (weighted_) sum.by_weights += likeness(arc, image);
+      sum.by_weights += b_.layers(a.arcs[arc].layers, b.arcs[image].layers);
     });
   }
   for (double* part : {&sum.by_degrees, &sum.by_triangles, &sum.by_weights})

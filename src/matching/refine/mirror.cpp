@@ -12,6 +12,10 @@ bool is_one_solution(const Matching& some, const Matching& others) {
   return shared_share(some, others) >= agreement_within_solution;
 }
 
+bool mirrors_a_part(const Matching& some, const Matching& others) {
+  return is_one_solution(some, others) && 3 * shared_share(some, others) < 2;
+}
+
 double shared_share(const Matching& some, const Matching& others) {
   double paired = 0;
   double shared = 0;

@@ -13,5 +13,7 @@ namespace fovea::matching::refining {
 /// The share of the first matching's pairs that the second has too.
 [[nodiscard]] double shared_share(const Matching& some, const Matching& others);
 [[nodiscard]] bool is_one_solution(const Matching& some, const Matching& others);
+/// Whether they are one solution, yet differ on a third of the rows.
+[[nodiscard]] bool mirrors_a_part(const Matching& some, const Matching& others);
 
 }  // namespace fovea::matching::refining

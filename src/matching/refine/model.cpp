@@ -100,6 +100,14 @@ Side::Side(const Links& links)
     }
     offsets.push_back(static_cast<std::int64_t>(arcs.size()));
   }
+  const auto& layers = links.layers.of_arcs;
+  for (Node node = 0; node < size() && !layers.empty(); ++node) {
+    for (auto k = offsets[node]; k < offsets[node + 1]; ++k) {
+      const Node other = node_of(arcs[k].key);
+      arcs[k].layers =
+          layers[way_of(arcs[k].key) == 0 ? links.find(node, other) : links.find(other, node)];
+    }
+  }
   if (std::ranges::all_of(weights, [](float weight) { return weight == 1; })) release(weights);
 }
 
@@ -109,7 +117,11 @@ const Arc* Side::find(Node node, ArcKey key) const {
   return found != row.end() && found->key == key ? &*found : nullptr;
 }
 
-Model::Model(const LocalProblem& local) : problem(&local), a(local.a), b(local.b) {
+Model::Model(const LocalProblem& local)
+    : problem(&local),
+      a(local.a),
+      b(local.b),
+      clue_(local.bonus_without_types ? &local.bonus_without_types : &local.bonus) {
   for (std::size_t row = 0; row < local.pinned.size(); ++row) {
     if (local.pinned[row] != no_node) a.pinned[row] = b.pinned[local.pinned[row]] = 1;
   }
@@ -123,7 +135,7 @@ Model::Model(const LocalProblem& local) : problem(&local), a(local.a), b(local.b
   if (!local.bonus || is_region() || std::int64_t{a.size()} * b.size() > largest_table) return;
   clue_table_.resize(a.size() * b.size());
   for (Node cell = 0; cell < std::ssize(clue_table_); ++cell)
-    clue_table_[cell] = local.bonus(cell / b.size(), cell % b.size());
+    clue_table_[cell] = (*clue_)(cell / b.size(), cell % b.size());
 }
 
 void Model::aim_at(Objective objective) {

@@ -18,7 +18,8 @@ namespace fovea::matching::refining {
 
 using FixedScore = std::int64_t;
 
-inline constexpr double nat = 1024;  ///< The score of one unit of log likelihood.
+inline constexpr double nat = 1024;    ///< The score of one unit of log likelihood.
+inline constexpr int stake_unit = 32;  ///< The score of one unit of an arc's `stake`.
 
 /// A neighbour and a direction: twice the node, plus 1 for an arc that comes in.
 using ArcKey = std::uint32_t;
@@ -31,7 +32,9 @@ using ArcKey = std::uint32_t;
 /// One end of an arc. What `worth` and `level` stand for is up to the rule.
 struct Arc {
   ArcKey key = 0;
-  std::int32_t worth = 0;
+  std::int16_t worth = 0;
+  Layers layers = 1;
+  std::uint8_t stake = 0;  ///< What it loses if the other arc has none of its layers.
   std::int32_t level = 0;
 };
 
@@ -43,7 +46,9 @@ template <Rule rule>
   if constexpr (rule == Rule::presence) return x.worth + y.worth;
   if constexpr (rule == Rule::minimum) return std::min(x.level, y.level);
   if constexpr (rule == Rule::product) return FixedScore{x.level} * y.level;
-  return std::max(0, x.worth + y.worth - std::abs(x.level - y.level));
+  const int stakes =
+      (x.stake + y.stake) * stake_unit * static_cast<int>((x.layers & y.layers) == 0);
+  return std::max(0, x.worth + y.worth - stakes - std::abs(x.level - y.level));
 }
 
 /// A node's surroundings in a few numbers, which noise changes little.
@@ -112,7 +117,7 @@ class Model {
   }
   /// What the problem's bonus says of a pair, in nats.
   [[nodiscard]] float clue(Node row, Node column) const {
-    return clue_table_.empty() ? problem->bonus(row, column) : clue_table_[row * b.size() + column];
+    return clue_table_.empty() ? (*clue_)(row, column) : clue_table_[row * b.size() + column];
   }
 
   /// What a call of `pair_score` costs, in the units of `Pairing::work`.
@@ -120,6 +125,7 @@ class Model {
     return (problem->bonus && clue_table_.empty() ? 50 : 0) + (a.degree_roots.empty() ? 0 : 10);
   }
 
+  [[nodiscard]] bool has_layers() const { return a.graph->layers.kept > 0; }
   /// Whether the pair is a part of a larger one.
   [[nodiscard]] bool is_region() const { return a.graph->whole_size > 0; }
 
@@ -144,6 +150,7 @@ class Model {
  private:
   [[nodiscard]] FixedScore own_terms(Node row, Node column) const;
 
+  const std::function<float(Node, Node)>* clue_;
   std::vector<float> clue_table_;  // by row, for a small pair
 };
 

@@ -53,7 +53,7 @@ void Pairing::mark(ArcIndex& marks, const Side& side, Node node, const Matching&
   const auto spare = static_cast<ArcKey>(marks.slots.size() - 2);
   for (const Arc& arc : side[node]) {
     const ArcKey key = arc_key(image[node_of(arc.key)], way_of(arc.key));
-    marks.slots[std::min(key, spare)] = {stamp, arc.worth, arc.level};
+    (marks.slots[std::min(key, spare)] = arc).key = stamp;
   }
   work_ += call_work + side.degree(node);
 }

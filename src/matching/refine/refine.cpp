@@ -190,6 +190,7 @@ class Refiner {
         jump(Stage::settle);
         refit();
         if (may_have_mirror()) at_.stage = Stage::mirror;
+        if (is_lesser_variant()) at_.stage = Stage::next;
         return;
       case Stage::mirror:
         return seek_mirror();
@@ -343,6 +344,15 @@ class Refiner {
            outclasses({model_, best_of(replicas_).likeliest}, *pairing_);
   }
 
+  /// In a loose fit, a part that is mirrored within a solution is tried, but kept only if it gains.
+  [[nodiscard]] bool is_lesser_variant() const {
+    if (origin_ != Origin::rival || replicas_.empty() || !fits_loosely(model_, at_.noise))
+      return false;
+    const Matching& best = best_of(replicas_).likeliest;
+    return mirrors_a_part(pairing_->matching(), best) &&
+           pairing_->score() <= Pairing(model_, best).score();
+  }
+
   /// Growth finds the rivals of a close fit, but not those of a loose one.
   [[nodiscard]] bool may_have_mirror() const {
     return origin_ == Origin::given && !is_explicit() && !model_.is_region() &&
@@ -362,6 +372,10 @@ class Refiner {
       return is_one_solution(some, images.front());
     };
     std::erase_if(options_.rivals, is_known);
+    const auto variant = std::ranges::find_if(
+        images, [&](const Matching& some) { return mirrors_a_part(some, images.front()); });
+    if (variant != images.end() && !outclasses(*pairing_, {model_, *variant}))
+      options_.rivals.push_back(*variant);
     const auto mirror = std::ranges::find_if_not(images, is_known);
     if (mirror == images.end() || outclasses(*pairing_, {model_, *mirror})) return;
     std::erase_if(options_.rivals,

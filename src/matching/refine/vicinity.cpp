@@ -71,16 +71,19 @@ class Vicinity {
   [[nodiscard]] Links induced_graph() const {
     const Links& b = whole_.b;
     LinkArrays arrays;
+    LargeVector<Layers> layers;
     for (const Node column : columns_) {
       for (auto link = b.offsets[column]; link < b.offsets[column + 1]; ++link) {
         if (place_[b.neighbours[link]] == no_node) continue;
         arrays.neighbours.push_back(place_[b.neighbours[link]]);
         if (b.has_weights) arrays.weights.push_back(b.weights[link]);
+        if (!b.layers.of_arcs.empty()) layers.push_back(b.layers.of_arcs[link]);
       }
       arrays.end_row();
       if (b.has_loops) arrays.loops.push_back(b.loops[column]);
     }
     Links part(std::move(arrays), b.directed);
+    part.layers = {ConstArray(std::move(layers)), b.layers.kept};
     part.whole_size = std::max(b.whole_size, b.size());
     part.whole_links = std::max(b.whole_links, b.offsets.back());
     for (const Node column : columns_) {
