@@ -120,7 +120,7 @@ class StageChoice {
         } else if (gains_by_refining(fitted)) {
           tidy_alternatives(fitted, task_.options.top);
           fitted.rivals = std::move(rivals);
-          grown_ = {.result = std::move(fitted), .is_proof = true, .is_fitted = true};
+          grown_ = {.result = std::move(fitted), .is_proof = had_sound_start(), .is_fitted = true};
         } else {
           warn_of_contradicted_seeds(task_, fitted, /*is_copy=*/false);
           fitted::complete_by_links(task_, fitted);
@@ -243,6 +243,13 @@ class StageChoice {
     return fitted.converged && seeds_ == 0 && by_clues_.clues.empty() &&
            task_.a.rows.total() <= most_rows &&
            is_held_whole(task_.graph_a, task_.graph_b, task_.options);
+  }
+
+  /// If not, the field has only completed one of the fits that a search might find, as on a
+  /// lattice.
+  [[nodiscard]] bool had_sound_start() const {
+    return !grown_ || grown_->is_proof || grown_->is_confirmed || seeds_ > 0 ||
+           !by_clues_.clues.empty();
   }
 
   /// Swaps of whole clusters are beyond the field.

@@ -147,12 +147,25 @@ class Pool {
     }
   }
 
+  /// The share of the score by which the searches that found a solution miss its best. A rival
+  /// that was searched once may have missed as much.
+  [[nodiscard]] double mean_shortfall(const Solution& solution) const {
+    if (solution.members.size() == 1) return 0;
+    const auto best = static_cast<double>(pairings_[solution.members.front()].score());
+    double sum = 0;
+    for (const std::size_t k : solution.members)
+      sum += best - static_cast<double>(pairings_[k].score());
+    return sum / static_cast<double>(solution.members.size()) / std::max(best, model_.edge);
+  }
+
   void weigh() {
     constexpr double least_probability = 0.01;
     const std::size_t best = solutions_.front().members.front();
     // Searches of a loose fit end further from its optimum.
-    const double search_error = (fits_loosely(model_, replicas_[best].summary.noise) ? 3 : 1) *
-                                ScoreDifference::least_search_error;
+    const double search_error =
+        std::max(mean_shortfall(solutions_.front()),
+                 (fits_loosely(model_, replicas_[best].summary.noise) ? 3 : 1) *
+                     ScoreDifference::least_search_error);
     std::vector<double> odds;
     for (Solution& solution : solutions_) {
       normalise(solution.weights);
