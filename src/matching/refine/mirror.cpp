@@ -28,7 +28,7 @@ double shared_share(const Matching& some, const Matching& others) {
 }
 
 std::vector<Matching> avoiding_matchings(const Workspace& space, const Plan& plan) {
-  constexpr int most_images = 4;
+  constexpr int most_images = 6;
   Pairing& pairing = *space.pairing;
   const Model& model = pairing.model();
   Softassign window(model);
