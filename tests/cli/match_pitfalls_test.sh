@@ -100,3 +100,10 @@ for number in nan inf; do
   lines prior.csv a,b,score "a,x,$number"
   expect_refusal prior.csv:2 fovea match a.edges b.edges --prior prior.csv
 done
+
+# A grid has eight equally good answers, also on draws where a search finds one of them by luck.
+for seed in 123 125; do
+  fovea generate pair --model grid --nodes 900 --noise 0.1 --seed $seed --quiet -o grid-$seed
+  match grid-$seed/a.edges grid-$seed/b.edges --seed $seed
+  awk -F, 'NR > 1 && $3 > 0.5 { exit 1 }' matches.csv || fail "too sure of grid $seed"
+done
