@@ -59,7 +59,8 @@ class Pool {
     constexpr float few_shortcuts = 0.3F;
     constexpr int strictness = 5;
     const Replica::Summary& best = replicas_[solutions_.front().members.front()].summary;
-    const auto at_all = [](double found) { return std::pow(1 - found, 2); };
+    // Searches that all find the best turn of two rings agree on three rows in four.
+    const auto at_all = [](double found) { return std::min(1.0, std::pow(3 * (1 - found), 3)); };
     // Searches also differ within one solution, wherever it is in doubt.
     const auto as_a_solution = [](double found) {
       return std::clamp(1.5 - found / agreement_within_solution, 0.0, 1.0);
